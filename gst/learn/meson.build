@@ -1,0 +1,1 @@
+learn_sources = files()

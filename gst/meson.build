@@ -1,0 +1,29 @@
+subdir('model')
+subdir('engine')
+subdir('learn')
+
+# One private library for plugin and tool: a process has one thread pool, and training and
+# streaming cannot drift apart.
+core_lib = shared_library('nbclassify-core',
+  model_sources, engine_sources, learn_sources,
+  include_directories: includes,
+  dependencies: [glib_dep, json_dep, opencl_dep, m_dep, threads_dep, dependency('dl')],
+  link_whole: kernel_libs,
+  gnu_symbol_visibility: 'hidden',
+  # Its threads outlive the plugin that started them.
+  link_args: '-Wl,-z,nodelete',
+  install: true,
+  install_dir: private_lib_dir,
+)
+core_dep = declare_dependency(
+  link_with: core_lib,
+  include_directories: includes,
+  dependencies: [glib_dep, m_dep],
+)
+
+subdir('meta')
+subdir('elements')
+if not get_option('tool').disabled()
+  subdir('learn/rbf')
+  subdir('tool')
+endif

@@ -1,0 +1,4 @@
+/* Marks what the private library offers to the plugin, the tool and the tests. */
+#pragma once
+
+#define NB_API __attribute__((visibility("default")))

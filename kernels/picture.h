@@ -1,0 +1,70 @@
+/* Pictures as the kernels read them: borrowed planes in one of the known pixel formats. */
+#pragma once
+
+#include "kernels/api.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Planes come in GStreamer's order for the format of the same name. */
+typedef enum NbFormat {
+    NB_FORMAT_NV12,
+    NB_FORMAT_I420,
+    NB_FORMAT_YV12,
+    NB_FORMAT_NV21,
+    NB_FORMAT_GRAY8,
+    NB_FORMAT_RGBX,
+    NB_FORMAT_BGRX,
+    NB_FORMAT_XRGB,
+    NB_FORMAT_XBGR,
+    NB_FORMAT_RGBA,
+    NB_FORMAT_BGRA,
+    NB_FORMAT_ARGB,
+    NB_FORMAT_ABGR,
+    NB_FORMAT_RGB,
+    NB_FORMAT_BGR,
+    NB_FORMAT_YUY2,
+    NB_FORMAT_UYVY,
+    NB_FORMAT_Y42B,
+    NB_FORMAT_Y444,
+    NB_FORMAT_P010_10LE,
+    NB_FORMAT_I420_10LE,
+    NB_FORMAT_GRAY16_LE,
+    NB_N_FORMATS,
+} NbFormat;
+
+typedef enum NbMatrix {
+    NB_MATRIX_BT601,
+    NB_MATRIX_BT709,
+    NB_MATRIX_BT2020,
+    NB_MATRIX_SMPTE240M,
+    NB_MATRIX_FCC,
+} NbMatrix;
+
+typedef struct NbRect {
+    int x, y, width, height;
+} NbRect;
+
+/* Zero colour fields mean full-range BT.601, as in JPEG. RGB and grey ignore the matrix. */
+typedef struct NbPicture {
+    NbFormat format;
+    int width, height;
+    const uint8_t *planes[3];
+    ptrdiff_t strides[3]; /* Bytes; never negative. */
+    bool limited_range;
+    NbMatrix matrix;
+} NbPicture;
+
+/* GStreamer's name for the format. */
+NB_API const char *nb_format_name(NbFormat format);
+
+/* A view of a rectangle that lies inside the picture; nothing is copied. At an odd origin,
+ * subsampled chroma starts half a sample early, and YUY2 and UYVY start one pixel early. */
+NB_API NbPicture nb_picture_crop(const NbPicture *picture, NbRect rect);
+
+/* Writes the picture as the 8-bit NV12 that features are measured on, and returns a view of that
+ * with the colour fields that now apply. `luma` takes `height` rows and `chroma` (height + 1) / 2;
+ * `stride` is at least the width rounded up to even. */
+NB_API NbPicture nb_picture_to_nv12(const NbPicture *picture, uint8_t *luma, uint8_t *chroma,
+                                    ptrdiff_t stride);

@@ -1,0 +1,4 @@
+# The tests of the tool and of the pipelines are Python, and tests/run starts them.
+foreach suite : ['kernels', 'model', 'engine', 'learn', 'check']
+  subdir(suite)
+endforeach
