@@ -12,6 +12,7 @@ typedef struct NbDeviceInfo {
     guint memories;    /* A bit for each NbMemory that it supports; 0 for the CPU. */
     guint64 memory_bytes, max_allocation_bytes;
     gboolean automatic; /* Whether `auto` takes it. */
+    gboolean discrete;  /* Its memory is not the host's. */
     gpointer id;        /* Its cl_device_id; NULL for the CPU. */
 } NbDeviceInfo;
 
@@ -22,3 +23,6 @@ NB_API GPtrArray *nb_devices_find(const char *list, GError **error);
 
 /* How many threads `n-threads=0` means. */
 NB_API guint nb_cpu_count(void);
+
+/* Whether the list leaves the choice to us: NULL, empty or "auto". */
+NB_API gboolean nb_devices_are_automatic(const char *list);
