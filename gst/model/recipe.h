@@ -20,11 +20,12 @@ typedef struct NbRecipe {
     NbScope scope;
     guint tile_size;
     guint block_columns, block_rows;
-    guint sets; /* A bit for each NbSet. */
+    guint sets;         /* A bit for each NbSet. */
+    gboolean from_zero; /* With no sets: the LIBSVM file counted its features from 0. */
 } NbRecipe;
 
 #define NB_RECIPE_DEFAULT                                                                          \
-    ((NbRecipe){NB_SCOPE_TILES, NB_DEFAULT_TILE_SIZE, 1, 1, 1U << NB_SET_TEXTURE})
+    ((NbRecipe){NB_SCOPE_TILES, NB_DEFAULT_TILE_SIZE, 1, 1, 1U << NB_SET_TEXTURE, FALSE})
 
 /* Each reads a field as users type it ("whole", "4x4", "texture,context"), or fails with
  * NB_ERROR_USAGE. */
