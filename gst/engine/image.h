@@ -1,0 +1,24 @@
+/* A picture that owns its pixels, as 8-bit NV12. */
+#pragma once
+
+#include "kernels/picture.h"
+
+#include <glib.h>
+
+/* Reference counted. Its maker writes the pixels and colour fields; once shared it never changes.
+ */
+typedef struct NbImage {
+    NbPicture picture;     /* The view to read it by. */
+    guint8 *luma, *chroma; /* The same planes, to write. */
+    ptrdiff_t stride;      /* Of both: the width rounded up to a multiple of 4, as in GStreamer. */
+} NbImage;
+
+/* Full-range BT.601 with undefined pixels. The size has passed nb_check_frame_size(). */
+NB_API NbImage *nb_image_new(int width, int height);
+
+/* A copy of a picture in any format, which gives the same features. */
+NB_API NbImage *nb_image_copy(const NbPicture *picture);
+
+NB_API NbImage *nb_image_ref(NbImage *image);
+NB_API void nb_image_unref(NbImage *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbImage, nb_image_unref)

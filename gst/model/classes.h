@@ -1,0 +1,29 @@
+/* The classes file, which says what a mask's values or colours stand for. */
+#pragma once
+
+#include "model/error.h"
+
+#define NB_UNLABELLED 255
+
+/* One line of the file: `name`, or `name:r,g,b` as in a labelmap.txt. */
+typedef struct NbClassLine {
+    guint8 label;   /* An index into NbClasses.names, or NB_UNLABELLED for a line "-". */
+    guint32 colour; /* 0xRRGGBB, if the file has colours. */
+} NbClassLine;
+
+typedef struct NbClasses {
+    GStrv names; /* In the file's order; lines with one name are one class. */
+    guint n_names;
+    NbClassLine *lines; /* [mask value] */
+    guint n_lines;
+    gboolean coloured;
+} NbClasses;
+
+/* Errors name the file and line. */
+NB_API NbClasses *nb_classes_load(const char *path, GError **error);
+
+/* The same from decoded text; `path` only names it in errors. */
+NB_API NbClasses *nb_classes_parse(const char *text, const char *path, GError **error);
+
+NB_API void nb_classes_free(NbClasses *classes);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbClasses, nb_classes_free)

@@ -1,0 +1,31 @@
+/* What an INPUT on the command line stands for: images, videos, streams or files of numbers. */
+#pragma once
+
+#include "model/error.h"
+
+typedef enum NbMediaKind {
+    NB_MEDIA_STILL,
+    NB_MEDIA_VIDEO,    /* A file that is none of the others; GStreamer may yet refuse it. */
+    NB_MEDIA_STREAM,   /* A URI, but for file://; also a camera such as /dev/video0. */
+    NB_MEDIA_FEATURES, /* .nbf */
+    NB_MEDIA_LIBSVM,   /* Text that starts with a number. */
+} NbMediaKind;
+
+typedef struct NbMedia {
+    NbMediaKind kind;
+    char *location; /* To open: a path, or for a stream a URI. */
+    char *name;     /* To show: the location in UTF-8, without any password. */
+    char *relative; /* Its path below the folder that was named; else its last component. */
+} NbMedia;
+
+/* An empty array that owns its NbMedia. */
+GPtrArray *nb_media_list_new(void);
+
+/* Appends what `input` stands for. A file's kind is told by its content. A folder gives the images
+ * and videos in it and below it, told by their extensions, in the byte order of their names;
+ * hidden files, and what file managers and archivers leave behind, are passed over. A missing
+ * input, and a folder with nothing to give, are errors. */
+gboolean nb_media_list_add(GPtrArray *list, const char *input, GError **error);
+
+/* The location as NbMedia.name has it. Free it with g_free(). */
+char *nb_media_display_name(const char *location);

@@ -1,0 +1,28 @@
+/* Reading still images as a viewer shows them. Any thread may call these. */
+#pragma once
+
+#include "engine/image.h"
+#include "model/error.h"
+
+/* Whether the name ends as an image's does, in any letter case. */
+gboolean nb_still_has_extension(const char *path);
+
+/* Whether the file starts as an image does. */
+gboolean nb_still_has_signature(const char *path);
+
+/* Decodes by content, whatever the name, and turns the picture upright. Transparency is ignored,
+ * as it is by the element. A 4:2:0 JPEG keeps its planes. Errors name the file; one that is cut
+ * short is an error, and one past the frame limits is NB_ERROR_LIMIT before it is decoded. */
+NbImage *nb_still_read(const char *path, GError **error);
+
+/* Reads the images at `paths` ahead on several threads, within a bounded memory. */
+typedef struct NbStillQueue NbStillQueue;
+
+/* `paths` is borrowed. 0 threads follows nb_cpu_count(). */
+NbStillQueue *nb_still_queue_new(const char *const *paths, guint n_paths, guint n_threads);
+
+/* What nb_still_read() gives for the next path. Call it at most `n_paths` times, on one thread. */
+NbImage *nb_still_queue_next(NbStillQueue *queue, GError **error);
+
+void nb_still_queue_free(NbStillQueue *queue);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbStillQueue, nb_still_queue_free)
