@@ -1,0 +1,38 @@
+gst_app_dep = dependency('gstreamer-app-1.0', version: gst_version)
+
+tool_sources = files(
+  'engine-options.c',
+  'gstreamer.c',
+  'json.c',
+  'options.c',
+  'print.c',
+  'program.c',
+  'progress.c',
+)
+tool_deps = [core_dep, json_dep, gst_dep, gst_app_dep, gst_video_dep]
+
+# Reading sources: train, features
+
+# Models: eval, info
+
+# The support vector machine: tune, convert
+
+# Pipelines: run
+
+# Pipelines: teach
+
+# The machine: devices, bench
+
+# All but main(), so that nbclassify-mpi, the tests and the fuzzers link the same code.
+tool_lib = static_library('nbclassify-tool', tool_sources, dependencies: tool_deps)
+tool_dep = declare_dependency(link_with: tool_lib, dependencies: tool_deps)
+tool_rpath = ':'.join(
+  '$ORIGIN' / relative['bin_to_lib'],
+  '$ORIGIN' / relative['bin_to_lib'] / 'nbclassify',
+)
+
+tool = executable('nbclassify', 'main.c',
+  dependencies: tool_dep,
+  install: true,
+  install_rpath: tool_rpath,
+)

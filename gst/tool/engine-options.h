@@ -1,0 +1,19 @@
+/* The options that choose what to compute on: --device, --n-threads, --split, --device-share and
+ * --memory. */
+#pragma once
+
+#include "engine/engine.h"
+
+/* Start from zero. `params` is complete once the options are parsed, and borrows from here; it
+ * prints a message for each device that is dropped. */
+typedef struct NbEngineOptions {
+    NbEngineParams params;
+    /* As typed, or NULL. */
+    char *device, *n_threads, *split, *device_share, *memory;
+} NbEngineOptions;
+
+/* `options` must last as long as the context. */
+void nb_engine_options_add(NbEngineOptions *options, GOptionContext *context);
+
+void nb_engine_options_clear(NbEngineOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbEngineOptions, nb_engine_options_clear)

@@ -1,0 +1,67 @@
+/* Starts GStreamer and loads the plugin from beside the executable. */
+#include "tool/gstreamer.h"
+
+#include "config.h"
+#include "model/error.h"
+
+#define PLUGIN_FILE "libgstnbclassify.so"
+
+/* From the executable's folder: as installed, and in the build tree. */
+static const char *const plugin_folders[] = {NB_BIN_TO_PLUGIN, "../elements"};
+
+gboolean nb_gst_init(GError **error)
+{
+    return gst_init_check(NULL, NULL, error);
+}
+
+static char *find_own_plugin(void)
+{
+    g_autofree char *executable = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = executable ? g_path_get_dirname(executable) : NULL;
+
+    for (gsize i = 0; folder && i < G_N_ELEMENTS(plugin_folders); i++) {
+        g_autofree char *path = g_build_filename(folder, plugin_folders[i], PLUGIN_FILE, NULL);
+
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_canonicalize_filename(path, NULL);
+    }
+    return NULL;
+}
+
+gboolean nb_gst_load_plugin(GError **error)
+{
+    if (!nb_gst_init(error))
+        return FALSE;
+
+    g_autofree char *path = find_own_plugin();
+    g_autoptr(GstPlugin) plugin =
+        path ? gst_plugin_load_file(path, error) : gst_plugin_load_by_name("nbclassify");
+    if (plugin || path)
+        return plugin != NULL;
+    return nb_fail(error, NB_ERROR_FAILED,
+                   "cannot find " PLUGIN_FILE "; add its folder to GST_PLUGIN_PATH");
+}
+
+GstElement *nb_gst_add(GstBin *bin, const char *factory, GError **error)
+{
+    GstElement *element = gst_element_factory_make(factory, NULL);
+
+    if (!element) {
+        g_set_error(error, NB_ERROR, NB_ERROR_FAILED,
+                    "the GStreamer element %s is missing; install the plugin that has it", factory);
+        return NULL;
+    }
+    gst_bin_add(bin, element);
+    return element;
+}
+
+GError *nb_gst_message_error(GstMessage *message)
+{
+    GError *error = NULL;
+
+    if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING)
+        gst_message_parse_warning(message, &error, NULL);
+    else
+        gst_message_parse_error(message, &error, NULL);
+    return error;
+}

@@ -1,0 +1,31 @@
+/* Parsing a subcommand's options and arguments. Every failure is an NB_ERROR_USAGE.
+ *
+ *     g_auto(NbEngineOptions) engine_options = {0};
+ *     g_autoptr(GOptionContext) context = nb_options_new("MODEL SOURCE...", summary, examples,
+ *                                                        entries);
+ *     nb_engine_options_add(&engine_options, context);
+ *     g_auto(GStrv) arguments = nb_options_parse(context, argc, argv, 2, G_MAXUINT, error);
+ */
+#pragma once
+
+#include "model/error.h"
+
+/* The strings make --help: `examples` are indented command lines, and may be NULL, as may
+ * `entries`. */
+GOptionContext *nb_options_new(const char *arguments, const char *summary, const char *examples,
+                               const GOptionEntry *entries);
+
+/* Returns the arguments that are not options, without argv[0], or NULL on failure. For --help and
+ * --version it prints and exits. */
+GStrv nb_options_parse(GOptionContext *context, int argc, char **argv, guint min_arguments,
+                       guint max_arguments, GError **error);
+
+/* These check one option's value, and name the option (given without dashes) if it is wrong. */
+
+/* `names` ends in NULL. A NULL `text` leaves `index` as it is, here and below. */
+gboolean nb_option_choice(const char *option, const char *text, const char *const *names,
+                          int *index, GError **error);
+gboolean nb_option_integer(const char *option, const char *text, gint64 min, gint64 max,
+                           gint64 *value, GError **error);
+gboolean nb_option_number(const char *option, const char *text, double min, double max,
+                          double *value, GError **error);

@@ -1,0 +1,23 @@
+/* How a program of this project starts, is interrupted and ends. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum NbExit {
+    NB_EXIT_SUCCESS,
+    NB_EXIT_FAILURE,
+    NB_EXIT_USAGE,
+} NbExit;
+
+/* Call it first. Text follows the locale, numbers never do, a closed pipe becomes a write error,
+ * and GST_DEBUG=nb*:4 shows the engine's log. */
+void nb_program_start(void);
+
+/* Reports `error`, which may be NULL, or else any output that could not be written. */
+NbExit nb_program_finish(const GError *error);
+
+/* From now on the first SIGINT or SIGTERM only makes nb_interrupted() true, for work that must be
+ * closed properly. A second one, a second or more later, ends the process. */
+void nb_catch_interrupts(void);
+/* Any thread may ask. */
+gboolean nb_interrupted(void);

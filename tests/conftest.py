@@ -1,0 +1,123 @@
+"""Fixtures for the tests of the tool and of the pipelines.
+
+NBCLASSIFY_BUILD names the build folder to test (default: build).
+"""
+
+import os
+import pathlib
+import subprocess
+
+import numpy as np
+import pytest
+from PIL import Image
+
+ROOT = pathlib.Path(__file__).resolve().parents[1]
+BUILD = pathlib.Path(os.environ.get("NBCLASSIFY_BUILD", ROOT / "build")).resolve()
+TIMEOUT = 300
+
+
+class Program:
+    """Runs a program, and fails the test on an exit status other than the expected one."""
+
+    def __init__(self, path, *first_arguments):
+        self.path = path
+        self.command = [str(path), *first_arguments]
+
+    def __call__(self, *arguments, status=0, env=None, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True,
+                   "errors": "replace", "timeout": TIMEOUT, **options}
+        done = subprocess.run([*self.command, *map(str, arguments)],
+                              env={**os.environ, **(env or {})}, **options)
+        assert status is None or done.returncode == status, done.stderr
+        return done
+
+    def start(self, *arguments, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
+        return subprocess.Popen([*self.command, *map(str, arguments)], **options)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: starts servers or takes long; for tests/run --all")
+    os.environ["PATH"] = f"{BUILD / 'gst/tool'}{os.pathsep}{os.environ['PATH']}"
+    os.environ["GST_PLUGIN_PATH"] = str(BUILD / "gst/elements")
+    os.environ["GST_REGISTRY"] = str(BUILD / "registry.bin")
+    os.environ["G_DEBUG"] = "fatal-criticals"
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def build():
+    return BUILD
+
+
+@pytest.fixture(scope="session")
+def nbclassify():
+    """nbclassify("info", path, status=0) gives a CompletedProcess; .start() gives a Popen."""
+    return Program(BUILD / "gst/tool/nbclassify")
+
+
+@pytest.fixture(scope="session")
+def gst_launch():
+    """The same for gst-launch-1.0 -q, which finds the built plugin. One argument a word."""
+    return Program("gst-launch-1.0", "-q")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public labelled data."""
+    folder = os.environ.get("NBCLASSIFY_TEST_DATA")
+    if not folder:
+        pytest.skip("NBCLASSIFY_TEST_DATA is not set")
+    return pathlib.Path(folder)
+
+
+@pytest.fixture(scope="session")
+def vtest():
+    """A fixed camera over grass, road and people: 768x576, 795 frames."""
+    path = pathlib.Path("/usr/share/doc/opencv-doc/examples/data/vtest.avi")
+    if not path.exists():
+        pytest.skip("the package opencv-doc is not installed")
+    return path
+
+
+@pytest.fixture(scope="session")
+def paint():
+    """paint(["gr", "rs"], tile=32, seed=0) gives an RGB image with a tile for each letter:
+    rough green grass, grey road, smooth blue sky."""
+    looks = {"g": ((60, 140, 50), 25), "r": ((120, 120, 120), 10), "s": ((110, 160, 230), 3)}
+
+    def paint_tiles(rows, tile=32, seed=0):
+        random = np.random.default_rng(seed)
+
+        def one(letter):
+            colour, roughness = looks[letter]
+            return random.normal(colour, 4) + random.normal(0, roughness, (tile, tile, 1))
+
+        pixels = np.vstack([np.hstack([one(letter) for letter in row]) for row in rows])
+        return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+
+    return paint_tiles
+
+
+@pytest.fixture(scope="session")
+def class_folders(tmp_path_factory, paint):
+    """Folders grass, road and sky, each with six painted images of 96x96. Do not change it."""
+    folder = tmp_path_factory.mktemp("classes")
+    for index, name in enumerate(["grass", "road", "sky"]):
+        (folder / name).mkdir()
+        for number in range(6):
+            image = paint([name[0] * 3] * 3, seed=100 + 10 * index + number)
+            image.save(folder / name / f"{number}.png")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory, nbclassify, class_folders):
+    """yard.nbm, trained with the defaults on class_folders. Do not change it."""
+    path = tmp_path_factory.mktemp("model") / "yard.nbm"
+    nbclassify("train", class_folders, "--device", "cpu", "-o", path)
+    return path
