@@ -2,3 +2,6 @@
 foreach suite : ['kernels', 'model', 'engine', 'learn', 'check']
   subdir(suite)
 endforeach
+if not get_option('tool').disabled()
+  subdir('fuzz')
+endif
