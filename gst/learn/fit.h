@@ -22,6 +22,10 @@ typedef struct NbFitReport {
     double accuracy; /* On held-out samples. */
 } NbFitReport;
 
+/* Starts any fit: refuses a dataset with no samples, an empty class or a number that is not finite,
+ * and returns a model with its recipe, classes, class_samples and `plain`, and no transform. */
+NB_API NbModel *nb_fit_begin(const NbDataset *dataset, const NbFitParams *params, GError **error);
+
 /* Fits naive Bayes. The same data and seed give the same model. `report` may be NULL. */
 NB_API NbModel *nb_fit_bayes(const NbDataset *dataset, const NbFitParams *params,
                              NbFitReport *report, GError **error);

@@ -38,7 +38,12 @@ NB_API gboolean nb_dataset_join(NbDataset *dataset, const NbDataset *other, GErr
 /* Sorts the classes by name, unless `ordered`, and relabels the samples. */
 NB_API void nb_dataset_sort_classes(NbDataset *dataset);
 
+/* Fills counts[class] with the number of samples, altered copies included. */
+NB_API void nb_dataset_count(const NbDataset *dataset, guint64 *counts);
+
+/* Reads a .nbf file, or its contents. Errors of the first name the path. */
 NB_API NbDataset *nb_dataset_load(const char *path, GError **error);
+NB_API NbDataset *nb_dataset_parse(const void *data, gsize size, GError **error);
 
 /* Replaces `path` whole, or leaves it as it was. */
 NB_API gboolean nb_dataset_save(const NbDataset *dataset, const char *path, GError **error);

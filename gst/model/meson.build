@@ -1,1 +1,7 @@
-model_sources = files('error.c', 'recipe.c')
+model_sources = files(
+  'dataset.c',
+  'error.c',
+  'names.c',
+  'recipe.c',
+  'save.c',
+)

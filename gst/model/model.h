@@ -18,6 +18,9 @@ typedef enum NbClassifier {
     NB_N_CLASSIFIERS,
 } NbClassifier;
 
+/* The names that users type, by value, ending in NULL. */
+NB_API extern const char *const nb_classifier_names[];
+
 /* Gaussians with independent axes, sorted by class, over the first `n_axes` of z. For each,
  * q = sum(((z - mean) * inverse_deviation)^2).
  *
@@ -44,6 +47,8 @@ typedef enum NbRbfLayer {
     /* Each centre has a weight for every class, and a class's logit is its sum plus its bias. */
     NB_RBF_DENSE,
 } NbRbfLayer;
+
+NB_API extern const char *const nb_rbf_layer_names[];
 
 /* Sums of weight * exp(-gamma * |z - centre|^2), over all axes of z. */
 typedef struct NbRbf {
@@ -104,6 +109,9 @@ NB_API void nb_model_novelty_bounds(const NbModel *model, double novelty, float 
 /* Opens a path, or a shipped model's name. A file that is already open and has not changed gives
  * the same model, so that many streams share one. */
 NB_API NbModel *nb_model_load(const char *location, GError **error);
+
+/* Reads the contents of a .nbm file. The model has no name, and has passed nb_model_check(). */
+NB_API NbModel *nb_model_parse(const void *data, gsize size, GError **error);
 
 /* Replaces `path` whole, or leaves it as it was. */
 NB_API gboolean nb_model_save(const NbModel *model, const char *path, GError **error);

@@ -1,0 +1,19 @@
+/* Fitting and applying a model's transform from features to axes. */
+#pragma once
+
+#include "model/dataset.h"
+#include "model/model.h"
+
+/* With more features than this, whitening keeps only leading principal components. */
+#define NB_MAX_WHITENED_FEATURES 192
+
+/* Sets the model's n_features, n_axes, offset and scale, for a mean of 0 and a deviation of 1. */
+NB_API void nb_transform_standardise(NbModel *model, const NbDataset *dataset);
+
+/* Standardises, and sets the matrix that whitens the covariance within classes with `ridge` added
+ * to its diagonal. The axes that tell classes apart come first; the other rows lead with zeros. */
+NB_API void nb_transform_whiten(NbModel *model, const NbDataset *dataset, double ridge);
+
+/* Fills axes[sample][axis] from features[sample][feature]; the engine may round otherwise. */
+NB_API void nb_transform_apply(const NbModel *model, const float *features, gsize n_samples,
+                               float *axes);

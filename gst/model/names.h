@@ -1,0 +1,17 @@
+/* What a class may be called. */
+#pragma once
+
+#include "model/error.h"
+
+#define NB_UNKNOWN_NAME "unknown"
+#define NB_MAX_NAME_BYTES 1024
+
+/* Refuses an empty or overlong name, one that is not UTF-8 or has control characters, and
+ * "unknown". */
+NB_API gboolean nb_check_class_name(const char *name, GError **error);
+
+/* Refuses also a list that is empty, too long, or has a name twice. */
+NB_API gboolean nb_check_class_names(char *const *names, GError **error);
+
+/* The index of `name` in a list that ends in NULL, or -1. */
+NB_API int nb_class_index(char *const *names, const char *name);
