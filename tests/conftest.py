@@ -1,6 +1,7 @@
 """Fixtures for the tests of the tool and of the pipelines.
 
-NBCLASSIFY_BUILD names the build folder to test (default: build).
+NBCLASSIFY_BUILD names the build folder to test (default: build). If that has AddressSanitizer,
+NBCLASSIFY_SANITIZER names its library, which other programs need in order to load the plugin.
 """
 
 import os
@@ -37,7 +38,6 @@ class Program:
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: starts servers or takes long; for tests/run --all")
     os.environ["PATH"] = f"{BUILD / 'gst/tool'}{os.pathsep}{os.environ['PATH']}"
     os.environ["GST_PLUGIN_PATH"] = str(BUILD / "gst/elements")
     os.environ["GST_REGISTRY"] = str(BUILD / "registry.bin")
@@ -63,6 +63,10 @@ def nbclassify():
 @pytest.fixture(scope="session")
 def gst_launch():
     """The same for gst-launch-1.0 -q, which finds the built plugin. One argument a word."""
+    sanitizer = os.environ.get("NBCLASSIFY_SANITIZER")
+    if sanitizer:
+        return Program("env", f"LD_PRELOAD={sanitizer}", "ASAN_OPTIONS=detect_leaks=0",
+                       f"GST_REGISTRY={BUILD / 'registry-preloaded.bin'}", "gst-launch-1.0", "-q")
     return Program("gst-launch-1.0", "-q")
 
 
