@@ -2,6 +2,7 @@ model_sources = files(
   'dataset.c',
   'error.c',
   'names.c',
+  'palette.c',
   'recipe.c',
   'save.c',
 )
