@@ -1,0 +1,34 @@
+meta_headers = files('meta.h', 'nbclassify.h', 'result.h')
+meta_deps = [gst_dep, gst_video_dep, m_dep]
+
+# Linked into the library and into whatever makes results, so that the library exports only the
+# public API.
+meta_private_lib = static_library('meta-private', 'build.c', 'layout.c', 'summary.c', 'text.c',
+  include_directories: includes,
+  dependencies: meta_deps,
+  gnu_symbol_visibility: 'hidden',
+)
+
+meta_lib = shared_library('gstnbclassify-1.0', 'geometry.c', 'json.c', 'meta.c', 'result.c',
+  include_directories: includes,
+  dependencies: meta_deps,
+  link_with: meta_private_lib,
+  gnu_symbol_visibility: 'hidden',
+  version: '0.1.0',
+  install: true,
+)
+install_headers(meta_headers, subdir: 'gstreamer-1.0/gst/nbclassify')
+
+import('pkgconfig').generate(meta_lib,
+  name: 'gstreamer-nbclassify-1.0',
+  description: 'Reads the results of the nbclassify element',
+  subdirs: 'gstreamer-1.0',
+  requires: 'gstreamer-1.0',
+)
+
+meta_dep = declare_dependency(
+  link_with: meta_lib,
+  include_directories: includes,
+  dependencies: meta_deps,
+)
+meta_build_dep = declare_dependency(link_with: meta_private_lib, dependencies: meta_dep)

@@ -1,0 +1,23 @@
+/* GStreamer's video frames as the engine's pictures. The tool uses this too: link with video_dep.
+ */
+#pragma once
+
+#include "kernels/picture.h"
+
+#include <gst/video/video.h>
+
+/* Every NbFormat, those that need no unpacking first. */
+#define NB_VIDEO_FORMATS                                                                           \
+    "{ NV12, I420, YV12, NV21, Y42B, Y444, YUY2, UYVY, RGBx, BGRx, xRGB, xBGR, RGBA, BGRA, ARGB, " \
+    "ABGR, RGB, BGR, P010_10LE, I420_10LE, GRAY8, GRAY16_LE }"
+#define NB_VIDEO_CAPS GST_VIDEO_CAPS_MAKE(NB_VIDEO_FORMATS)
+
+/* The part of a mapped frame that its crop metadata leaves visible, with an origin that is inside
+ * the frame; all of it if there is none. May be empty. */
+NbRect nb_video_frame_get_visible(const GstVideoFrame *frame);
+
+/* Describes the visible part of a mapped frame, with its colour range and matrix; nothing is
+ * copied. Fails for a format that is not above, a frame past the limits, an empty crop, or planes
+ * that run backwards or do not fit their memory. */
+gboolean nb_picture_from_video_frame(NbPicture *picture, const GstVideoFrame *frame,
+                                     GError **error);

@@ -1,0 +1,16 @@
+/* Registers the elements. */
+#include "config.h"
+
+#include "elements/elements.h"
+
+#define PACKAGE "nbclassify"
+
+static gboolean plugin_init(GstPlugin *plugin)
+{
+    gboolean registered = TRUE;
+    return registered;
+}
+
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, nbclassify,
+                  "Labels every tile of a video frame", plugin_init, NB_VERSION, "LGPL", PACKAGE,
+                  "Unknown package origin")

@@ -1,0 +1,190 @@
+/* The metadata: a shared result, and where its frame lies in the buffer. */
+#include "meta/meta.h"
+
+#include "meta/layout.h"
+
+#include <gst/video/video.h>
+
+/* Where a result's frame lies in a buffer. Transforms change only this. */
+typedef struct Placement {
+    NbMap map;         /* From the pixels that the classifier saw to those of the buffer. */
+    int width, height; /* Of the frame, unless the buffer has crop metadata. */
+} Placement;
+
+struct _GstNbMeta {
+    GstMeta meta;
+    GstNbResult *result;
+    Placement placement;
+    guint64 order; /* Larger for a later classifier, in whatever order metadata gets copied. */
+};
+
+GType gst_nb_meta_api_get_type(void)
+{
+    /* Never colorspace: labels hold through videoconvert. */
+    static const gchar *tags[] = {GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
+                                  GST_META_TAG_VIDEO_ORIENTATION_STR, NULL};
+    static gsize type;
+    if (g_once_init_enter(&type))
+        g_once_init_leave(&type, gst_meta_api_type_register("GstNbMetaAPI", tags));
+    return type;
+}
+
+static gboolean init_meta(GstMeta *meta, gpointer params, GstBuffer *buffer)
+{
+    ((GstNbMeta *)meta)->result = NULL;
+    return TRUE;
+}
+
+static void free_meta(GstMeta *meta, GstBuffer *buffer)
+{
+    g_clear_pointer(&((GstNbMeta *)meta)->result, gst_nb_result_unref);
+}
+
+static GstNbMeta *add_meta(GstBuffer *buffer, GstNbResult *result, const Placement *placement)
+{
+    GstNbMeta *meta = (GstNbMeta *)gst_buffer_add_meta(buffer, GST_NB_META_INFO, NULL);
+    if (meta) {
+        meta->result = gst_nb_result_ref(result);
+        meta->placement = *placement;
+    }
+    return meta;
+}
+
+/* First `map`, then `next`. */
+static NbMap chain_maps(const NbMap *map, const NbMap *next)
+{
+    return (NbMap){
+        .xx = next->xx * map->xx + next->xy * map->yx,
+        .yx = next->yx * map->xx + next->yy * map->yx,
+        .xy = next->xx * map->xy + next->xy * map->yy,
+        .yy = next->yx * map->xy + next->yy * map->yy,
+        .x0 = next->xx * map->x0 + next->xy * map->y0 + next->x0,
+        .y0 = next->yx * map->x0 + next->yy * map->y0 + next->y0,
+    };
+}
+
+static void scale(Placement *placement, const GstVideoMetaTransform *transform)
+{
+    const GstVideoInfo *in = transform->in_info, *out = transform->out_info;
+    const NbMap next = {.xx = (double)out->width / in->width,
+                        .yy = (double)out->height / in->height};
+    *placement = (Placement){chain_maps(&placement->map, &next), out->width, out->height};
+}
+
+#if GST_CHECK_VERSION(1, 28, 0)
+/* The matrix works between the origins of the two rectangles. One that is not affine is refused. */
+static gboolean warp(Placement *placement, const GstVideoMetaTransformMatrix *transform)
+{
+    const float(*m)[3] = transform->matrix;
+    if (m[2][0] != 0 || m[2][1] != 0 || m[2][2] == 0)
+        return FALSE;
+    const double w = m[2][2];
+    const NbMap next = {m[0][0] / w, m[1][0] / w, m[0][1] / w,
+                        m[1][1] / w, m[0][2] / w, m[1][2] / w};
+    placement->map.x0 -= transform->in_rectangle.x;
+    placement->map.y0 -= transform->in_rectangle.y;
+    *placement = (Placement){chain_maps(&placement->map, &next), transform->out_info->width,
+                             transform->out_info->height};
+    placement->map.x0 += transform->out_rectangle.x;
+    placement->map.y0 += transform->out_rectangle.y;
+    return TRUE;
+}
+#endif
+
+static gboolean move(Placement *placement, GQuark type, gconstpointer data)
+{
+    if (GST_VIDEO_META_TRANSFORM_IS_SCALE(type)) {
+        scale(placement, data);
+        return TRUE;
+    }
+#if GST_CHECK_VERSION(1, 28, 0)
+    if (GST_VIDEO_META_TRANSFORM_IS_MATRIX(type))
+        return warp(placement, data);
+#endif
+    return GST_META_TRANSFORM_IS_COPY(type);
+}
+
+static gboolean transform_meta(GstBuffer *to, GstMeta *from, GstBuffer *buffer, GQuark type,
+                               gpointer data)
+{
+    const GstNbMeta *meta = (GstNbMeta *)from;
+    Placement placement = meta->placement;
+    if (!meta->result || !move(&placement, type, data))
+        return FALSE;
+    GstNbMeta *copy = add_meta(to, meta->result, &placement);
+    if (copy)
+        copy->order = meta->order;
+    return copy != NULL;
+}
+
+const GstMetaInfo *gst_nb_meta_get_info(void)
+{
+    static const GstMetaInfo *info;
+    if (g_once_init_enter(&info)) {
+        g_once_init_leave(&info,
+                          gst_meta_register(GST_NB_META_API_TYPE, "GstNbMeta", sizeof(GstNbMeta),
+                                            init_meta, free_meta, transform_meta));
+    }
+    return info;
+}
+
+void gst_buffer_add_nb_result(GstBuffer *buffer, GstNbResult *result)
+{
+    g_return_if_fail(GST_IS_BUFFER(buffer) && result);
+    Placement placement = {result->map, result->frame_width, result->frame_height};
+    const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta(buffer);
+    if (crop) {
+        placement.map.x0 += crop->x;
+        placement.map.y0 += crop->y;
+    }
+    GstNbMeta *meta = add_meta(buffer, result, &placement);
+    if (meta)
+        meta->order = gst_meta_get_seqnum(&meta->meta);
+}
+
+static const GstNbMeta *find_meta(GstBuffer *buffer, const gchar *result_id)
+{
+    const GstNbMeta *latest = NULL, *meta;
+    gpointer state = NULL;
+    while ((meta = (GstNbMeta *)gst_buffer_iterate_meta_filtered(buffer, &state,
+                                                                 GST_NB_META_API_TYPE))) {
+        if (!meta->result || (result_id && g_strcmp0(meta->result->legend->id, result_id) != 0))
+            continue;
+        if (!latest || meta->order > latest->order)
+            latest = meta;
+    }
+    return latest;
+}
+
+static gboolean is_placed_at(const GstNbResult *result, const Placement *placement)
+{
+    const NbMap *a = &result->map, *b = &placement->map;
+    return result->frame_width == placement->width && result->frame_height == placement->height &&
+           a->xx == b->xx && a->yx == b->yx && a->xy == b->xy && a->yy == b->yy && a->x0 == b->x0 &&
+           a->y0 == b->y0;
+}
+
+GstNbResult *gst_buffer_get_nb_result(GstBuffer *buffer, const gchar *result_id)
+{
+    g_return_val_if_fail(GST_IS_BUFFER(buffer), NULL);
+    const GstNbMeta *meta = find_meta(buffer, result_id);
+    if (!meta)
+        return NULL;
+
+    Placement visible = meta->placement;
+    const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta(buffer);
+    if (crop) {
+        visible.map.x0 -= crop->x;
+        visible.map.y0 -= crop->y;
+        visible.width = (int)crop->width;
+        visible.height = (int)crop->height;
+    }
+    if (is_placed_at(meta->result, &visible))
+        return gst_nb_result_ref(meta->result);
+
+    GstNbResult *view = nb_result_new_view(meta->result);
+    view->map = visible.map;
+    view->frame_width = visible.width;
+    view->frame_height = visible.height;
+    return view;
+}

@@ -1,0 +1,8 @@
+/* The public library: reads what the nbclassify element has attached to a buffer.
+ *
+ *     #include <gst/nbclassify/nbclassify.h>      pkg-config gstreamer-nbclassify-1.0
+ */
+#pragma once
+
+#include "meta.h"
+#include "result.h"

@@ -1,0 +1,161 @@
+/* Sums a result's tiles up into coverage, a label and its confidence. This runs on every frame, so
+ * the loops over all tiles are kept free of weights and of dependencies between tiles. */
+#include "meta/build.h"
+
+#include <string.h>
+
+#define LANES 8
+#define MAX_LABELS (2 + 255) /* Skipped, unknown and the classes. */
+
+typedef struct Mean {
+    double sum;
+    gsize count;
+} Mean;
+
+static gsize count_tiles(const NbPart *part)
+{
+    return (gsize)part->columns * part->rows;
+}
+
+/* Neighbours mostly share their label, and one counter would make each wait for the last. */
+static void count_labels(const gint16 *labels, gsize n, guint n_classes, guint32 counts[][LANES])
+{
+    memset(counts, 0, sizeof counts[0] * (2 + n_classes));
+    gsize i = 0;
+    for (; i + LANES <= n; i += LANES) {
+#pragma GCC unroll 8
+        for (guint lane = 0; lane < LANES; lane++)
+            counts[2 + labels[i + lane]][lane]++;
+    }
+    for (; i < n; i++)
+        counts[2 + labels[i]][0]++;
+}
+
+static guint64 count_flags(const guint8 *flags, gsize n)
+{
+    guint64 count = 0;
+    gsize i = 0;
+    for (; i + sizeof(guint64) <= n; i += sizeof(guint64)) {
+        guint64 bytes;
+        memcpy(&bytes, flags + i, sizeof bytes);
+        count += bytes * G_GUINT64_CONSTANT(0x0101010101010101) >> 56;
+    }
+    for (; i < n; i++)
+        count += flags[i];
+    return count;
+}
+
+static void take_back(NbPart *part, const guint8 *untypical, gsize tile, guint64 pixels)
+{
+    if (part->labels[tile] == GST_NB_LABEL_SKIPPED)
+        return;
+    part->pixels[1 + part->labels[tile]] -= pixels;
+    if (untypical)
+        part->untypical_pixels -= untypical[tile] * pixels;
+}
+
+/* Counts every tile as whole, and then takes back what the last column and row lack. */
+static void count_pixels(NbPart *part, guint n_classes, const guint8 *untypical)
+{
+    const gsize n = count_tiles(part);
+    if (n == 0)
+        return;
+    const guint64 width = part->tile_size ? part->tile_size : (guint)part->width;
+    const guint64 height = part->tile_size ? part->tile_size : (guint)part->height;
+
+    guint32 counts[MAX_LABELS][LANES];
+    count_labels(part->labels, n, n_classes, counts);
+    for (guint i = 0; i <= n_classes; i++) {
+        guint64 count = 0;
+        for (guint lane = 0; lane < LANES; lane++)
+            count += counts[1 + i][lane];
+        part->pixels[i] = count * width * height;
+    }
+    part->untypical_pixels = untypical ? count_flags(untypical, n) * width * height : 0;
+
+    const guint64 right = width * part->columns - part->width;
+    const guint64 bottom = height * part->rows - part->height;
+    for (gsize i = part->columns - 1; right && i < n; i += part->columns)
+        take_back(part, untypical, i, right * height);
+    for (gsize i = n - part->columns; bottom && i < n; i++)
+        take_back(part, untypical, i, bottom * (i + 1 < n ? width : width - right));
+}
+
+/* In a tie the first class wins, and any class wins against unknown. */
+static void choose_label(NbPart *part, guint n_classes)
+{
+    guint64 most = 0;
+    part->label = GST_NB_LABEL_UNKNOWN;
+    part->examined_pixels = part->pixels[0];
+    for (guint i = 0; i < n_classes; i++) {
+        const guint64 pixels = part->pixels[1 + i];
+        part->examined_pixels += pixels;
+        if (pixels > most && pixels >= part->pixels[0]) {
+            most = pixels;
+            part->label = (int)i;
+        }
+    }
+}
+
+static void add_confidences(Mean *mean, const NbPart *part, int label)
+{
+    /* Short runs keep single precision exact enough, and have a length that compilers vectorise. */
+    enum {
+        RUN = 8 * LANES
+    };
+    const gsize n = count_tiles(part);
+    gsize i = 0;
+    for (; i + RUN <= n; i += RUN) {
+        float sums[LANES] = {0};
+        int counts[LANES] = {0};
+        for (gsize j = i; j < i + RUN; j += LANES) {
+            for (guint lane = 0; lane < LANES; lane++) {
+                const int match = part->labels[j + lane] == label;
+                sums[lane] += (float)match * part->confidences[j + lane];
+                counts[lane] += match;
+            }
+        }
+        for (guint lane = 0; lane < LANES; lane++) {
+            mean->sum += sums[lane];
+            mean->count += counts[lane];
+        }
+    }
+    for (; i < n; i++) {
+        if (part->labels[i] == label) {
+            mean->sum += part->confidences[i];
+            mean->count++;
+        }
+    }
+}
+
+/* `tiled` are the parts that hold this part's tiles. */
+static void conclude(NbPart *part, guint n_classes, const NbPart *tiled, guint n_tiled)
+{
+    choose_label(part, n_classes);
+    Mean mean = {0};
+    for (guint i = 0; i < n_tiled; i++)
+        add_confidences(&mean, &tiled[i], part->label);
+    part->confidence = mean.count ? mean.sum / (double)mean.count : 0;
+}
+
+void nb_result_sum_up(GstNbResult *result, const guint8 *untypical)
+{
+    const guint n_classes = result->legend->n_classes;
+    NbPart *frame = result->part;
+    if (!result->regions) {
+        count_pixels(frame, n_classes, untypical);
+        conclude(frame, n_classes, frame, 1);
+        return;
+    }
+    for (guint i = 0; i < result->n_regions; i++) {
+        NbPart *region = &result->regions[i];
+        count_pixels(region, n_classes, untypical);
+        conclude(region, n_classes, region, 1);
+        for (guint j = 0; j <= n_classes; j++)
+            frame->pixels[j] += region->pixels[j];
+        frame->untypical_pixels += region->untypical_pixels;
+        if (untypical)
+            untypical += count_tiles(region);
+    }
+    conclude(frame, n_classes, result->regions, result->n_regions);
+}
