@@ -128,7 +128,10 @@ NbModel *nb_test_model(NbScope scope, const char *classes)
         BOUND = 3 * 3
     };
     NbModel *model = nb_model_new();
-    model->recipe = (NbRecipe){scope, NB_TEST_TILE, 1, 1, 1U << NB_SET_MEAN};
+    model->recipe = NB_RECIPE_DEFAULT;
+    model->recipe.scope = scope;
+    model->recipe.tile_size = NB_TEST_TILE;
+    model->recipe.sets = 1U << NB_SET_MEAN;
     model->classes = g_strsplit(classes, ",", -1);
     model->n_features = model->n_axes = FEATURES;
     const gsize n = model->n_classes = g_strv_length(model->classes);
