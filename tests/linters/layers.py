@@ -15,9 +15,13 @@ ALLOWED: dict[str, set[str]] = {
     "learn": {"engine", "model", "kernels"},
     "rbf": CORE | {"heavy libraries"},
     "meta": {"GStreamer"},
-    "elements": CORE | {"meta", "GStreamer"},
-    "tool": CORE | {"meta", "rbf", "GStreamer", "heavy libraries"},
+    "video": {"model", "kernels", "GStreamer"},
+    "elements": CORE | {"meta", "video", "GStreamer"},
+    "tool": CORE | {"meta", "video", "rbf", "GStreamer", "heavy libraries"},
 }
+# Layers that lie inside another's folder: what only the tool links, and what it shares with the
+# elements.
+INNER = {"rbf": r"learn/rbf/", "video": r"elements/(events|picture)\."}
 LIBRARIES = {
     "GStreamer": r"gst/",
     "heavy libraries": r"cblas\.h|mpi\.h|jpeglib\.h|png\.h|gdk-pixbuf/",
@@ -25,8 +29,9 @@ LIBRARIES = {
 
 
 def layer_of(path: str) -> str:
-    parts = path.removeprefix("gst/").split("/")
-    return "rbf" if parts[:2] == ["learn", "rbf"] else parts[0]
+    path = path.removeprefix("gst/")
+    return next((layer for layer, start in INNER.items() if re.match(start, path)),
+                path.split("/")[0])
 
 
 def included_layer(bracket: str, name: str) -> str | None:
