@@ -125,3 +125,34 @@ def model(tmp_path_factory, nbclassify, class_folders):
     path = tmp_path_factory.mktemp("model") / "yard.nbm"
     nbclassify("train", class_folders, "--device", "cpu", "-o", path)
     return path
+
+
+@pytest.fixture(scope="session")
+def film():
+    """film(path, images) writes the images as a video of 10 frames a second, losslessly but for
+    the 4:2:0 colour; the name must end in .mkv."""
+
+    def write(path, images):
+        subprocess.run(["ffmpeg", "-v", "error", "-f", "rawvideo", "-pix_fmt", "rgb24", "-r", "10",
+                        "-s", "{}x{}".format(*images[0].size), "-i", "-", "-pix_fmt", "yuv420p",
+                        "-c:v", "ffv1", "-f", "matroska", f"file:{path}"],
+                       input=b"".join(image.tobytes() for image in images), check=True)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def frames_of():
+    """frames_of(path) decodes a video with FFmpeg, to an array [frame][y][x][RGB]."""
+
+    def decode(path):
+        size = subprocess.check_output(["ffprobe", "-v", "error", "-of", "default=nw=1:nk=1",
+                                        "-show_entries", "stream=width,height", f"file:{path}"])
+        width, height = map(int, size.split()[:2])
+        pixels = subprocess.check_output(["ffmpeg", "-v", "error", "-xerror", "-i", f"file:{path}",
+                                          "-vsync", "0", "-f", "rawvideo", "-pix_fmt", "rgb24",
+                                          "-"])
+        return np.frombuffer(pixels, np.uint8).reshape(-1, height, width, 3)
+
+    return decode
