@@ -1,0 +1,51 @@
+/* What LIBSVM's data files and model files share: lines, numbers, and rows of index:value pairs. */
+#pragma once
+
+#include "model/error.h"
+
+#include <stdio.h>
+
+/* Reads a file in pieces, since it may be several times the size of its numbers. */
+typedef struct NbLines NbLines;
+
+NbLines *nb_lines_open(const char *path, GError **error);
+void nb_lines_free(NbLines *lines);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbLines, nb_lines_free)
+
+/* The next line that holds more than space and a comment, without either. Valid until the next
+ * call. NULL at the end, and on a failure, which sets `error`. */
+const char *nb_lines_next(NbLines *lines, GError **error);
+
+/* Puts the file and line before the error's message. Returns FALSE. */
+gboolean nb_lines_blame(const NbLines *lines, GError **error);
+
+/* Moves past the word at `*text` and the space behind it. */
+void nb_libsvm_skip_word(const char **text);
+
+/* Reads the word at `*text` as a number that a float can hold, and moves past it. The error calls
+ * it `what`. */
+gboolean nb_libsvm_read_number(const char **text, const char *what, double *number, GError **error);
+
+/* Dense rows that widen as indices appear. Start from zero. */
+typedef struct NbRows {
+    float *values; /* [row][index], from index 0 */
+    gsize n_rows, capacity;
+    guint stride;
+    guint highest; /* Of the indices so far. */
+    gboolean from_zero;
+    gsize *seen; /* [index]: 1 + the last row that had it */
+} NbRows;
+
+gboolean nb_rows_append(NbRows *rows, const char *pairs, GError **error);
+
+/* Hands over [row][*width], of at least one row and one column. */
+float *nb_rows_steal(NbRows *rows, guint *width);
+
+void nb_rows_clear(NbRows *rows);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbRows, nb_rows_clear)
+
+/* Writes `before` and the number, with digits enough to read it back exactly. */
+void nb_libsvm_write_number(FILE *stream, const char *before, float number);
+
+/* Ends a line with the pairs of the values that are not 0. */
+void nb_libsvm_write_row(FILE *stream, const float *values, guint width, gboolean from_zero);
