@@ -1,1 +1,18 @@
-learn_sources = files()
+learn_sources = files(
+  'bayes.c',
+  'calibrate.c',
+  'fit.c',
+  'folds.c',
+  'holdout.c',
+  'kmeans.c',
+  'linear.c',
+  'mixture.c',
+  'novelty.c',
+  'plain.c',
+  'principal.c',
+  'priors.c',
+  'refine.c',
+  'rows.c',
+  'transform.c',
+  'whiten.c',
+)

@@ -1,13 +1,11 @@
 /* Fitting the bounds past which a sample resembles nothing that was taught. */
 #pragma once
 
-#include "model/dataset.h"
-#include "model/model.h"
+#include "learn/holdout.h"
 
 /* Gives a model whose classifier is not bayes its mixture and its novelty bounds. Its classes and
  * its transform, which is none or one from transform.h, are already set. */
 NB_API void nb_novelty_fit(NbModel *model, const NbDataset *dataset, guint64 seed);
 
-/* Sets the model's bounds from the distances of held-out samples to the classes `labels`. */
-void nb_novelty_set_bounds(NbModel *model, const float *distances, const guint8 *labels,
-                           gsize n_samples);
+/* Sets the model's bounds from the distances of held-out samples. With none it has no bounds. */
+void nb_novelty_set_bounds(NbModel *model, const NbHoldout *holdout);

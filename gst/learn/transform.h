@@ -7,6 +7,9 @@
 /* With more features than this, whitening keeps only leading principal components. */
 #define NB_MAX_WHITENED_FEATURES 192
 
+/* Whitening puts at least this many telling axes first, where there are so many. */
+#define NB_LEADING_AXES 8
+
 /* Sets the model's n_features, n_axes, offset and scale, for a mean of 0 and a deviation of 1. */
 NB_API void nb_transform_standardise(NbModel *model, const NbDataset *dataset);
 

@@ -1,0 +1,143 @@
+/* Fitting naive Bayes: choosing its shape, then calibrating it on held-out samples. */
+#include "learn/calibrate.h"
+#include "learn/mixture.h"
+#include "learn/novelty.h"
+#include "learn/plain.h"
+#include "learn/principal.h"
+#include "learn/priors.h"
+#include "learn/refine.h"
+#include "learn/transform.h"
+#include "learn/vector.h"
+
+#include <math.h>
+
+#define MAX_ROWS 100000
+
+typedef struct Shape {
+    guint n_axes;      /* Of the mixture. */
+    guint n_gaussians; /* The most, on average over the classes. */
+    gboolean refined;
+    guint64 seed;
+} Shape;
+
+static void fit_shape(NbModel *model, const NbRows *rows, gconstpointer data)
+{
+    const Shape *shape = data;
+    g_autoptr(NbWhitened) whitened = nb_whitened_new(model, rows, 0);
+    const gsize width = whitened->width;
+    guint n_axes = shape->n_axes;
+    g_autofree float *directions = nb_whitened_directions(whitened, &n_axes, shape->seed);
+    g_autofree float *points = nb_floats_new(rows->n, n_axes);
+
+    for (gsize row = 0; row < rows->n; row++) {
+        for (gsize a = 0; a < n_axes; a++)
+            points[row * n_axes + a] =
+                nb_dot(directions + a * width, whitened->points + row * width, width);
+    }
+    nb_mixture_fit(&model->mixture, rows, points, n_axes, shape->n_gaussians, shape->seed);
+    if (shape->refined)
+        nb_refine(&model->mixture, directions, whitened, shape->seed);
+    nb_mixture_count_priors(&model->mixture, rows);
+    nb_whitened_set_matrix(whitened, directions, n_axes, model);
+}
+
+/* Sets the sharpness, and the bias that keeps it from acting on the priors. Returns the loss. */
+static double calibrate(NbModel *model, const NbHoldout *holdout, const NbDataset *dataset)
+{
+    const guint n_classes = dataset->n_classes;
+    g_autofree float *likelihoods = nb_floats_new(holdout->n, n_classes);
+    float log_priors[NB_MAX_CLASSES];
+    guint64 counts[NB_MAX_CLASSES];
+    double loss;
+
+    nb_dataset_count(dataset, counts);
+    for (guint c = 0; c < n_classes; c++)
+        log_priors[c] = (float)log((double)counts[c] / (double)dataset->n_samples);
+    for (gsize i = 0; i < holdout->n * n_classes; i++)
+        likelihoods[i] = holdout->logits[i] - log_priors[i % n_classes];
+    model->sharpness =
+        nb_calibrate(likelihoods, holdout->labels, holdout->n, n_classes, log_priors, &loss);
+    model->class_bias = g_renew(float, model->class_bias, n_classes);
+    for (guint c = 0; c < n_classes; c++)
+        model->class_bias[c] = (1 - model->sharpness) * log_priors[c];
+    return loss;
+}
+
+static Shape choose_shape(const NbHoldoutParams *validation, guint64 seed)
+{
+    const NbDataset *dataset = validation->dataset;
+    return (Shape){MAX(dataset->n_classes - 1, 8), dataset->n_features > 40 ? 16 : 8,
+                   dataset->n_classes > 1, seed};
+}
+
+static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const double *priors)
+{
+    const guint64 seed = validation.caller->seed;
+    g_autoptr(NbModel) reduction = nb_model_new();
+    g_autoptr(NbDataset) reduced = model->n_features > NB_MAX_WHITENED_FEATURES
+                                       ? nb_principal_reduce(validation.dataset, seed, reduction)
+                                       : NULL;
+
+    if (reduced)
+        validation.dataset = reduced;
+    validation.fit = fit_shape;
+    validation.max_rows = MAX_ROWS;
+    const Shape shape = choose_shape(&validation, seed);
+
+    validation.fit_data = &shape;
+    NbHoldout *holdout = nb_holdout_run(&validation);
+
+    calibrate(model, holdout, validation.dataset);
+    nb_priors_apply(model, validation.dataset, priors);
+    if (reduced)
+        nb_principal_prepend(model, reduction);
+    return holdout;
+}
+
+static NbFitReport make_report(const NbModel *model, const NbHoldout *holdout,
+                               const NbDataset *dataset)
+{
+    gsize n_scored = 0, n_right = 0;
+
+    for (gsize i = 0; i < holdout->n; i++) {
+        if (dataset->augmented[holdout->samples[i]])
+            continue;
+        n_scored++;
+        n_right += nb_holdout_predict(holdout, i, model) == holdout->labels[i];
+    }
+    return n_scored ? (NbFitReport){NB_DEFAULT_FOLDS, (double)n_right / (double)n_scored}
+                    : (NbFitReport){0};
+}
+
+NbModel *nb_fit_bayes(const NbDataset *dataset, const NbFitParams *params, NbFitReport *report,
+                      GError **error)
+{
+    g_autoptr(NbModel) model = nb_fit_begin(dataset, params, error);
+    double priors[NB_MAX_CLASSES];
+
+    if (!model || !nb_priors_parse(params->priors, dataset, priors, error))
+        return NULL;
+    g_autoptr(NbFolds) folds = nb_folds_new(dataset, NB_DEFAULT_FOLDS, params->seed);
+    const NbHoldoutParams validation = {
+        .dataset = dataset,
+        .folds = folds,
+        .n_folds = folds->n_folds,
+        .max_rows = G_MAXSIZE,
+        .fit = nb_fit_plain,
+        .fit_data = priors,
+        .whole = model,
+        .caller = params,
+        .stage = "Fitting",
+    };
+    g_autoptr(NbHoldout) holdout =
+        params->plain ? nb_holdout_run(&validation) : fit_default(model, validation, priors);
+
+    nb_novelty_set_bounds(model, holdout);
+    if (report)
+        *report = make_report(model, holdout, dataset);
+    if (params->notice && folds->n_split_classes > 0 && dataset->n_classes > 1)
+        params->notice("a class with fewer than three images or rectangles is checked against "
+                       "other parts of the same ones, which flatters the accuracy; add more",
+                       params->data);
+    return nb_model_check(model, error) ? g_steal_pointer(&model) : NULL;
+}

@@ -1,0 +1,24 @@
+/* The linear algebra that fitting needs. Matrices are stored row by row. */
+#pragma once
+
+#include <glib.h>
+
+/* Replaces a positive definite covariance[n][n], of which the lower half is read, by the lower
+ * triangular W for which W * covariance * W' is the identity. */
+void nb_invert_cholesky(double *covariance, guint n);
+
+/* Makes rows[first..end) of `width` orthonormal, among themselves and to those before. A row that
+ * depends on earlier ones is replaced by a unit vector that does not. `end` is at most `width`. */
+void nb_orthonormalise(float *rows, guint first, guint end, guint width);
+
+/* Turns rows[first..end), which start as guesses, into the leading eigenvectors of the positive
+ * semi-definite matrix[width][width] among the directions orthogonal to the rows before. */
+void nb_leading_directions(const float *matrix, float *rows, guint first, guint end, guint width);
+
+/* Rotates rows[n][width] among themselves until row i starts with at least i zeros. The length of
+ * their product with any vector stays the same. */
+void nb_make_trapezoidal(float *rows, guint n, guint width);
+
+/* product[n][width] = left[n][inner] * right[inner][width] */
+void nb_multiply(const float *left, const float *right, gsize n, guint inner, guint width,
+                 float *product);

@@ -1,0 +1,218 @@
+/* Whitening within classes, and discriminant directions. */
+#include "learn/whiten.h"
+
+#include "learn/kmeans.h"
+#include "learn/linear.h"
+#include "learn/vector.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Parts of a feature's size: the deviation that a constant is given, so that novelty notices when
+ * it changes, and the least for any other, so that rounding is not magnified. */
+#define CONSTANT_DEVIATION 1e-2
+#define LEAST_DEVIATION 1e-5
+/* Parts of a feature's whole variance that are added to that within classes. */
+#define VARIANCE_FLOOR 1e-4
+#define VARIANCE_FLOOR_ROWS 0.5
+/* Correlations shrink as if this many rows a feature had shown none. */
+#define SHRINKAGE_ROWS 0.2
+#define MAX_SCATTER_ROWS 20000
+#define ROWS_A_FLUSH 64
+
+void nb_standardise_rows(NbModel *model, const NbRows *rows, guint8 *varies)
+{
+    const guint width = rows->dataset->n_features;
+    g_autofree double *mean = g_new(double, width);
+    g_autofree double *variance = g_new(double, width);
+
+    nb_moments(rows->dataset->features, rows->index, rows->n, width, mean, variance);
+    model->n_features = model->n_axes = width;
+    model->offset = g_renew(float, model->offset, width);
+    model->scale = g_renew(float, model->scale, width);
+    for (guint f = 0; f < width; f++) {
+        const double size = fabs(mean[f]);
+        const gboolean is_constant = variance[f] < 1e-60;
+
+        model->offset[f] = (float)mean[f];
+        model->scale[f] =
+            (float)(1 / (is_constant ? CONSTANT_DEVIATION * MAX(size, 1)
+                                     : MAX(sqrt(variance[f]), LEAST_DEVIATION * size)));
+        if (varies)
+            varies[f] = !is_constant;
+    }
+}
+
+static void find_class_means(NbWhitened *w)
+{
+    const NbRows *rows = w->rows;
+    g_autofree double *mean = g_new(double, w->width);
+    g_autofree double *variance = g_new(double, w->width);
+
+    for (gsize c = 0; c < rows->dataset->n_classes; c++) {
+        nb_moments(w->points + rows->starts[c] * w->width, NULL, nb_rows_in_class(rows, c),
+                   w->width, mean, variance);
+        for (guint f = 0; f < w->width; f++)
+            w->means[c * w->width + f] = (float)mean[f];
+    }
+}
+
+/* The lower half of the mean of r * r', for r a point less its class's mean. With `by_length` each
+ * is weighted by |r|^2, which gives fourth moments. */
+static double *find_scatter(const NbWhitened *w, gboolean by_length)
+{
+    const gsize width = w->width, n = MIN(w->rows->n, MAX_SCATTER_ROWS);
+    double *scatter = g_new0(double, width *width);
+    g_autofree float *partial = nb_floats_new(width, width);
+    g_autofree float *r = nb_floats_new(1, width);
+
+    for (gsize i = 0; i < n; i++) {
+        const gsize row = nb_thin(i, n, w->rows->n);
+
+        memcpy(r, w->points + row * width, width * sizeof(float));
+        nb_add_scaled(r, -1, w->means + nb_rows_label(w->rows, row) * width, width);
+        const float weight = by_length ? MIN(nb_dot(r, r, width), 4.0F * (float)width) : 1;
+
+        for (gsize f = 0; f < width; f++)
+            nb_add_scaled(partial + f * width, weight * r[f], r, f + 1);
+        if (i % ROWS_A_FLUSH != ROWS_A_FLUSH - 1 && i != n - 1)
+            continue;
+        for (gsize k = 0; k < width * width; k++) {
+            scatter[k] += partial[k] / (double)n;
+            partial[k] = 0;
+        }
+    }
+    return scatter;
+}
+
+static void find_whitening(NbWhitened *w, double ridge)
+{
+    const gsize width = w->width;
+    const double n = (double)w->rows->n;
+    const double kept = n / (n + SHRINKAGE_ROWS * w->n_varying);
+    g_autofree double *covariance = find_scatter(w, FALSE);
+
+    for (gsize f = 0; f < width; f++) {
+        for (gsize k = 0; k < f; k++)
+            covariance[f * width + k] *= kept;
+        covariance[f * width + f] +=
+            w->varies[f] ? ridge + VARIANCE_FLOOR + VARIANCE_FLOOR_ROWS / n : 1;
+    }
+    nb_invert_cholesky(covariance, width);
+    for (gsize k = 0; k < width * width; k++)
+        w->matrix[k] = (float)covariance[k];
+}
+
+/* In place: an axis depends only on the features up to its own. */
+static void whiten_points(const NbWhitened *w, float *points, gsize n)
+{
+    for (float *x = points; x < points + n * w->width; x += w->width) {
+        for (gsize f = w->width; f-- > 0;)
+            x[f] = nb_dot(w->matrix + f * w->width, x, f + 1);
+    }
+}
+
+NbWhitened *nb_whitened_new(NbModel *model, const NbRows *rows, double ridge)
+{
+    const guint width = rows->dataset->n_features;
+    NbWhitened *w = g_new0(NbWhitened, 1);
+
+    w->rows = rows;
+    w->width = width;
+    w->varies = g_new(guint8, width);
+    w->matrix = nb_floats_new(width, width);
+    w->points = nb_floats_new(rows->n, width);
+    w->means = nb_floats_new(rows->dataset->n_classes, width);
+    nb_standardise_rows(model, rows, w->varies);
+    for (guint f = 0; f < width; f++)
+        w->n_varying += w->varies[f];
+    for (gsize row = 0; row < rows->n; row++)
+        nb_standardise(model, nb_rows_features(rows, row), w->points + row * width);
+    find_class_means(w);
+    find_whitening(w, ridge);
+    whiten_points(w, w->points, rows->n);
+    whiten_points(w, w->means, rows->dataset->n_classes);
+    return w;
+}
+
+void nb_whitened_free(NbWhitened *whitened)
+{
+    if (!whitened)
+        return;
+    g_free(whitened->varies);
+    g_free(whitened->matrix);
+    g_free(whitened->points);
+    g_free(whitened->means);
+    g_free(whitened);
+}
+
+/* Classes count by the root of their size, so that a rare one still gets its axis. */
+static float *between_classes(const NbWhitened *w)
+{
+    float *matrix = nb_floats_new(w->width, w->width);
+
+    for (gsize c = 0; c < w->rows->dataset->n_classes; c++) {
+        const float *mean = w->means + c * w->width;
+        const float weight = sqrtf((float)nb_rows_in_class(w->rows, c) / (float)w->rows->n);
+
+        for (gsize f = 0; f < w->width; f++)
+            nb_add_scaled(matrix + f * w->width, weight * mean[f], mean, w->width);
+    }
+    return matrix;
+}
+
+/* The square of how far the fourth moments are from their mean over all directions. It is large
+ * along heavy tails, unequal spreads and separate lumps (Cardoso's FOBI, 1989). */
+static float *unlike_a_gaussian(const NbWhitened *w)
+{
+    const gsize width = w->width;
+    g_autofree double *moments = find_scatter(w, TRUE);
+    g_autofree float *excess = nb_floats_new(width, width);
+    float *matrix = nb_floats_new(width, width);
+    double usual = 0;
+
+    for (gsize f = 0; f < width; f++)
+        usual += moments[f * width + f] / MAX(w->n_varying, 1);
+    for (gsize f = 0; f < width; f++) {
+        for (gsize k = 0; k < f; k++)
+            excess[f * width + k] = excess[k * width + f] = (float)moments[f * width + k];
+        excess[f * width + f] = w->varies[f] ? (float)(moments[f * width + f] - usual) : 0;
+    }
+    nb_multiply(excess, excess, width, width, width, matrix);
+    return matrix;
+}
+
+float *nb_whitened_directions(const NbWhitened *whitened, guint *n, guint64 seed)
+{
+    const guint width = whitened->width, count = MIN(*n, MAX(whitened->n_varying, 1));
+    const guint n_between = MIN(count, whitened->rows->dataset->n_classes - 1);
+    g_autoptr(GRand) rand = nb_rand_new(seed);
+    g_autofree float *between = between_classes(whitened);
+    float *directions = nb_floats_new(count, width);
+
+    /* A constant starts at 0 and stays there: it has no say in the label. */
+    for (gsize i = 0; i < (gsize)count * width; i++)
+        directions[i] = whitened->varies[i % width] ? (float)g_rand_double_range(rand, -1, 1) : 0;
+    nb_leading_directions(between, directions, 0, n_between, width);
+    if (count > n_between) {
+        g_autofree float *unlike = unlike_a_gaussian(whitened);
+
+        nb_leading_directions(unlike, directions, n_between, count, width);
+    }
+    *n = count;
+    return directions;
+}
+
+void nb_whitened_set_matrix(const NbWhitened *whitened, const float *directions, guint n,
+                            NbModel *model)
+{
+    const gsize width = whitened->width;
+    g_autofree float *basis = nb_floats_new(width, width);
+
+    memcpy(basis, directions, n * width * sizeof(float));
+    nb_orthonormalise(basis, 0, width, width);
+    memcpy(basis, directions, n * width * sizeof(float));
+    model->matrix = g_renew(float, model->matrix, width *width);
+    nb_multiply(basis, whitened->matrix, width, width, width, model->matrix);
+    nb_make_trapezoidal(model->matrix + n * width, width - n, width);
+}

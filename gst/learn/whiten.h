@@ -1,0 +1,41 @@
+/* The space in which classes are round, and the directions in it that tell them apart. */
+#pragma once
+
+#include "learn/rows.h"
+#include "model/model.h"
+
+/* Sets the model's n_features, n_axes, offset and scale. Unless NULL, varies[feature] gets whether
+ * the feature has more than one value. */
+void nb_standardise_rows(NbModel *model, const NbRows *rows, guint8 *varies);
+
+/* Applies the model's offset and scale to one sample. */
+static inline void nb_standardise(const NbModel *model, const float *features, float *standardised)
+{
+    for (guint f = 0; f < model->n_features; f++)
+        standardised[f] =
+            model->offset ? (features[f] - model->offset[f]) * model->scale[f] : features[f];
+}
+
+typedef struct NbWhitened {
+    const NbRows *rows;
+    guint width, n_varying;
+    guint8 *varies; /* [feature] */
+    float *matrix;  /* [width][width], lower triangular: from standardised features to points */
+    float *points;  /* [row][width] */
+    float *means;   /* [class][width] */
+} NbWhitened;
+
+/* Standardises the model as above, and whitens the covariance within classes. `ridge` is added to
+ * its diagonal, beside what the number of rows calls for. Borrows `rows`. */
+NbWhitened *nb_whitened_new(NbModel *model, const NbRows *rows, double ridge);
+void nb_whitened_free(NbWhitened *whitened);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbWhitened, nb_whitened_free)
+
+/* Orthonormal directions[*n][width]: first those along which the classes' means differ, then those
+ * along which classes are least like one round Gaussian. Lowers `*n` to what there is. */
+float *nb_whitened_directions(const NbWhitened *whitened, guint *n, guint64 seed);
+
+/* Sets the model's matrix: its first axes follow `directions`, which need not be orthonormal, and
+ * the others measure what those leave out. */
+void nb_whitened_set_matrix(const NbWhitened *whitened, const float *directions, guint n,
+                            NbModel *model);
