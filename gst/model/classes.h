@@ -4,11 +4,12 @@
 #include "model/error.h"
 
 #define NB_UNLABELLED 255
+#define NB_NO_COLOUR G_MAXUINT32
 
-/* One line of the file: `name`, or `name:r,g,b` as in a labelmap.txt. */
+/* One line of the file: `name`, `name:r,g,b` as in a labelmap.txt, or a row of a table. */
 typedef struct NbClassLine {
     guint8 label;   /* An index into NbClasses.names, or NB_UNLABELLED for a line "-". */
-    guint32 colour; /* 0xRRGGBB, if the file has colours. */
+    guint32 colour; /* 0xRRGGBB, or NB_NO_COLOUR. */
 } NbClassLine;
 
 typedef struct NbClasses {

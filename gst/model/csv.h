@@ -19,12 +19,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbCsv, nb_csv_free)
 #define NB_CSV_MISSING (-1)
 #define NB_CSV_REPEATED (-2)
 
-/* The index of the column with this lower-case name, in any case and with any unit in brackets
- * behind it; or one of the two values above. */
-NB_API int nb_csv_column(const NbCsv *csv, const char *name);
+/* The index of the column with the first of `names` that the header has, or one of the two values
+ * above. They are in lower case with bars between, as in "file|file name". The header may have any
+ * case, "_" for a space, and "(px)" behind a name. */
+NB_API int nb_csv_column(const NbCsv *csv, const char *names);
+NB_API guint nb_csv_n_columns(const NbCsv *csv);
+NB_API char nb_csv_separator(const NbCsv *csv);
 
-/* Moves to the next row, past blank ones and repeats of the header. FALSE at the end, and on a
- * broken row, which sets `error`. */
+/* Moves to the next row, past blank ones, comments ("# ") and repeats of the header. FALSE at the
+ * end, and on a broken row, which sets `error`. */
 NB_API gboolean nb_csv_next(NbCsv *csv, GError **error);
 
 /* Where the row starts, from 1. */
@@ -34,6 +37,11 @@ NB_API guint nb_csv_line(const NbCsv *csv);
 NB_API const char *nb_csv_field(const NbCsv *csv, int column);
 
 /* Reads a finite number with a decimal point or comma. What may be either a fraction or thousands,
- * such as 1,234, is refused. The error says what is wrong, as in: is "6O", not a number. */
-NB_API gboolean nb_csv_parse_number(const NbCsv *csv, const char *text, double *number,
-                                    GError **error);
+ * such as 1,234, is refused unless other numbers in the table tell. `what` names it in errors. */
+NB_API gboolean nb_csv_parse_number(const NbCsv *csv, const char *what, const char *text,
+                                    double *number, GError **error);
+
+/* Sets an error that names the file and the row's line. */
+NB_API void nb_csv_set_error(const NbCsv *csv, GError **error, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+#define nb_csv_fail(csv, error, ...) (nb_csv_set_error(csv, error, __VA_ARGS__), FALSE)

@@ -1,4 +1,6 @@
 model_sources = files(
+  'classes.c',
+  'csv.c',
   'dataset-file.c',
   'dataset.c',
   'error.c',
@@ -10,8 +12,11 @@ model_sources = files(
   'model-file.c',
   'model.c',
   'names.c',
+  'number.c',
   'palette.c',
   'recipe.c',
+  'region.c',
   'safetensors.c',
   'save.c',
+  'text.c',
 )

@@ -22,8 +22,9 @@ typedef struct NbRegion {
 } NbRegion;
 
 typedef enum NbRegionKind {
-    NB_REGIONS_ZONES,    /* Named by the column `name`; by default "zone1" and so on. */
-    NB_REGIONS_EXAMPLES, /* Named by `label`, which each must have; with `file` and `frame`. */
+    NB_REGIONS_ZONES,      /* Named by the column `name`; by default "zone1" and so on. */
+    NB_REGIONS_EXAMPLES,   /* Named by `label`, which each must have; with `file` and `frame`. */
+    NB_REGIONS_UNLABELLED, /* Examples whose label is given elsewhere: their names are "". */
 } NbRegionKind;
 
 /* An empty array of NbRegion that owns its entries' name, corners and file. */
