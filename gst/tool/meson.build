@@ -12,6 +12,19 @@ tool_sources = files(
 tool_deps = [core_dep, json_dep, gst_dep, gst_app_dep, gst_video_dep]
 
 # Reading sources: train, features
+tool_sources += files(
+  'sources/encode.c',
+  'sources/inputs.c',
+  'sources/jpeg.c',
+  'sources/orient.c',
+  'sources/paths.c',
+  'sources/pixbuf.c',
+  'sources/png.c',
+  'sources/queue.c',
+  'sources/still.c',
+  'sources/video.c',
+)
+tool_deps += [video_dep, dependency('libjpeg'), dependency('libpng'), dependency('gdk-pixbuf-2.0')]
 
 # Models: eval, info
 

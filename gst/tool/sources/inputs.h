@@ -29,3 +29,6 @@ gboolean nb_media_list_add(GPtrArray *list, const char *input, GError **error);
 
 /* The location as NbMedia.name has it. Free it with g_free(). */
 char *nb_media_display_name(const char *location);
+
+/* The sorted names in one folder, less those that are passed over as above. */
+GPtrArray *nb_folder_list(const char *path, GError **error);

@@ -7,8 +7,10 @@
 /* Whether the name ends as an image's does, in any letter case. */
 gboolean nb_still_has_extension(const char *path);
 
-/* Whether the file starts as an image does. */
-gboolean nb_still_has_signature(const char *path);
+#define NB_SIGNATURE_SIZE 16
+
+/* Whether a file that starts with these bytes, padded with zeros, is an image. */
+gboolean nb_still_has_signature(const guint8 start[NB_SIGNATURE_SIZE]);
 
 /* Decodes by content, whatever the name, and turns the picture upright. Transparency is ignored,
  * as it is by the element. A 4:2:0 JPEG keeps its planes. Errors name the file; one that is cut

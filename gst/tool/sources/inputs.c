@@ -1,0 +1,212 @@
+/* Lists the files and streams that an INPUT stands for. */
+#include "tool/sources/inputs.h"
+
+#include "model/libsvm.h"
+#include "model/text.h"
+#include "tool/sources/paths.h"
+#include "tool/sources/readers.h"
+#include "tool/sources/still.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define VIDEO_EXTENSIONS                                                                           \
+    "|mp4|m4v|mov|avi|mkv|webm|mpg|mpeg|ts|mts|m2ts|wmv|asf|flv|ogv|3gp|y4m|h264|264|h265|hevc|"   \
+    "mjpg|mjpeg|mxf|"
+#define SAFETENSORS_LENGTH_SIZE 8
+
+static const char *const litter[] = {
+    "__MACOSX",   "@eaDir",    "$RECYCLE.BIN", "System Volume Information",
+    "lost+found", "Thumbs.db", "desktop.ini",  NULL,
+};
+
+/* A folder that is being listed, and those above it. */
+typedef struct Folder {
+    const struct Folder *parent;
+    const char *path, *relative;
+    struct stat status;
+} Folder;
+
+static void free_media(gpointer data)
+{
+    NbMedia *media = data;
+
+    g_free(media->location);
+    g_free(media->name);
+    g_free(media->relative);
+    g_free(media);
+}
+
+GPtrArray *nb_media_list_new(void)
+{
+    return g_ptr_array_new_with_free_func(free_media);
+}
+
+static gboolean is_uri(const char *location)
+{
+    const char *scheme = g_uri_peek_scheme(location);
+
+    return scheme && g_str_has_prefix(location + strlen(scheme), "://");
+}
+
+/* People type passwords as they are, with any "@" or "/" in them, so no URI parser will do. */
+static void erase_password(GString *uri)
+{
+    const char *authority = strstr(uri->str, "://") + 3;
+    const char *colon = authority + strcspn(authority, ":/["), *at = strrchr(authority, '@');
+
+    if (*colon != ':' || !at || at < colon)
+        return;
+    const gsize n_digits = strspn(colon + 1, "0123456789");
+    const gboolean is_port = n_digits > 0 && n_digits <= 5 && colon[1 + n_digits] == '/';
+
+    if (!is_port)
+        g_string_erase(uri, colon - uri->str, at - colon);
+}
+
+char *nb_media_display_name(const char *location)
+{
+    if (!is_uri(location))
+        return g_utf8_validate(location, -1, NULL) ? g_strdup(location)
+                                                   : nb_text_from_name(location);
+    g_autofree char *text = nb_text_from_name(location);
+    g_autoptr(GString) uri = g_string_new(text);
+    g_autoptr(GRegex) secret =
+        g_regex_new("(pass(word|wd|phrase)?|pwd|token)=[^&;]*", G_REGEX_CASELESS, 0, NULL);
+
+    erase_password(uri);
+    return g_regex_replace(secret, uri->str, -1, 0, "\\1=", 0, NULL);
+}
+
+static void add_media(GPtrArray *list, NbMediaKind kind, const char *location, const char *relative)
+{
+    NbMedia *media = g_new(NbMedia, 1);
+
+    media->kind = kind;
+    media->location = g_strdup(location);
+    media->name = nb_media_display_name(location);
+    media->relative = relative
+                          ? g_strdup(relative)
+                          : g_path_get_basename(kind == NB_MEDIA_STREAM ? media->name : location);
+    g_ptr_array_add(list, media);
+}
+
+static NbMediaKind sniff(const char *path)
+{
+    guint8 start[NB_SIGNATURE_SIZE] = {0};
+    g_autoptr(FILE) file = fopen(path, "rbe");
+    const gsize size = file ? fread(start, 1, sizeof start, file) : 0;
+    /* Motion JPEG starts as a still does. */
+    const gboolean motion = nb_path_has_extension(path, "|mjpg|mjpeg|");
+
+    if (nb_still_has_extension(path) || (!motion && nb_still_has_signature(start)))
+        return NB_MEDIA_STILL;
+    if (nb_path_has_extension(path, "|nbf|") ||
+        (size == sizeof start &&
+         memcmp(start + SAFETENSORS_LENGTH_SIZE - 4, "\0\0\0\0{\"", 6) == 0))
+        return NB_MEDIA_FEATURES;
+    return nb_libsvm_detect(path) ? NB_MEDIA_LIBSVM : NB_MEDIA_VIDEO;
+}
+
+static int compare_names(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *nb_folder_list(const char *path, GError **error)
+{
+    GDir *folder = g_dir_open(path, 0, error);
+    const char *name;
+
+    if (!folder)
+        return NULL;
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+
+    while ((name = g_dir_read_name(folder))) {
+        if (name[0] != '.' && !g_strv_contains(litter, name))
+            g_ptr_array_add(names, g_strdup(name));
+    }
+    g_dir_close(folder);
+    g_ptr_array_sort(names, compare_names);
+    return names;
+}
+
+static gboolean is_own_ancestor(const Folder *folder)
+{
+    for (const Folder *above = folder->parent; above; above = above->parent) {
+        if (above->status.st_dev == folder->status.st_dev &&
+            above->status.st_ino == folder->status.st_ino)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Only a name with no extension is worth opening: datasets have a file of notes for each image. */
+static void add_file_of_folder(GPtrArray *list, const char *path, const char *relative)
+{
+    if (nb_still_has_extension(path) ||
+        (!*nb_path_extension(path) && sniff(path) == NB_MEDIA_STILL))
+        add_media(list, NB_MEDIA_STILL, path, relative);
+    else if (nb_path_has_extension(path, VIDEO_EXTENSIONS))
+        add_media(list, NB_MEDIA_VIDEO, path, relative);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the folders are, and links cannot make it loop.
+static gboolean add_folder(GPtrArray *list, const Folder *folder, GError **error)
+{
+    g_autoptr(GPtrArray) names = nb_folder_list(folder->path, error);
+
+    for (guint i = 0; names && i < names->len; i++) {
+        g_autofree char *path = g_build_filename(folder->path, names->pdata[i], NULL);
+        g_autofree char *relative = g_build_filename(folder->relative, names->pdata[i], NULL);
+        Folder entry = {.parent = folder, .path = path, .relative = relative};
+
+        /* A broken link is listed, so that reading it names it. */
+        if (stat(path, &entry.status) != 0 || S_ISREG(entry.status.st_mode))
+            add_file_of_folder(list, path, relative);
+        else if (S_ISDIR(entry.status.st_mode) && !is_own_ancestor(&entry) &&
+                 !add_folder(list, &entry, error))
+            return FALSE;
+    }
+    return names != NULL;
+}
+
+static gboolean add_path(GPtrArray *list, const char *path, GError **error)
+{
+    Folder top = {.path = path, .relative = ""};
+    const guint n_before = list->len;
+
+    if (stat(path, &top.status) != 0) {
+        const int cause = errno;
+
+        return nb_fail(error, NB_ERROR_INVALID, "%s: %s", path, g_strerror(cause));
+    }
+    if (S_ISCHR(top.status.st_mode) &&
+        (g_str_has_prefix(path, "/dev/video") || g_str_has_prefix(path, "/dev/v4l/"))) {
+        g_autofree char *uri = g_strconcat("v4l2://", path, NULL);
+
+        add_media(list, NB_MEDIA_STREAM, uri, NULL);
+    } else if (!S_ISDIR(top.status.st_mode)) {
+        /* What is read from a pipe is gone, so a pipe is not sniffed. */
+        add_media(list, S_ISREG(top.status.st_mode) ? sniff(path) : NB_MEDIA_VIDEO, path, NULL);
+    } else if (!add_folder(list, &top, error)) {
+        return FALSE;
+    }
+    if (list->len == n_before)
+        return nb_fail(error, NB_ERROR_INVALID, "%s: the folder has no images or videos", path);
+    return TRUE;
+}
+
+gboolean nb_media_list_add(GPtrArray *list, const char *input, GError **error)
+{
+    if (!is_uri(input))
+        return add_path(list, input, error);
+    if (g_ascii_strncasecmp(input, "file:", 5) != 0) {
+        add_media(list, NB_MEDIA_STREAM, input, NULL);
+        return TRUE;
+    }
+    g_autofree char *path = g_filename_from_uri(input, NULL, error);
+
+    return path && add_path(list, path, error);
+}

@@ -1,0 +1,96 @@
+/* Decodes TIFF, BMP, WebP and whatever else gdk-pixbuf has a loader for. */
+#include "tool/sources/orient.h"
+#include "tool/sources/readers.h"
+
+#include <gdk-pixbuf/gdk-pixbuf.h>
+#include <string.h>
+
+#define RIFF_HEADER_SIZE 12
+#define MAX_EXIF_BYTES 65536
+
+/* The TIFF loader keeps its errors in a global. */
+static GMutex lock;
+
+/* A size of zero tells the loader to stop. */
+static void check_size(GdkPixbufLoader *loader, int width, int height, GError **refusal)
+{
+    if (*refusal || !nb_check_frame_size(width, height, refusal))
+        gdk_pixbuf_loader_set_size(loader, 0, 0);
+}
+
+static gboolean feed(GdkPixbufLoader *loader, FILE *file, GError *const *refusal, GError **error)
+{
+    guint8 chunk[65536];
+    gsize n;
+
+    while (!*refusal && (n = fread(chunk, 1, sizeof chunk, file)) > 0) {
+        /* A failed write closes the loader. */
+        if (!gdk_pixbuf_loader_write(loader, chunk, n, error))
+            return FALSE;
+    }
+    return gdk_pixbuf_loader_close(loader, error);
+}
+
+static GdkPixbuf *load(FILE *file, GError **error)
+{
+    g_autoptr(GdkPixbufLoader) loader = gdk_pixbuf_loader_new();
+    g_autoptr(GError) failure = NULL;
+    GError *refusal = NULL;
+
+    g_signal_connect(loader, "size-prepared", G_CALLBACK(check_size), (gpointer)&refusal);
+    GdkPixbuf *pixbuf =
+        feed(loader, file, &refusal, &failure) ? gdk_pixbuf_loader_get_pixbuf(loader) : NULL;
+
+    if (refusal)
+        g_propagate_error(error, refusal);
+    else if (!pixbuf)
+        g_set_error(error, NB_ERROR, NB_ERROR_INVALID, "not a readable image: %s",
+                    failure ? failure->message : "it has no pixels");
+    return pixbuf && !refusal ? g_object_ref(pixbuf) : NULL;
+}
+
+/* The WebP loader does not report an orientation. */
+static guint webp_orientation(FILE *file)
+{
+    guint8 header[RIFF_HEADER_SIZE];
+    struct {
+        char name[4];
+        guint32 size;
+    } chunk;
+
+    if (fseek(file, 0, SEEK_SET) != 0 || fread(header, sizeof header, 1, file) != 1 ||
+        memcmp(header + 8, "WEBP", 4) != 0)
+        return NB_UPRIGHT;
+    while (fread(&chunk, sizeof chunk, 1, file) == 1) {
+        const off_t size = GUINT32_FROM_LE(chunk.size);
+
+        if (memcmp(chunk.name, "EXIF", 4) == 0) {
+            g_autofree guint8 *exif = g_malloc(MAX_EXIF_BYTES);
+
+            return nb_exif_orientation(exif, fread(exif, 1, MIN(size, MAX_EXIF_BYTES), file));
+        }
+        if (fseeko(file, size + size % 2, SEEK_CUR) != 0)
+            break;
+    }
+    return NB_UPRIGHT;
+}
+
+NbImage *nb_pixbuf_read(FILE *file, guint *orientation, GError **error)
+{
+    g_mutex_lock(&lock);
+    g_autoptr(GdkPixbuf) pixbuf = load(file, error);
+    g_mutex_unlock(&lock);
+
+    if (!pixbuf)
+        return NULL;
+    const char *option = gdk_pixbuf_get_option(pixbuf, "orientation");
+
+    *orientation = option ? (guint)g_ascii_strtoull(option, NULL, 10) : webp_orientation(file);
+    return nb_image_copy(&(NbPicture){
+        .format = gdk_pixbuf_get_has_alpha(pixbuf) ? NB_FORMAT_RGBA : NB_FORMAT_RGB,
+        .width = gdk_pixbuf_get_width(pixbuf),
+        .height = gdk_pixbuf_get_height(pixbuf),
+        .planes = {gdk_pixbuf_read_pixels(pixbuf)},
+        .strides = {gdk_pixbuf_get_rowstride(pixbuf)},
+    });
+}
