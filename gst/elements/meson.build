@@ -13,6 +13,19 @@ plugin_sources = files(
 )
 plugin_deps = [video_dep, meta_build_dep, gst_base_dep]
 
+subdir('overlay')
+plugin_sources += files(
+  'class-list.c',
+  'filter.c',
+  'marks.c',
+  'nboverlay.c',
+  'nbregions.c',
+  'nbtrigger.c',
+  'patches.c',
+  'watches.c',
+)
+plugin_deps += overlay_dep
+
 plugin = shared_module('gstnbclassify', plugin_sources,
   dependencies: plugin_deps,
   gnu_symbol_visibility: 'hidden',

@@ -8,6 +8,9 @@
 static gboolean plugin_init(GstPlugin *plugin)
 {
     gboolean registered = TRUE;
+    registered &= GST_ELEMENT_REGISTER(nboverlay, plugin);
+    registered &= GST_ELEMENT_REGISTER(nbregions, plugin);
+    registered &= GST_ELEMENT_REGISTER(nbtrigger, plugin);
     return registered;
 }
 

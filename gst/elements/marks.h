@@ -1,0 +1,33 @@
+/* What nbteach wants on the picture. It sits before the classifier and must leave the pixels
+ * alone, so it attaches this for nboverlay to draw. */
+#pragma once
+
+#include "kernels/picture.h"
+
+#include <gst/gst.h>
+
+typedef struct NbMark {
+    NbRect rect;
+    guint label;
+} NbMark;
+
+/* Reference counted; once attached it never changes. It owns what it points to. */
+typedef struct NbMarks {
+    int width, height; /* Of the visible frame that the rectangles are on. */
+    GStrv classes;     /* In the order of their keys. */
+    guint chosen;      /* The class that the next drag teaches. */
+    GArray *examples;  /* Of NbMark. */
+    NbRect drag;       /* Empty unless the button is down. */
+    char *status;
+    gboolean paused, help;
+} NbMarks;
+
+/* All zero, but for an empty array of examples. */
+NbMarks *nb_marks_new(void);
+void nb_marks_unref(NbMarks *marks);
+
+/* The buffer must be writable, and takes its own reference. */
+void nb_buffer_add_marks(GstBuffer *buffer, NbMarks *marks);
+
+/* Borrowed from the buffer; NULL if it has none. */
+const NbMarks *nb_buffer_get_marks(GstBuffer *buffer);

@@ -1,0 +1,215 @@
+/* nbregions: turns connected tiles of a class into standard regions of interest.
+ *
+ *   gst-launch-1.0 filesrc location=yard.avi ! decodebin ! nbclassify model=yard.nbm ! \
+ *       nbregions classes=person min-tiles=2 ! nboverlay classes=person ! videoconvert ! \
+ *       autovideosink
+ */
+#include "elements/class-list.h"
+#include "elements/elements.h"
+#include "elements/filter.h"
+#include "elements/patches.h"
+#include "elements/picture.h"
+#include "meta/meta.h"
+#include "model/names.h"
+
+#define DEFAULT_MIN_TILES 1
+
+enum {
+    PROP_RESULT_ID = 1,
+    PROP_CLASSES,
+    PROP_MIN_TILES,
+};
+
+G_DECLARE_FINAL_TYPE(GstNbRegions, gst_nb_regions, GST, NB_REGIONS, GstBaseTransform)
+
+struct _GstNbRegions {
+    GstBaseTransform parent;
+
+    /* Under the object lock. */
+    char *result_id;
+    GStrv classes;
+    guint min_tiles;
+
+    /* The streaming thread's. */
+    gboolean warned_of_class, warned_of_limit;
+};
+
+G_DEFINE_FINAL_TYPE(GstNbRegions, gst_nb_regions, GST_TYPE_BASE_TRANSFORM)
+GST_ELEMENT_REGISTER_DEFINE(nbregions, "nbregions", GST_RANK_NONE, gst_nb_regions_get_type())
+
+static int largest_first(gconstpointer a, gconstpointer b)
+{
+    return (int)((const NbPatch *)b)->n_tiles - (int)((const NbPatch *)a)->n_tiles;
+}
+
+static void keep_within_limit(GstNbRegions *self, GArray *patches)
+{
+    if (patches->len <= NB_MAX_REGIONS)
+        return;
+    if (!self->warned_of_limit)
+        GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                            ("%u regions are past the limit of %d in a frame, so only the largest "
+                             "are kept; raise min-tiles",
+                             patches->len, NB_MAX_REGIONS),
+                            (NULL));
+    self->warned_of_limit = TRUE;
+    g_array_sort(patches, largest_first);
+    g_array_set_size(patches, NB_MAX_REGIONS);
+}
+
+/* The first that no region upstream has taken. */
+static int first_free_id(GstBuffer *buffer)
+{
+    const GstVideoRegionOfInterestMeta *roi;
+    gpointer state = NULL;
+    int id = 0;
+
+    while ((roi = (GstVideoRegionOfInterestMeta *)gst_buffer_iterate_meta_filtered(
+                buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {
+        if (roi->id >= id && roi->id < G_MAXINT - NB_MAX_REGIONS)
+            id = roi->id + 1;
+    }
+    return id;
+}
+
+static void attach(GstBuffer *buffer, const GstNbResult *result, const GArray *patches)
+{
+    int id = first_free_id(buffer);
+
+    for (guint i = 0; i < patches->len; i++) {
+        const NbPatch *patch = &g_array_index(patches, NbPatch, i);
+        GstVideoRegionOfInterestMeta *roi = gst_buffer_add_video_region_of_interest_meta(
+            buffer, gst_nb_result_get_label_name(result, patch->label),
+            patch->rect.x, patch->rect.y,
+            patch->rect.width, patch->rect.height);
+
+        roi->id = id++;
+        gst_video_region_of_interest_meta_add_param(
+            roi, gst_structure_new(NB_PATCH_PARAM, "result-id", G_TYPE_STRING,
+                                   gst_nb_result_get_id(result), "confidence", G_TYPE_DOUBLE,
+                                   patch->confidence, "tiles", G_TYPE_UINT, patch->n_tiles, NULL));
+    }
+}
+
+static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer)
+{
+    GstNbRegions *self = GST_NB_REGIONS(transform);
+    gboolean chosen[1 + NB_MAX_CLASSES];
+
+    GST_OBJECT_LOCK(self);
+    g_autoptr(GstNbResult) result = gst_buffer_get_nb_result(buffer, self->result_id);
+    g_auto(GStrv) classes = g_strdupv(self->classes);
+    guint min_tiles = self->min_tiles;
+    GST_OBJECT_UNLOCK(self);
+
+    if (!result)
+        return GST_FLOW_OK;
+    nb_class_list_warn(GST_ELEMENT(self), classes, buffer, result, &self->warned_of_class);
+    for (int label = GST_NB_LABEL_UNKNOWN; label < (int)gst_nb_result_get_n_classes(result);
+         label++) {
+        const char *name = gst_nb_result_get_label_name(result, label);
+
+        chosen[1 + label] = classes ? nb_class_index(classes, name) >= 0 : label >= 0;
+    }
+
+    g_autoptr(GArray) patches = nb_find_patches(result, chosen, min_tiles);
+
+    keep_within_limit(self, patches);
+    attach(buffer, result, patches);
+    return GST_FLOW_OK;
+}
+
+static gboolean start(GstBaseTransform *transform)
+{
+    GstNbRegions *self = GST_NB_REGIONS(transform);
+
+    self->warned_of_class = self->warned_of_limit = FALSE;
+    return TRUE;
+}
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+    GstNbRegions *self = GST_NB_REGIONS(object);
+
+    GST_OBJECT_LOCK(self);
+    switch (id) {
+    case PROP_RESULT_ID:
+        g_free(self->result_id);
+        self->result_id = g_value_dup_string(value);
+        break;
+    case PROP_CLASSES:
+        g_strfreev(self->classes);
+        self->classes = nb_class_list_parse(g_value_get_string(value));
+        break;
+    case PROP_MIN_TILES:
+        self->min_tiles = g_value_get_uint(value);
+        break;
+    default:
+        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+    }
+    GST_OBJECT_UNLOCK(self);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+    GstNbRegions *self = GST_NB_REGIONS(object);
+
+    GST_OBJECT_LOCK(self);
+    switch (id) {
+    case PROP_RESULT_ID:
+        g_value_set_string(value, self->result_id);
+        break;
+    case PROP_CLASSES:
+        g_value_take_string(value, nb_class_list_join(self->classes));
+        break;
+    case PROP_MIN_TILES:
+        g_value_set_uint(value, self->min_tiles);
+        break;
+    default:
+        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+    }
+    GST_OBJECT_UNLOCK(self);
+}
+
+static void finalize(GObject *object)
+{
+    GstNbRegions *self = GST_NB_REGIONS(object);
+
+    g_free(self->result_id);
+    g_strfreev(self->classes);
+    G_OBJECT_CLASS(gst_nb_regions_parent_class)->finalize(object);
+}
+
+static void gst_nb_regions_class_init(GstNbRegionsClass *class)
+{
+    GObjectClass *object_class = G_OBJECT_CLASS(class);
+
+    object_class->set_property = set_property;
+    object_class->get_property = get_property;
+    object_class->finalize = finalize;
+
+    g_object_class_install_property(object_class, PROP_RESULT_ID, nb_result_id_spec());
+    g_object_class_install_property(
+        object_class, PROP_CLASSES,
+        g_param_spec_string("classes", "Classes",
+                            "A comma list of the classes to mark, which may have \"unknown\" "
+                            "(default: all but that)",
+                            NULL, NB_PARAM_PLAYING));
+    g_object_class_install_property(
+        object_class, PROP_MIN_TILES,
+        g_param_spec_uint("min-tiles", "Minimum tiles", "The fewest tiles that make a region", 1,
+                          G_MAXUINT, DEFAULT_MIN_TILES, NB_PARAM_PLAYING));
+
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(class), "Regions from tiles", "Filter/Analyzer/Video",
+        "Turns connected tiles of a class into regions of interest", NB_AUTHOR);
+    nb_add_video_pads(GST_ELEMENT_CLASS(class), gst_caps_from_string(NB_ANY_VIDEO_CAPS));
+
+    GST_BASE_TRANSFORM_CLASS(class)->start = start;
+    GST_BASE_TRANSFORM_CLASS(class)->transform_ip = transform_ip;
+}
+
+static void gst_nb_regions_init(GstNbRegions *self)
+{
+    self->min_tiles = DEFAULT_MIN_TILES;
+}

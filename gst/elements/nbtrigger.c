@@ -1,0 +1,340 @@
+/* nbtrigger: posts a message when a class comes or goes, and can drop the frames between.
+ *
+ *   gst-launch-1.0 -m filesrc location=yard.avi ! decodebin ! nbclassify model=yard.nbm ! \
+ *       nbtrigger class=person above=0.01 min-duration=0.3 hold=2 ! fakesink
+ */
+#include "elements/class-list.h"
+#include "elements/elements.h"
+#include "elements/filter.h"
+#include "elements/events.h"
+#include "elements/marks.h"
+#include "elements/picture.h"
+#include "elements/watches.h"
+#include "meta/meta.h"
+#include "model/text.h"
+
+#include <math.h>
+
+#define MAX_SECONDS 1e9
+
+/* Encoders keep every event until their next frame, which may be days away. So once this many
+ * gaps lie unread downstream, no more are sent. */
+#define MAX_UNREAD_GAPS 1000
+
+enum {
+    PROP_RESULT_ID = 1,
+    PROP_CLASS,
+    PROP_ZONE,
+    PROP_ABOVE,
+    PROP_MIN_DURATION,
+    PROP_HOLD,
+    PROP_DROP,
+};
+
+G_DECLARE_FINAL_TYPE(GstNbTrigger, gst_nb_trigger, GST, NB_TRIGGER, GstBaseTransform)
+
+struct _GstNbTrigger {
+    GstBaseTransform parent;
+
+    /* Under the object lock. */
+    char *result_id;
+    NbWatchRules rules;
+    gboolean drop;
+
+    /* The streaming thread's. */
+    NbWatches *watches;
+    GstClockTime pts;
+    gboolean has_begun, warned_of_class, warned_of_result;
+    GstEvent *old_gap; /* Writable again once downstream has let go of it. */
+    guint n_gaps_since;
+};
+
+G_DEFINE_FINAL_TYPE(GstNbTrigger, gst_nb_trigger, GST_TYPE_BASE_TRANSFORM)
+GST_ELEMENT_REGISTER_DEFINE(nbtrigger, "nbtrigger", GST_RANK_NONE, gst_nb_trigger_get_type())
+
+static GstClockTime running_time(GstNbTrigger *self)
+{
+    if (self->parent.segment.format != GST_FORMAT_TIME)
+        return GST_CLOCK_TIME_NONE;
+    return gst_segment_to_running_time(&self->parent.segment, GST_FORMAT_TIME, self->pts);
+}
+
+static void announce(const NbWatch *watch, gpointer data)
+{
+    GstNbTrigger *self = data;
+    GstClockTime running = running_time(self), stream_time = GST_CLOCK_TIME_NONE;
+
+    if (GST_CLOCK_TIME_IS_VALID(running))
+        stream_time = gst_segment_to_stream_time(&self->parent.segment, GST_FORMAT_TIME, self->pts);
+
+    GstStructure *fields = gst_structure_new(
+        "nbtrigger", "class", G_TYPE_STRING, watch->class, "zone", G_TYPE_STRING, watch->zone,
+        "active", G_TYPE_BOOLEAN, watch->active, "coverage", G_TYPE_DOUBLE, watch->coverage,
+        "timestamp", GST_TYPE_CLOCK_TIME, self->pts, "stream-time", GST_TYPE_CLOCK_TIME,
+        stream_time, "running-time", GST_TYPE_CLOCK_TIME, running, NULL);
+
+    gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), fields));
+}
+
+/* NULL if the zone is there, or if the regions come from upstream, where they come and go. */
+static char *find_missing_zone(const char *zone, GstBuffer *buffer, GstNbResult *result)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+
+    if (!zone)
+        return NULL;
+    if (!gst_nb_result_has_regions(result))
+        return g_strdup_printf("there is no zone \"%s\"; give nbclassify a zones file", zone);
+    if (gst_buffer_get_meta(buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))
+        return NULL;
+    for (guint i = 0; i < gst_nb_result_get_n_regions(result); i++) {
+        g_autoptr(GstNbResult) region = gst_nb_result_get_region(result, i);
+
+        if (g_strcmp0(gst_nb_result_get_name(region), zone) == 0)
+            return NULL;
+        g_string_append_printf(known, "%s%s", i ? ", " : "", gst_nb_result_get_name(region));
+    }
+    return known->len ? g_strdup_printf("there is no zone \"%s\"; choose from %s", zone, known->str)
+                      : NULL;
+}
+
+/* An alarm that can never ring must not look like a quiet scene. A wrong name stops the stream at
+ * its start; a later model that lacks the class only gets a warning. */
+static gboolean check_names(GstNbTrigger *self, GstBuffer *buffer, GstNbResult *result)
+{
+    char *classes[] = {self->rules.class, NULL};
+    g_autofree char *complaint = NULL;
+
+    if (nb_buffer_get_marks(buffer))
+        return TRUE;
+    if (!result) {
+        if (!self->warned_of_result)
+            GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                                ("a frame has no result; put nbclassify before nbtrigger, and "
+                                 "check result-id"),
+                                (NULL));
+        self->warned_of_result = TRUE;
+        return TRUE;
+    }
+    if (self->has_begun) {
+        nb_class_list_warn(GST_ELEMENT(self), classes, buffer, result, &self->warned_of_class);
+        return TRUE;
+    }
+    self->has_begun = TRUE;
+    complaint = nb_class_list_find_missing(classes, result);
+    if (!complaint)
+        complaint = find_missing_zone(self->rules.zone, buffer, result);
+    if (complaint)
+        GST_ELEMENT_ERROR(self, RESOURCE, SETTINGS, ("%s", complaint), (NULL));
+    return !complaint;
+}
+
+static void send_gap(GstNbTrigger *self, GstBuffer *buffer)
+{
+    if (self->old_gap && gst_event_is_writable(self->old_gap))
+        gst_clear_event(&self->old_gap);
+    if (!GST_BUFFER_PTS_IS_VALID(buffer) ||
+        (self->old_gap && self->n_gaps_since == MAX_UNREAD_GAPS))
+        return;
+
+    GstEvent *gap = gst_event_new_gap(GST_BUFFER_PTS(buffer), GST_BUFFER_DURATION(buffer));
+
+    if (!self->old_gap) {
+        self->old_gap = gst_event_ref(gap);
+        self->n_gaps_since = 0;
+    }
+    self->n_gaps_since++;
+    gst_pad_push_event(GST_BASE_TRANSFORM_SRC_PAD(self), gap);
+}
+
+static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer)
+{
+    GstNbTrigger *self = GST_NB_TRIGGER(transform);
+
+    GST_OBJECT_LOCK(self);
+    g_autoptr(GstNbResult) result = gst_buffer_get_nb_result(buffer, self->result_id);
+    NbWatchRules rules = self->rules;
+    gboolean drop = self->drop;
+    GST_OBJECT_UNLOCK(self);
+
+    if (!check_names(self, buffer, result))
+        return GST_FLOW_ERROR;
+    self->pts = GST_BUFFER_PTS(buffer);
+
+    GstClockTime now = running_time(self);
+
+    if (!GST_CLOCK_TIME_IS_VALID(now))
+        now = gst_util_get_timestamp();
+    if (nb_watches_update(self->watches, &rules, result, now) || !drop)
+        return GST_FLOW_OK;
+    send_gap(self, buffer);
+    return GST_BASE_TRANSFORM_FLOW_DROPPED;
+}
+
+static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
+{
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP || nb_source_event_parse(event, NULL, NULL))
+        nb_watches_restart(GST_NB_TRIGGER(transform)->watches);
+    return GST_BASE_TRANSFORM_CLASS(gst_nb_trigger_parent_class)->sink_event(transform, event);
+}
+
+static gboolean start(GstBaseTransform *transform)
+{
+    GstNbTrigger *self = GST_NB_TRIGGER(transform);
+
+    self->watches = nb_watches_new(announce, self);
+    self->has_begun = self->warned_of_class = self->warned_of_result = FALSE;
+    return TRUE;
+}
+
+static gboolean stop(GstBaseTransform *transform)
+{
+    GstNbTrigger *self = GST_NB_TRIGGER(transform);
+
+    g_clear_pointer(&self->watches, nb_watches_free);
+    gst_clear_event(&self->old_gap);
+    return TRUE;
+}
+
+/* The streaming thread reads the names with no lock, so they are fixed while it runs. */
+static void set_name(GstNbTrigger *self, char **name, const GValue *value, const GParamSpec *spec)
+{
+    const char *text = g_value_get_string(value);
+
+    if (GST_STATE(self) > GST_STATE_READY || GST_STATE_NEXT(self) > GST_STATE_READY) {
+        g_warning("nbtrigger: \"%s\" cannot change while the stream runs", spec->name);
+        return;
+    }
+    g_free(*name);
+    *name = text && *text ? nb_text_from_name(text) : NULL;
+}
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+    GstNbTrigger *self = GST_NB_TRIGGER(object);
+
+    GST_OBJECT_LOCK(self);
+    switch (id) {
+    case PROP_RESULT_ID:
+        g_free(self->result_id);
+        self->result_id = g_value_dup_string(value);
+        break;
+    case PROP_CLASS:
+        set_name(self, &self->rules.class, value, spec);
+        break;
+    case PROP_ZONE:
+        set_name(self, &self->rules.zone, value, spec);
+        break;
+    case PROP_ABOVE:
+        self->rules.above = g_value_get_double(value);
+        break;
+    case PROP_MIN_DURATION:
+        self->rules.min_duration = llround(g_value_get_double(value) * GST_SECOND);
+        break;
+    case PROP_HOLD:
+        self->rules.hold = llround(g_value_get_double(value) * GST_SECOND);
+        break;
+    case PROP_DROP:
+        self->drop = g_value_get_boolean(value);
+        break;
+    default:
+        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+    }
+    GST_OBJECT_UNLOCK(self);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+    GstNbTrigger *self = GST_NB_TRIGGER(object);
+
+    GST_OBJECT_LOCK(self);
+    switch (id) {
+    case PROP_RESULT_ID:
+        g_value_set_string(value, self->result_id);
+        break;
+    case PROP_CLASS:
+        g_value_set_string(value, self->rules.class);
+        break;
+    case PROP_ZONE:
+        g_value_set_string(value, self->rules.zone);
+        break;
+    case PROP_ABOVE:
+        g_value_set_double(value, self->rules.above);
+        break;
+    case PROP_MIN_DURATION:
+        g_value_set_double(value, (double)self->rules.min_duration / GST_SECOND);
+        break;
+    case PROP_HOLD:
+        g_value_set_double(value, (double)self->rules.hold / GST_SECOND);
+        break;
+    case PROP_DROP:
+        g_value_set_boolean(value, self->drop);
+        break;
+    default:
+        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+    }
+    GST_OBJECT_UNLOCK(self);
+}
+
+static void finalize(GObject *object)
+{
+    GstNbTrigger *self = GST_NB_TRIGGER(object);
+
+    g_free(self->result_id);
+    g_free(self->rules.class);
+    g_free(self->rules.zone);
+    G_OBJECT_CLASS(gst_nb_trigger_parent_class)->finalize(object);
+}
+
+static void install_properties(GObjectClass *class)
+{
+    GParamSpec *specs[] = {
+        [PROP_RESULT_ID] = nb_result_id_spec(),
+        [PROP_CLASS] = g_param_spec_string(
+            "class", "Class", "The class to watch, or \"unknown\" (default: each of the model's)",
+            NULL, NB_PARAM_READY),
+        [PROP_ZONE] = g_param_spec_string("zone", "Zone", "The zone to watch (default: each)", NULL,
+                                          NB_PARAM_READY),
+        [PROP_ABOVE] = g_param_spec_double(
+            "above", "Above", "The class is present where its coverage is more than this", 0, 1, 0,
+            NB_PARAM_PLAYING),
+        [PROP_MIN_DURATION] = g_param_spec_double(
+            "min-duration", "Minimum duration", "Seconds that it must be present to become active",
+            0, MAX_SECONDS, 0, NB_PARAM_PLAYING),
+        [PROP_HOLD] =
+            g_param_spec_double("hold", "Hold", "Seconds that it stays active after it has gone", 0,
+                                MAX_SECONDS, 0, NB_PARAM_PLAYING),
+        [PROP_DROP] = g_param_spec_boolean(
+            "drop", "Drop", "Send gaps for frames while nothing is active; sinks need async=false",
+            FALSE, NB_PARAM_PLAYING),
+    };
+
+    for (guint id = PROP_RESULT_ID; id < G_N_ELEMENTS(specs); id++)
+        g_object_class_install_property(class, id, specs[id]);
+}
+
+static void gst_nb_trigger_class_init(GstNbTriggerClass *class)
+{
+    GObjectClass *object_class = G_OBJECT_CLASS(class);
+    GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS(class);
+
+    object_class->set_property = set_property;
+    object_class->get_property = get_property;
+    object_class->finalize = finalize;
+    install_properties(object_class);
+
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(class), "Class trigger", "Filter/Analyzer/Video",
+        "Posts a message when a class comes or goes, and can drop the frames between", NB_AUTHOR);
+    nb_add_video_pads(GST_ELEMENT_CLASS(class), gst_caps_from_string(NB_ANY_VIDEO_CAPS));
+
+    transform_class->start = start;
+    transform_class->stop = stop;
+    transform_class->sink_event = sink_event;
+    transform_class->transform_ip = transform_ip;
+}
+
+static void gst_nb_trigger_init(GstNbTrigger *self)
+{
+    gst_base_transform_set_passthrough(GST_BASE_TRANSFORM(self), TRUE);
+}

@@ -1,0 +1,36 @@
+/* Follows whether each class is present in each zone, and steadies the answer over time. */
+#pragma once
+
+#include "meta/result.h"
+
+typedef struct NbWatchRules {
+    char *class;  /* NULL: each of the model's. */
+    char *zone;   /* NULL: each of the result's regions, or else the frame. */
+    double above; /* A class is present where its coverage is more than this. */
+    GstClockTime min_duration, hold;
+} NbWatchRules;
+
+typedef struct NbWatch {
+    char *class, *zone; /* The frame's zone is "". */
+    gboolean active;
+    double coverage; /* In the last frame; the most, where regions share a name. */
+
+    gboolean announced;
+    GstClockTime since; /* From when presence has differed from `active`; or NONE. */
+} NbWatch;
+
+/* Hears of each watch once when it starts, and then whenever `active` changes. */
+typedef void (*NbWatchFunc)(const NbWatch *watch, gpointer data);
+
+/* One thread at a time. */
+typedef struct NbWatches NbWatches;
+
+NbWatches *nb_watches_new(NbWatchFunc announce, gpointer data);
+void nb_watches_free(NbWatches *watches);
+
+/* Takes a frame in; a NULL result has nothing present. Returns whether any watch is active. */
+gboolean nb_watches_update(NbWatches *watches, const NbWatchRules *rules, GstNbResult *result,
+                           GstClockTime now);
+
+/* After a seek: every watch starts again with the next frame. */
+void nb_watches_restart(NbWatches *watches);
