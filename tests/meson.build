@@ -1,5 +1,5 @@
 # The tests of the tool and of the pipelines are Python, and tests/run starts them.
-foreach suite : ['kernels', 'model', 'engine', 'learn', 'check']
+foreach suite : ['kernels', 'model', 'engine', 'learn', 'check', 'bench']
   subdir(suite)
 endforeach
 if not get_option('tool').disabled()

@@ -68,8 +68,8 @@ static gboolean find_view(GstNbOverlay *self, GstBuffer *buffer, NbRect *view, G
 
     if (!self->painter)
         return nb_fail(error, NB_ERROR_INVALID, "a frame came before its caps");
-    if (!nb_video_frame_map(&frame, &self->info, buffer, error))
-        return FALSE;
+    if (!gst_video_frame_map(&frame, &self->info, buffer, GST_MAP_READ))
+        return nb_fail(error, NB_ERROR_INVALID, "a frame cannot be read");
 
     gboolean is_sound = nb_picture_from_video_frame(&picture, &frame, error);
 

@@ -79,9 +79,8 @@ static void attach(GstBuffer *buffer, const GstNbResult *result, const GArray *p
     for (guint i = 0; i < patches->len; i++) {
         const NbPatch *patch = &g_array_index(patches, NbPatch, i);
         GstVideoRegionOfInterestMeta *roi = gst_buffer_add_video_region_of_interest_meta(
-            buffer, gst_nb_result_get_label_name(result, patch->label),
-            patch->rect.x, patch->rect.y,
-            patch->rect.width, patch->rect.height);
+            buffer, gst_nb_result_get_label_name(result, patch->label), patch->rect.x,
+            patch->rect.y, patch->rect.width, patch->rect.height);
 
         roi->id = id++;
         gst_video_region_of_interest_meta_add_param(

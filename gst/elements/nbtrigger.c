@@ -5,8 +5,8 @@
  */
 #include "elements/class-list.h"
 #include "elements/elements.h"
-#include "elements/filter.h"
 #include "elements/events.h"
+#include "elements/filter.h"
 #include "elements/marks.h"
 #include "elements/picture.h"
 #include "elements/watches.h"

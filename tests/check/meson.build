@@ -18,6 +18,7 @@ check_env = {'GST_REGISTRY': meson.current_build_dir() / 'registry.bin'}
 
 # Each is NAME.c, with the suites that it is in beside `check`.
 check_tests = {
+  'nboverlay': [],
 }
 foreach name, suites : check_tests
   test(name, executable(name, name + '.c', dependencies: check_dep),

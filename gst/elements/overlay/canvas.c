@@ -48,7 +48,9 @@ static void describe_planes(NbCanvas *canvas)
         Plane *plane = &canvas->planes[format->plane[c]];
 
         for (guint x = 0; x < 1U << (plane->x_shift - format->w_sub[c]); x++) {
-            guint i = (format->poffset[c] + x * format->pixel_stride[c]) >> canvas->wide;
+            /* Rounded up, since GStreamer 1.22 gives P010's Cr an offset of one byte. */
+            guint i =
+                (format->poffset[c] + x * format->pixel_stride[c] + canvas->wide) >> canvas->wide;
 
             plane->values[i].component = (int)c;
             plane->values[i].x = x;

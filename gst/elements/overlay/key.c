@@ -10,7 +10,7 @@ static const struct {
     guint32 rgb;
     const char *name;
 } confidences[] = {
-    {0.99F, 0x2166e0, "over 0.99"},  {0.9F, 0x7cc7f0, "0.9 to 0.99"}, {0.7F, 0xffe94d, "0.7 to 0.9"},
+    {0.99F, 0x2166e0, "over 0.99"}, {0.9F, 0x7cc7f0, "0.9 to 0.99"}, {0.7F, 0xffe94d, "0.7 to 0.9"},
     {0.5F, 0xff9324, "0.5 to 0.7"}, {0, 0xe8192c, "under 0.5"},
 };
 

@@ -147,7 +147,8 @@ static void draw_patches(NbPainter *painter, GstBuffer *buffer, const GstNbResul
     while ((roi = (GstVideoRegionOfInterestMeta *)gst_buffer_iterate_meta_filtered(
                 buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {
         const char *name = g_quark_to_string(roi->roi_type);
-        NbRect rect = {page->view.x + (int)roi->x, page->view.y + (int)roi->y, (int)roi->w, (int)roi->h};
+        NbRect rect = {page->view.x + (int)roi->x, page->view.y + (int)roi->y, (int)roi->w,
+                       (int)roi->h};
 
         if (!name || !gst_video_region_of_interest_meta_get_param(roi, NB_PATCH_PARAM))
             continue;
@@ -258,8 +259,10 @@ static void draw_marks(NbPainter *painter, const NbMarks *marks)
 static void draw_help(const NbPage *page, const NbMarks *marks)
 {
     const NbHint hints[] = {
-        {"1-9", "class"}, {"Drag", "teach"}, {"U", "undo"}, {"Space", marks->paused ? "play" : "pause"},
-        {"S", "save"},    {"H", "help"},     {"Q", "quit"},
+        {"1-9", "class"}, {"Drag", "teach"},
+        {"U", "undo"},    {"Space", marks->paused ? "play" : "pause"},
+        {"S", "save"},    {"H", "help"},
+        {"Q", "quit"},
     };
 
     nb_draw_help(page, marks->status, hints, marks->help ? G_N_ELEMENTS(hints) : 0);

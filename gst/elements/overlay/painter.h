@@ -10,7 +10,7 @@ typedef struct NbPainter NbPainter;
 NbPainter *nb_painter_new(const GstVideoInfo *info);
 void nb_painter_free(NbPainter *painter);
 
-/* Draws on `view`, the visible part of a frame that is mapped for writing. One of `result` and `marks` may
- * be NULL. */
+/* Draws on `view`, the visible part of a frame that is mapped for writing. One of `result` and
+ * `marks` may be NULL. */
 void nb_painter_draw(NbPainter *painter, GstVideoFrame *frame, NbRect view, GstNbResult *result,
                      const NbMarks *marks, const NbOverlayStyle *style);

@@ -166,8 +166,9 @@ static NbRect draw_strip(const NbPage *page, int width, int *bottom)
     NbRect line = {GST_ROUND_DOWN_2(page->view.x + (page->view.width - width) / 2),
                    *bottom - padding - height, width, height};
 
-    draw_box(page, (NbRect){line.x - side, line.y - padding, width + 2 * side, height + 2 * padding},
-             0.6, 0, PANEL);
+    draw_box(page,
+             (NbRect){line.x - side, line.y - padding, width + 2 * side, height + 2 * padding}, 0.6,
+             0, PANEL);
     *bottom = line.y - 2 * padding;
     return line;
 }

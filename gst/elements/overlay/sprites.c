@@ -1,4 +1,5 @@
-/* Text and rounded boxes, rendered once with Pango and Cairo and kept for the frames that follow. */
+/* Text and rounded boxes, rendered once with Pango and Cairo and kept for the frames that follow.
+ */
 #include "elements/overlay/sprites.h"
 
 #include <pango/pangocairo.h>

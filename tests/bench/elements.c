@@ -1,0 +1,127 @@
+/* What nboverlay and nbexport cost at 1080p, in copies of the frame.
+ *
+ * Each figure is the median over many frames, with the copy timed in turn with the element and both
+ * in cache. Exits with 1 if a target is missed. */
+#include "helpers.h"
+
+#include "meta/build.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define WIDTH 1920
+#define HEIGHT 1080
+#define TILE 32
+#define COLUMNS (WIDTH / TILE)
+#define N_CLASSES 10
+#define N_FRAMES 501
+
+typedef struct Case {
+    const char *line;
+    GstVideoFormat format;
+    int patch;     /* The side, in tiles, of squares that share a label. */
+    double target; /* In copies; 0 for none. */
+} Case;
+
+static const Case cases[] = {
+    {"nboverlay", GST_VIDEO_FORMAT_NV12, 4, 6},
+    {"nboverlay", GST_VIDEO_FORMAT_NV12, 1, 6},
+    {"nboverlay", GST_VIDEO_FORMAT_I420, 4, 6},
+    {"nboverlay", GST_VIDEO_FORMAT_I420, 1, 6},
+    {"nboverlay", GST_VIDEO_FORMAT_YUY2, 4, 6},
+    {"nboverlay", GST_VIDEO_FORMAT_BGRx, 4, 6},
+    {"nboverlay", GST_VIDEO_FORMAT_P010_10LE, 4, 6},
+    {"nboverlay show=confidence", GST_VIDEO_FORMAT_NV12, 4, 6},
+    {"nbexport", GST_VIDEO_FORMAT_NV12, 1, 1},
+    {"nbexport detail=full", GST_VIDEO_FORMAT_NV12, 1, 0},
+    {"nbexport format=csv", GST_VIDEO_FORMAT_NV12, 1, 0},
+};
+
+static GstNbResult *make_result(NbLegend *legend, int patch, GRand *random)
+{
+    const NbResultShape shape = {.width = WIDTH, .height = HEIGHT, .tile_size = TILE};
+    NbSamples samples;
+    GstNbResult *result = nb_result_new(legend, &shape, &(NbStamp){0}, &samples);
+
+    for (gsize i = 0; i < samples.n; i++) {
+        gsize corner = i - i % COLUMNS % patch - i / COLUMNS % patch * COLUMNS;
+
+        samples.labels[i] =
+            (gint16)(corner == i ? g_rand_int_range(random, 0, N_CLASSES) : samples.labels[corner]);
+        samples.confidences[i] = (float)g_rand_double_range(random, 0.3, 1);
+        samples.devices[i] = 0;
+    }
+    nb_result_sum_up(result, NULL);
+    return result;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return (*(const guint64 *)a > *(const guint64 *)b) -
+           (*(const guint64 *)a < *(const guint64 *)b);
+}
+
+static double median_microseconds(GstClockTime *times)
+{
+    qsort(times, N_FRAMES, sizeof *times, compare_times);
+    return (double)times[N_FRAMES >> 1] / GST_USECOND;
+}
+
+static gboolean measure(const Case *test, NbLegend *legend)
+{
+    g_autoptr(GstHarness) harness = nb_test_harness("%s", test->line);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    GstClockTime copies[N_FRAMES], pushes[N_FRAMES];
+    GstVideoInfo info;
+
+    gst_video_info_set_format(&info, test->format, WIDTH, HEIGHT);
+    nb_test_set_info(harness, &info);
+
+    g_autofree guint8 *source = memset(g_malloc(info.size), 100, info.size);
+    g_autofree guint8 *pixels = g_malloc(info.size);
+
+    for (guint i = 0; i < N_FRAMES; i++) {
+        g_autoptr(GstNbResult) result = make_result(legend, test->patch, random);
+        GstBuffer *buffer =
+            gst_buffer_new_wrapped_full(0, pixels, info.size, 0, info.size, NULL, NULL);
+
+        gst_buffer_add_nb_result(buffer, result);
+
+        GstClockTime start = gst_util_get_timestamp();
+
+        memcpy(pixels, source, info.size);
+        copies[i] = gst_util_get_timestamp() - start;
+        g_assert_cmpint(gst_harness_push(harness, buffer), ==, GST_FLOW_OK);
+        pushes[i] = gst_util_get_timestamp() - start - copies[i];
+        while ((buffer = gst_harness_try_pull(harness)))
+            gst_buffer_unref(buffer);
+    }
+
+    double copy = median_microseconds(copies), push = median_microseconds(pushes);
+    gboolean missed = test->target > 0 && push > test->target * copy;
+
+    g_print("%-26s %-10s %-8s %6.0f us  copy %4.0f us  %5.2f copies%s\n", test->line,
+            GST_VIDEO_INFO_NAME(&info), test->patch > 1 ? "patches" : "speckle", push, copy,
+            push / copy, missed ? "  MISSED" : "");
+    return !missed;
+}
+
+int main(int argc, char **argv)
+{
+    static const char *const classes[N_CLASSES + 1] = {
+        "building", "car", "crop", "forest", "grass", "person", "river", "road", "sand", "sky"};
+    gboolean met = TRUE;
+
+    gst_init(&argc, &argv);
+
+    g_autoptr(GstPlugin) plugin = gst_plugin_load_file(NB_TEST_PLUGIN, NULL);
+    g_autoptr(NbLegend) legend =
+        nb_legend_new("bench", "bench", classes, (const char *[]){"cpu", NULL});
+
+    g_assert_nonnull(plugin);
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        if (argc < 2 || g_str_has_prefix(cases[i].line, argv[1]))
+            met &= measure(&cases[i], legend);
+    }
+    return !met;
+}
