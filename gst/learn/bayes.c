@@ -1,4 +1,6 @@
 /* Fitting naive Bayes: choosing its shape, then calibrating it on held-out samples. */
+#include "learn/fit.h"
+
 #include "learn/calibrate.h"
 #include "learn/mixture.h"
 #include "learn/novelty.h"
@@ -12,11 +14,19 @@
 #include <math.h>
 
 #define MAX_ROWS 100000
+/* Gaussians a class, up to and past FEW_FEATURES. Fewer classes than usual share the same total. */
+#define FEW_FEATURES 24
+#define GAUSSIANS 4
+#define RICH_GAUSSIANS 8
+#define USUAL_CLASSES 10
+#define MAX_GAUSSIANS 12
+#define MANY_SAMPLES 2000
+#define MORE_AXES 12
+#define MAX_AXES 32
 
 typedef struct Shape {
     guint n_axes;      /* Of the mixture. */
     guint n_gaussians; /* The most, on average over the classes. */
-    gboolean refined;
     guint64 seed;
 } Shape;
 
@@ -35,20 +45,19 @@ static void fit_shape(NbModel *model, const NbRows *rows, gconstpointer data)
                 nb_dot(directions + a * width, whitened->points + row * width, width);
     }
     nb_mixture_fit(&model->mixture, rows, points, n_axes, shape->n_gaussians, shape->seed);
-    if (shape->refined)
+    if (rows->dataset->n_classes > 1)
         nb_refine(&model->mixture, directions, whitened, shape->seed);
     nb_mixture_count_priors(&model->mixture, rows);
     nb_whitened_set_matrix(whitened, directions, n_axes, model);
 }
 
-/* Sets the sharpness, and the bias that keeps it from acting on the priors. Returns the loss. */
-static double calibrate(NbModel *model, const NbHoldout *holdout, const NbDataset *dataset)
+/* Sets the sharpness, and the bias that keeps it from acting on the priors. */
+static void calibrate(NbModel *model, const NbHoldout *holdout, const NbDataset *dataset)
 {
     const guint n_classes = dataset->n_classes;
     g_autofree float *likelihoods = nb_floats_new(holdout->n, n_classes);
     float log_priors[NB_MAX_CLASSES];
     guint64 counts[NB_MAX_CLASSES];
-    double loss;
 
     nb_dataset_count(dataset, counts);
     for (guint c = 0; c < n_classes; c++)
@@ -56,18 +65,27 @@ static double calibrate(NbModel *model, const NbHoldout *holdout, const NbDatase
     for (gsize i = 0; i < holdout->n * n_classes; i++)
         likelihoods[i] = holdout->logits[i] - log_priors[i % n_classes];
     model->sharpness =
-        nb_calibrate(likelihoods, holdout->labels, holdout->n, n_classes, log_priors, &loss);
+        nb_calibrate(likelihoods, holdout->labels, holdout->n, n_classes, log_priors, NULL);
     model->class_bias = g_renew(float, model->class_bias, n_classes);
     for (guint c = 0; c < n_classes; c++)
         model->class_bias[c] = (1 - model->sharpness) * log_priors[c];
-    return loss;
 }
 
-static Shape choose_shape(const NbHoldoutParams *validation, guint64 seed)
+/* Inference pays for Gaussians times axes. Once they are refined, an axis buys more accuracy than a
+ * Gaussian does, if there are the samples to place it. Classes with few samples get fewer
+ * Gaussians than this allows. */
+static Shape choose_shape(const NbDataset *dataset, guint64 seed)
 {
-    const NbDataset *dataset = validation->dataset;
-    return (Shape){MAX(dataset->n_classes - 1, 8), dataset->n_features > 40 ? 16 : 8,
-                   dataset->n_classes > 1, seed};
+    const guint n_classes = dataset->n_classes;
+    const gboolean rich = dataset->n_features > FEW_FEATURES;
+    const guint least_axes = dataset->n_samples >= MANY_SAMPLES ? MORE_AXES : NB_LEADING_AXES;
+    const guint n_gaussians = rich ? RICH_GAUSSIANS : GAUSSIANS;
+
+    return (Shape){
+        .n_axes = CLAMP(n_classes - 1, least_axes, MAX_AXES),
+        .n_gaussians = CLAMP(n_gaussians * USUAL_CLASSES / n_classes, n_gaussians, MAX_GAUSSIANS),
+        .seed = seed,
+    };
 }
 
 static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const double *priors)
@@ -82,7 +100,7 @@ static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const 
         validation.dataset = reduced;
     validation.fit = fit_shape;
     validation.max_rows = MAX_ROWS;
-    const Shape shape = choose_shape(&validation, seed);
+    const Shape shape = choose_shape(validation.dataset, seed);
 
     validation.fit_data = &shape;
     NbHoldout *holdout = nb_holdout_run(&validation);

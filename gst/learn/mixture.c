@@ -7,12 +7,13 @@
 #include <math.h>
 #include <string.h>
 
-#define ROWS_A_GAUSSIAN 20
+#define ROWS_A_GAUSSIAN 12
+#define LEAST_MASS 2.5
 #define MAX_CLASS_ROWS 3000
 #define ROUNDS 8
 /* A variance is pulled towards its class's, and that towards the one of all classes, as if by this
  * many rows. */
-#define PRIOR_ROWS 10
+#define PRIOR_ROWS 20.0
 /* The least variance, as a part of the one of all classes. */
 #define VARIANCE_FLOOR 0.02
 /* A Gaussian this far under the likeliest, in the logarithm, has no share in a sample. */
@@ -80,7 +81,6 @@ static void expect(ClassFit *fit)
 static void maximise(ClassFit *fit)
 {
     const gsize width = fit->width;
-    const double prior = PRIOR_ROWS, floor = VARIANCE_FLOOR;
     double heaviest = 0;
     gsize kept = 0;
 
@@ -89,15 +89,15 @@ static void maximise(ClassFit *fit)
     for (gsize g = 0; g < fit->k; g++) {
         const double mass = fit->mass[g];
 
-        if (mass < MIN(2.5, heaviest) || mass == 0)
+        if (mass < MIN(LEAST_MASS, heaviest) || mass == 0)
             continue;
         double log_weight = log(mass / (double)fit->n_points);
 
         for (gsize a = 0; a < width; a++) {
             const double shift = fit->sums[g * width + a] / mass;
             const double scatter = MAX(fit->squares[g * width + a] - mass * shift * shift, 0);
-            const double variance =
-                (scatter + prior * fit->spread[a]) / (mass + prior) + floor * fit->pooled[a];
+            const double variance = (scatter + PRIOR_ROWS * fit->spread[a]) / (mass + PRIOR_ROWS) +
+                                    VARIANCE_FLOOR * fit->pooled[a];
 
             fit->means[kept * width + a] = (float)(fit->means[g * width + a] + shift);
             fit->inverse_deviations[kept * width + a] = (float)(1 / sqrt(variance));
@@ -122,7 +122,7 @@ static void fit_class(ClassFit *fit, guint64 seed)
     for (gsize i = 0; i < fit->n_points; i++)
         gather(fit, fit->points + i * fit->width, nearest[i], 1);
     maximise(fit);
-    for (int round = 0, n = ROUNDS; round < n && fit->k > 1; round++) {
+    for (int round = 0; round < ROUNDS && fit->k > 1; round++) {
         expect(fit);
         maximise(fit);
     }
@@ -133,7 +133,6 @@ static void find_spreads(const NbRows *rows, const float *points, gsize width, d
                          double *pooled)
 {
     const guint n_classes = rows->dataset->n_classes;
-    const double prior = PRIOR_ROWS;
     g_autofree double *mean = g_new(double, width);
 
     for (gsize c = 0; c < n_classes; c++) {
@@ -145,11 +144,11 @@ static void find_spreads(const NbRows *rows, const float *points, gsize width, d
     }
     /* Rows too few or too alike to show a spread leave the unit one that whitening aims at. */
     for (gsize a = 0; a < width; a++)
-        pooled[a] += (1 - pooled[a]) * MAX(prior / (prior + (double)rows->n), 1e-3);
+        pooled[a] += (1 - pooled[a]) * MAX(PRIOR_ROWS / (PRIOR_ROWS + (double)rows->n), 1e-3);
     for (gsize i = 0; i < n_classes * width; i++) {
         const double n = (double)nb_rows_in_class(rows, i / width);
 
-        spreads[i] = (n * spreads[i] + prior * pooled[i % width]) / (n + prior);
+        spreads[i] = (n * spreads[i] + PRIOR_ROWS * pooled[i % width]) / (n + PRIOR_ROWS);
     }
 }
 

@@ -14,19 +14,21 @@
 #include <math.h>
 #include <string.h>
 
-#define GENERATIVE 0.03
-#define EPOCHS 20
-#define MAX_VISITS 300000
+#define GENERATIVE 0.05F
+#define EPOCHS 30
+#define MAX_VISITS 200000
 /* In visits times the mixture's size: bounds the time with hundreds of classes. */
 #define MAX_WORK 1.5e9
 #define BATCH 64
-#define RATE 0.02
-#define DIRECTIONS_RATE 0.25
-#define NOISE 2
-#define MAX_NOISE 1
+#define RATE 0.03
+/* As a part of the above. */
+#define DIRECTIONS_RATE 0.25F
+/* The noise's deviation is this times the fourth root of features over rows, and at most 1. */
+#define NOISE 1.1
 #define NOISE_TABLE 4096
-/* The bounds of the logarithm of an inverse deviation. */
+/* The most for the logarithm of an inverse deviation. */
 #define MAX_LOG_INVERSE 2.5F
+/* A Gaussian this far under the likeliest, in the logarithm, gets no gradient. */
 #define NEGLIGIBLE 7.0F
 
 /* Views into one array. Rows of axes are padded with zeros to whole lanes. */
@@ -44,7 +46,6 @@ typedef struct Refiner {
     Parameters value, gradient;
     float *momentum, *energy;      /* Adam's two averages */
     float *inverses, *log_weights; /* These follow `value`. */
-    float generative;
     /* For one sample. */
     float *point, *z, *z_gradient, *scores;
 } Refiner;
@@ -64,7 +65,6 @@ static void refiner_init(Refiner *r, const NbMixture *mixture, const float *dire
                          const NbWhitened *whitened)
 {
     r->whitened = whitened;
-    r->generative = GENERATIVE;
     r->n_gaussians = mixture->n_gaussians;
     r->n_axes = mixture->n_axes;
     r->stride = (r->n_axes + NB_LANES - 1) / NB_LANES * NB_LANES;
@@ -184,7 +184,7 @@ static void add_point_gradient(Refiner *r, guint label)
         const float share = g >= first && g < first + count ? own[g - first] : 0;
 
         if (share > 0 || r->scores[g] > 0)
-            add_gaussian_gradient(r, g, share - r->scores[g], r->generative * share);
+            add_gaussian_gradient(r, g, share - r->scores[g], GENERATIVE * share);
     }
     for (gsize a = 0; a < r->n_axes; a++)
         nb_add_scaled(r->gradient.directions + a * r->width, r->z_gradient[a], r->point, r->width);
@@ -195,7 +195,6 @@ static void take_step(Refiner *r, guint step, float rate)
     const gsize first_direction = r->value.directions - r->value.all;
     const float unbiased =
         rate * sqrtf(1 - powf(0.99F, (float)step + 1)) / (1 - powf(0.9F, (float)step + 1));
-    const float directions_rate = DIRECTIONS_RATE;
 
     for (gsize i = 0; i < r->n_parameters; i++) {
         /* The small term keeps the averages of an idle parameter from becoming subnormal. */
@@ -203,7 +202,7 @@ static void take_step(Refiner *r, guint step, float rate)
 
         r->momentum[i] += 0.1F * (gradient - r->momentum[i]);
         r->energy[i] += 0.01F * (gradient * gradient - r->energy[i]);
-        r->value.all[i] += (i < first_direction ? 1 : directions_rate) * unbiased * r->momentum[i] /
+        r->value.all[i] += (i < first_direction ? 1 : DIRECTIONS_RATE) * unbiased * r->momentum[i] /
                            (sqrtf(r->energy[i]) + 0.01F);
         r->gradient.all[i] = 0;
     }
@@ -214,7 +213,7 @@ static void take_step(Refiner *r, guint step, float rate)
 static float *make_noise(const NbWhitened *whitened, GRand *rand)
 {
     const double deviation =
-        MIN(NOISE * sqrt(whitened->n_varying / (double)whitened->rows->n), MAX_NOISE);
+        MIN(NOISE * pow(whitened->n_varying / (double)whitened->rows->n, 0.25), 1);
     float *noise = nb_floats_new(1, NOISE_TABLE + whitened->width);
 
     for (gsize i = 0; i < NOISE_TABLE + whitened->width; i++)
@@ -226,22 +225,20 @@ static void train(Refiner *r, guint64 seed)
 {
     const NbRows *rows = r->whitened->rows;
     const double affordable = MIN(MAX_VISITS, MAX_WORK / (double)(r->n_gaussians * r->stride));
-    const int batch = BATCH;
-    const guint n_steps = (guint)(MIN(EPOCHS * (double)rows->n, affordable) / batch);
+    const guint n_steps = (guint)(MIN(EPOCHS * (double)rows->n, affordable) / BATCH);
     g_autoptr(GRand) rand = nb_rand_new(seed);
     g_autofree float *noise = make_noise(r->whitened, rand);
-    const double rate = RATE;
 
     derive_weights(r);
     for (guint step = 0; step < n_steps; step++) {
-        for (int i = 0; i < batch; i++) {
+        for (int i = 0; i < BATCH; i++) {
             const gsize row = (guint64)g_rand_int(rand) * rows->n >> 32;
 
             memcpy(r->point, r->whitened->points + row * r->width, r->width * sizeof(float));
             nb_add_scaled(r->point, 1, noise + g_rand_int(rand) % NOISE_TABLE, r->width);
             add_point_gradient(r, nb_rows_label(rows, row));
         }
-        take_step(r, step, (float)(rate * (1 - (double)step / n_steps)));
+        take_step(r, step, (float)(RATE * (1 - (double)step / n_steps)));
     }
 }
 

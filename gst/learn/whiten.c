@@ -12,11 +12,12 @@
  * it changes, and the least for any other, so that rounding is not magnified. */
 #define CONSTANT_DEVIATION 1e-2
 #define LEAST_DEVIATION 1e-5
-/* Parts of a feature's whole variance that are added to that within classes. */
+/* Parts of a feature's whole variance that are added to that within classes: always, and
+ * divided by the number of rows. */
 #define VARIANCE_FLOOR 1e-4
 #define VARIANCE_FLOOR_ROWS 0.5
 /* Correlations shrink as if this many rows a feature had shown none. */
-#define SHRINKAGE_ROWS 0.2
+#define SHRINKAGE_ROWS 0.5
 #define MAX_SCATTER_ROWS 20000
 #define ROWS_A_FLUSH 64
 
