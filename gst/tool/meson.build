@@ -13,16 +13,34 @@ tool_deps = [core_dep, json_dep, gst_dep, gst_app_dep, gst_video_dep]
 
 # Reading sources: train, features
 tool_sources += files(
+  'features.c',
+  'job.c',
+  'sources/augment.c',
+  'sources/batch.c',
+  'sources/codec.c',
+  'sources/cut.c',
   'sources/encode.c',
+  'sources/examples.c',
+  'sources/h264.c',
   'sources/inputs.c',
   'sources/jpeg.c',
+  'sources/mask.c',
   'sources/orient.c',
   'sources/paths.c',
+  'sources/pictures.c',
   'sources/pixbuf.c',
+  'sources/plan-masks.c',
+  'sources/plan-regions.c',
+  'sources/plan.c',
   'sources/png.c',
   'sources/queue.c',
+  'sources/scene.c',
+  'sources/source-options.c',
   'sources/still.c',
+  'sources/summary.c',
+  'sources/tone.c',
   'sources/video.c',
+  'train.c',
 )
 tool_deps += [video_dep, dependency('libjpeg'), dependency('libpng'), dependency('gdk-pixbuf-2.0')]
 

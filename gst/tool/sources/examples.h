@@ -12,6 +12,11 @@ typedef enum NbAugment {
     NB_AUGMENT_CODEC = 1 << 3,
 } NbAugment;
 
+/* As typed, or NULL. */
+typedef struct NbRecipeText {
+    char *scope, *tile_size, *blocks, *features, *augment, *seed;
+} NbRecipeText;
+
 /* What the options below fill in. Start from NB_SOURCE_OPTIONS_INIT. */
 typedef struct NbSourceOptions {
     /* Each is given once for all sources, or once for each source of pictures. */
@@ -23,6 +28,10 @@ typedef struct NbSourceOptions {
         recipe_given; /* Then a .nbf with another recipe is refused; else it sets the recipe. */
     guint augment;    /* NbAugment flags */
     guint64 seed;
+    NbRecipeText typed;
+
+    /* No option: keeps the classes that a file lists and no sample has. */
+    gboolean keep_empty_classes;
 } NbSourceOptions;
 
 #define NB_SOURCE_OPTIONS_INIT ((NbSourceOptions){.recipe = NB_RECIPE_DEFAULT})
@@ -30,12 +39,12 @@ typedef struct NbSourceOptions {
 void nb_source_options_clear(NbSourceOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbSourceOptions, nb_source_options_clear)
 
-/* --regions, --masks, --classes and --label. `options` must outlive the group. */
-GOptionGroup *nb_source_option_group(NbSourceOptions *options);
+/* --regions, --masks, --classes and --label. `options` must outlive the context. */
+void nb_source_options_add(NbSourceOptions *options, GOptionContext *context);
 
-/* --scope, --tile-size, --blocks, --features, --augment and --seed. `eval` leaves this group out,
+/* --scope, --tile-size, --blocks, --features, --augment and --seed. `eval` leaves these out,
  * and sets `recipe` and `recipe_given` from its model. */
-GOptionGroup *nb_recipe_option_group(NbSourceOptions *options);
+void nb_recipe_options_add(NbSourceOptions *options, GOptionContext *context);
 
 /* Where a sample came from. */
 typedef struct NbOrigin {
@@ -45,11 +54,12 @@ typedef struct NbOrigin {
 } NbOrigin;
 
 typedef struct NbExamples {
-    NbDataset *dataset; /* At least one sample, and one of each class unless a file lists them. */
-    GPtrArray *files;   /* NbMedia, as inputs.h has them. */
-    NbOrigin *origins;  /* [sample]; NULL unless asked for. */
-    guint n_stills;     /* Images that were read. */
-    guint64 n_frames;   /* Video frames that were measured. */
+    NbDataset
+        *dataset;      /* At least one sample, and one of each class unless `keep_empty_classes`. */
+    GPtrArray *files;  /* NbMedia, as inputs.h has them. */
+    NbOrigin *origins; /* [sample]; NULL unless asked for. */
+    guint n_stills;    /* Images that were read. */
+    guint64 n_frames;  /* Video frames that were measured. */
     guint n_unreadable; /* Each was named on standard error. */
     guint n_unmasked;   /* Images passed over for want of a mask. */
 } NbExamples;

@@ -18,6 +18,11 @@ typedef struct NbMedia {
     char *relative; /* Its path below the folder that was named; else its last component. */
 } NbMedia;
 
+static inline gboolean nb_media_is_numbers(const NbMedia *media)
+{
+    return media->kind == NB_MEDIA_FEATURES || media->kind == NB_MEDIA_LIBSVM;
+}
+
 /* An empty array that owns its NbMedia. */
 GPtrArray *nb_media_list_new(void);
 

@@ -1,0 +1,159 @@
+/* Gathers scenes into one job for the engine, and labels the samples that come back. */
+#include "tool/sources/batch.h"
+
+#include "engine/regions.h"
+#include "tool/sources/examples.h"
+
+/* Enough work to share out, and little enough to be in cache still. */
+#define FULL_PIXELS (2 << 20)
+#define FULL_VALUES (1 << 20)
+
+typedef struct Entry {
+    NbScene scene;
+    NbLayout *layout;
+} Entry;
+
+struct NbBatch {
+    NbEngine *engine;
+    NbDataset *dataset;
+    GArray *origins;
+
+    GArray *entries, *pictures, *areas;
+    gsize n_pixels, n_samples;
+};
+
+static void clear_entry(gpointer data)
+{
+    Entry *entry = data;
+
+    nb_scene_clear(&entry->scene);
+    nb_layout_free(entry->layout);
+}
+
+NbBatch *nb_batch_new(NbEngine *engine, NbDataset *dataset, GArray *origins)
+{
+    NbBatch *batch = g_new0(NbBatch, 1);
+
+    batch->engine = engine;
+    batch->dataset = dataset;
+    batch->origins = origins;
+    batch->entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    batch->pictures = g_array_new(FALSE, FALSE, sizeof(NbPicture));
+    batch->areas = g_array_new(FALSE, FALSE, sizeof(NbArea));
+    g_array_set_clear_func(batch->entries, clear_entry);
+    return batch;
+}
+
+void nb_batch_free(NbBatch *batch)
+{
+    if (!batch)
+        return;
+    g_array_unref(batch->entries);
+    g_array_unref(batch->pictures);
+    g_array_unref(batch->areas);
+    g_free(batch);
+}
+
+void nb_batch_add(NbBatch *batch, const NbScene *scene)
+{
+    const NbPicture *picture = &scene->image->picture;
+    const GArray *regions = scene->marks->regions;
+    const Entry entry = {
+        nb_scene_keep(scene),
+        nb_layout_new((const NbRegion *)regions->data, regions->len, picture->width,
+                      picture->height, &batch->dataset->recipe, 0),
+    };
+    const NbInput *input = nb_layout_input(entry.layout, picture);
+
+    for (guint i = 0; i < input->n_areas; i++) {
+        NbArea area = input->areas[i];
+
+        area.picture += batch->pictures->len;
+        g_array_append_val(batch->areas, area);
+    }
+    g_array_append_vals(batch->pictures, input->pictures, input->n_pictures);
+    g_array_append_val(batch->entries, entry);
+    batch->n_pixels += (gsize)picture->width * picture->height;
+    batch->n_samples += entry.layout->n_samples;
+    if (batch->n_pixels >= FULL_PIXELS ||
+        batch->n_samples * batch->dataset->n_features >= FULL_VALUES)
+        nb_batch_flush(batch);
+}
+
+static NbRect sample_rect(const NbRecipe *recipe, const NbPlace *place, gsize index)
+{
+    if (recipe->scope == NB_SCOPE_WHOLE)
+        return place->rect;
+    const int size = (int)recipe->tile_size;
+    const int x = (int)(index % place->columns) * size, y = (int)(index / place->columns) * size;
+
+    return (NbRect){place->rect.x + x, place->rect.y + y, MIN(size, place->rect.width - x),
+                    MIN(size, place->rect.height - y)};
+}
+
+static gboolean is_example(const NbRecipe *recipe, const NbMarks *marks, const NbPlace *place,
+                           NbRect tile)
+{
+    const NbRect drawn = g_array_index(marks->regions, NbRegion, place->region).rect;
+
+    if (recipe->scope == NB_SCOPE_WHOLE)
+        return TRUE;
+    if (marks->full_tiles_only)
+        return MIN(tile.width, tile.height) == (int)recipe->tile_size;
+    /* Rounding an odd origin down can leave a sliver of one pixel, which nobody drew. */
+    return tile.x - place->rect.x < drawn.width && tile.y - place->rect.y < drawn.height;
+}
+
+static void append_place(NbBatch *batch, const NbScene *scene, const NbPlace *place,
+                         const float *features)
+{
+    NbDataset *dataset = batch->dataset;
+    const NbMarks *marks = scene->marks;
+
+    for (gsize i = 0; i < (gsize)place->columns * place->rows; i++) {
+        const NbOrigin origin = {scene->file, scene->frame,
+                                 sample_rect(&dataset->recipe, place, i)};
+
+        if ((place->wanted && !place->wanted[i]) ||
+            !is_example(&dataset->recipe, marks, place, origin.rect))
+            continue;
+        const guint8 label = marks->mask.labels ? nb_mask_label(&marks->mask, origin.rect)
+                                                : marks->labels->data[place->region];
+
+        if (label == NB_UNLABELLED)
+            continue;
+        nb_dataset_append(dataset, features + (place->first_sample + i) * dataset->n_features,
+                          label, scene->first_group + place->region, scene->augmented);
+        if (batch->origins)
+            g_array_append_val(batch->origins, origin);
+    }
+}
+
+void nb_batch_flush(NbBatch *batch)
+{
+    const guint n_features = batch->dataset->n_features;
+    const NbInput input = {
+        .pictures = (const NbPicture *)batch->pictures->data,
+        .n_pictures = batch->pictures->len,
+        .areas = (const NbArea *)batch->areas->data,
+        .n_areas = batch->areas->len,
+    };
+
+    if (batch->n_samples > 0) {
+        g_autofree float *features = g_new(float, batch->n_samples *n_features);
+        const float *next = features;
+
+        nb_engine_measure(batch->engine, &batch->dataset->recipe, &input, features);
+        for (guint i = 0; i < batch->entries->len; i++) {
+            const Entry *entry = &g_array_index(batch->entries, Entry, i);
+
+            for (guint place = 0; place < entry->layout->n_places; place++)
+                append_place(batch, &entry->scene, &entry->layout->places[place], next);
+            next += entry->layout->n_samples * n_features;
+        }
+    }
+    g_array_set_size(batch->entries, 0);
+    g_array_set_size(batch->pictures, 0);
+    g_array_set_size(batch->areas, 0);
+    batch->n_pixels = batch->n_samples = 0;
+}

@@ -1,0 +1,20 @@
+/* Measures scenes through the engine, many small ones at a time, and keeps only their features. */
+#pragma once
+
+#include "engine/engine.h"
+#include "model/dataset.h"
+#include "tool/sources/scene.h"
+
+typedef struct NbBatch NbBatch;
+
+/* Samples go to `dataset` in the order of their scenes, and an NbOrigin for each to `origins`,
+ * which may be NULL. All three are borrowed. */
+NbBatch *nb_batch_new(NbEngine *engine, NbDataset *dataset, GArray *origins);
+
+/* Drops what was not flushed. */
+void nb_batch_free(NbBatch *batch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbBatch, nb_batch_free)
+
+/* Flushes when enough has come together. */
+void nb_batch_add(NbBatch *batch, const NbScene *scene);
+void nb_batch_flush(NbBatch *batch);

@@ -1,0 +1,86 @@
+/* The options that label sources, and those that make a recipe. */
+#include "tool/options.h"
+#include "tool/sources/augment.h"
+#include "tool/sources/examples.h"
+
+void nb_source_options_clear(NbSourceOptions *options)
+{
+    g_strfreev(options->regions);
+    g_strfreev(options->masks);
+    g_strfreev(options->labels);
+    g_free(options->classes);
+    g_free(options->typed.scope);
+    g_free(options->typed.tile_size);
+    g_free(options->typed.blocks);
+    g_free(options->typed.features);
+    g_free(options->typed.augment);
+    g_free(options->typed.seed);
+    *options = NB_SOURCE_OPTIONS_INIT;
+}
+
+void nb_source_options_add(NbSourceOptions *options, GOptionContext *context)
+{
+    /* A label is taken as a file's name is, so that no locale can refuse it. */
+    const GOptionEntry entries[] = {
+        {"regions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&options->regions,
+         "CSV of examples: label, and x,y,width,height or polygon; file and frame if needed",
+         "FILE"},
+        {"masks", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&options->masks,
+         "Folder of PNG masks, named as the images are", "DIR"},
+        {"classes", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&options->classes,
+         "What the masks' values mean: a name a line, or a labelmap.txt", "FILE"},
+        {"label", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&options->labels,
+         "One class for all of a source", "NAME"},
+        G_OPTION_ENTRY_NULL,
+    };
+
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
+static gboolean fill_recipe(GOptionContext *context, GOptionGroup *group, gpointer data,
+                            GError **error)
+{
+    NbSourceOptions *options = data;
+    const NbRecipeText *text = &options->typed;
+    NbRecipe *recipe = &options->recipe;
+    gint64 tile_size = recipe->tile_size, seed = 0;
+
+    if ((text->scope && !nb_recipe_parse_scope(recipe, text->scope, error)) ||
+        !nb_option_integer("tile-size", text->tile_size, NB_MIN_TILE_SIZE, NB_MAX_TILE_SIZE,
+                           &tile_size, error) ||
+        !nb_check_tile_size(tile_size, error) ||
+        (text->blocks && !nb_recipe_parse_blocks(recipe, text->blocks, error)) ||
+        (text->features && !nb_recipe_parse_sets(recipe, text->features, error)) ||
+        (text->augment && !nb_augment_parse(text->augment, &options->augment, error)) ||
+        !nb_option_integer("seed", text->seed, 0, G_MAXINT64, &seed, error))
+        return FALSE;
+    recipe->tile_size = (guint)tile_size;
+    options->recipe_given = text->scope || text->tile_size || text->blocks || text->features;
+    options->seed = seed;
+    return TRUE;
+}
+
+void nb_recipe_options_add(NbSourceOptions *options, GOptionContext *context)
+{
+    NbRecipeText *text = &options->typed;
+    const GOptionEntry entries[] = {
+        {"scope", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->scope,
+         "What gets a label: tiles (default), or whole pictures and regions", "SCOPE"},
+        {"tile-size", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->tile_size,
+         "Pixels, a multiple of 8 (default 32)", "N"},
+        {"blocks", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->blocks,
+         "Parts of a sample that are measured apart (default 1x1)", "CxR"},
+        {"features", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->features,
+         "Of mode, mean, texture (default), detail, gradient, context, position", "LIST"},
+        {"augment", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->augment,
+         "Add altered copies: flip, shift, light, codec (for use on video)", "LIST"},
+        {"seed", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->seed,
+         "The same sources and seed give the same result (default 0)", "N"},
+        G_OPTION_ENTRY_NULL,
+    };
+    GOptionGroup *hook = g_option_group_new("recipe", "", "", options, NULL);
+
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_option_group_set_parse_hooks(hook, NULL, fill_recipe);
+    g_option_context_add_group(context, hook);
+}

@@ -1,0 +1,100 @@
+/* nbclassify train: labelled examples -> a model. */
+#include "tool/commands.h"
+#include "tool/job.h"
+#include "tool/options.h"
+#include "tool/print.h"
+
+/* Each classifier's own options are a field here. */
+typedef struct Options {
+    char *classifier;
+} Options;
+
+typedef NbModel *FitFunc(const NbDataset *dataset, const NbFitParams *params,
+                         const Options *options, NbFitReport *report, GError **error);
+
+static NbModel *fit_bayes(const NbDataset *dataset, const NbFitParams *params,
+                          const Options *options, NbFitReport *report, GError **error)
+{
+    return nb_fit_bayes(dataset, params, report, error);
+}
+
+/* The first is the default. */
+static const struct {
+    const char *name;
+    FitFunc *fit;
+} classifiers[] = {
+    {"bayes", fit_bayes},
+};
+
+static void clear_options(Options *options)
+{
+    g_free(options->classifier);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
+
+static FitFunc *choose_classifier(const Options *options, GError **error)
+{
+    const char *names[G_N_ELEMENTS(classifiers) + 1] = {NULL};
+    int index = 0;
+
+    for (guint i = 0; i < G_N_ELEMENTS(classifiers); i++)
+        names[i] = classifiers[i].name;
+    return nb_option_choice("classifier", options->classifier, names, &index, error)
+               ? classifiers[index].fit
+               : NULL;
+}
+
+static void print_result(const NbJob *job, const NbModel *model, const NbFitReport *report)
+{
+    nb_progress_erase();
+    if (model->n_classes == 1)
+        nb_print("%s: one class; with novelty=0.01, what is unlike it is unknown\n", job->output);
+    else if (report->n_folds == 0)
+        nb_print("%s: %u classes; too few examples for a cross-validated accuracy\n", job->output,
+                 model->n_classes);
+    else
+        nb_print("%s: %u classes; cross-validated accuracy %.1f%% (%u folds)\n", job->output,
+                 model->n_classes, 100 * report->accuracy, report->n_folds);
+}
+
+static gboolean train(NbJob *job, FitFunc *fit, const Options *options, GError **error)
+{
+    const NbFitParams params = nb_job_fit_params(job);
+    NbFitReport report = {0};
+    g_autoptr(NbModel) model = fit(job->examples->dataset, &params, options, &report, error);
+
+    if (!model || !nb_model_save(model, job->output, error))
+        return FALSE;
+    nb_examples_hint_codec(job->examples, &job->source_options);
+    print_result(job, model, &report);
+    return TRUE;
+}
+
+gboolean nb_command_train(int argc, char **argv, GError **error)
+{
+    g_auto(NbJob) job = NB_JOB_INIT;
+    g_auto(Options) options = {0};
+    const GOptionEntry entries[] = {
+        {"classifier", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options.classifier,
+         "bayes (default), or rbf: more accurate and slower", "NAME"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GOptionContext) context = nb_options_new(
+        "SOURCE... -o MODEL",
+        "Fits a model to labelled examples. A SOURCE is a folder of class folders; an image, a\n"
+        "video or a folder with --regions, --masks or --label; a .nbf file; or LIBSVM data.",
+        "  nbclassify train yard.avi --regions yard.csv -o yard.nbm\n"
+        "  nbclassify train photos --features detail --augment codec -o land.nbm\n"
+        "  nbclassify train images --masks masks --classes classes.txt -o street.nbm\n"
+        "  nbclassify train good.mp4 --label normal -o normal.nbm\n",
+        NULL);
+
+    nb_job_add_options(&job, context);
+    g_option_context_add_main_entries(context, entries, NULL);
+    nb_job_add_fit_options(&job, context);
+    if (!nb_job_parse(&job, context, argc, argv, error))
+        return FALSE;
+    FitFunc *fit = choose_classifier(&options, error);
+
+    return fit && nb_job_read(&job, error) && train(&job, fit, &options, error);
+}
