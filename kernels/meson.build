@@ -1,7 +1,26 @@
-kernel_libs = [static_library('kernels', 'cpu.c', 'sets.c',
-  include_directories: includes,
-  gnu_symbol_visibility: 'hidden',
-)]
+kernel_builds = {
+  'c': [['c/kernels.c', 'colour.c', 'cpu.c', 'kernels.c', 'picture.c', 'sets.c'], []],
+}
+if host_machine.cpu_family() == 'x86_64'
+  kernel_builds += {
+    'avx2': ['x86/avx2.c', ['-mavx2', '-mfma']],
+    'avx512': ['x86/avx512.c', ['-mfma', '-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl']],
+  }
+elif host_machine.cpu_family() == 'aarch64'
+  kernel_builds += {'neon': ['arm/neon.c', []]}
+endif
+
+# The kernels rely on inlining and unrolling, so they are optimised in every build type.
+kernel_libs = []
+foreach name, build : kernel_builds
+  kernel_libs += static_library('kernels-' + name, build[0],
+    c_args: build[1],
+    include_directories: includes,
+    dependencies: [m_dep, threads_dep],
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['optimization=3'],
+  )
+endforeach
 
 # embed_opencl.process('NAME.cl') defines `const char nb_cl_source_NAME[]`.
 embed_opencl = generator(python,

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "kernels/api.h"
+#include "kernels/formulas/colour.h"
+#include "kernels/formulas/geometry.h"
+#include "kernels/formulas/unpack.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -42,10 +45,6 @@ typedef enum NbMatrix {
     NB_MATRIX_FCC,
 } NbMatrix;
 
-typedef struct NbRect {
-    int x, y, width, height;
-} NbRect;
-
 /* Zero colour fields mean full-range BT.601, as in JPEG. RGB and grey ignore the matrix. */
 typedef struct NbPicture {
     NbFormat format;
@@ -68,3 +67,13 @@ NB_API NbPicture nb_picture_crop(const NbPicture *picture, NbRect rect);
  * `stride` is at least the width rounded up to even. */
 NB_API NbPicture nb_picture_to_nv12(const NbPicture *picture, uint8_t *luma, uint8_t *chroma,
                                     ptrdiff_t stride);
+
+NB_API const NbPacking *nb_format_packing(NbFormat format);
+
+/* Whether the format is 8-bit 4:2:0, which is measured where it lies. */
+NB_API bool nb_format_is_direct(NbFormat format);
+
+/* The planes of a picture that is direct, or 8-bit grey; false for any other. */
+NB_API bool nb_picture_planes(const NbPicture *picture, NbPlanes *planes);
+
+NB_API NbColour nb_picture_colour(const NbPicture *picture);

@@ -2,24 +2,17 @@
 #pragma once
 
 #include "kernels/api.h"
-
-#include <stdbool.h>
-
-typedef enum NbSet {
-    NB_SET_MODE,
-    NB_SET_MEAN,
-    NB_SET_TEXTURE,
-    NB_SET_DETAIL,
-    NB_SET_GRADIENT,
-    NB_SET_CONTEXT,
-    NB_SET_POSITION,
-    NB_N_SETS,
-} NbSet;
+#include "kernels/formulas/sums.h"
 
 typedef struct NbSetInfo {
     const char *name;
     unsigned n_features;
     bool per_block; /* Otherwise once a sample. */
+    NbPass pass;
+    int n_sums; /* How many of that pass's sums it needs. */
 } NbSetInfo;
 
 NB_API extern const NbSetInfo nb_sets[NB_N_SETS];
+
+/* Lays out the sums and features of a recipe with a bit for each of its `sets`. */
+NB_API NbMeasuring nb_measuring(unsigned sets, int block_columns, int block_rows);

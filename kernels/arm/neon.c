@@ -1,0 +1,20 @@
+/* The kernels for NEON. */
+#include "kernels/arm/neon.h"
+
+#include "kernels/arithmetic.h"
+#include "kernels/simd/cells.h"
+#include "kernels/simd/gradient.h"
+#include "kernels/simd/mean.h"
+#include "kernels/simd/mode.h"
+#include "kernels/simd/unpack.h"
+
+void nb_kernels_init_neon(NbKernels *kernels)
+{
+    init_arithmetic(kernels);
+    kernels->texture = texture;
+    kernels->detail = detail;
+    kernels->block[NB_PASS_MODE] = mode;
+    kernels->block[NB_PASS_MEAN] = mean;
+    kernels->block[NB_PASS_GRADIENT] = gradient;
+    kernels->unpack = unpack;
+}

@@ -1,0 +1,62 @@
+/* What lets the headers of this folder compile both as C11 and as OpenCL C 1.2. */
+#pragma once
+
+#ifdef __OPENCL_VERSION__
+
+#pragma OPENCL FP_CONTRACT OFF
+#define NB_GLOBAL __global
+#define NB_UNROLLED _Pragma("unroll")
+typedef uchar nb_byte;
+typedef long nb_long;
+#define nb_float_bits as_int
+
+#else
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define NB_GLOBAL
+#define NB_UNROLLED _Pragma("GCC unroll 128")
+typedef uint8_t nb_byte;
+typedef int64_t nb_long;
+
+static inline int nb_float_bits(float value)
+{
+    const union {
+        float value;
+        int bits;
+    } both = {value};
+
+    return both.bits;
+}
+
+#endif
+
+#define NB_INLINE static inline __attribute__((always_inline))
+
+NB_INLINE int nb_min(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+NB_INLINE int nb_max(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+NB_INLINE int nb_abs(int a)
+{
+    return a < 0 ? -a : a;
+}
+
+/* The rounded mean that every halving uses. */
+NB_INLINE int nb_average(int a, int b)
+{
+    return (a + b + 1) >> 1;
+}
+
+NB_INLINE int nb_ceil_div(int a, int b)
+{
+    return (a + b - 1) / b;
+}

@@ -1,0 +1,93 @@
+/* The integer sums that each pass over the pixels makes for a block, and how a recipe lays them
+ * out. */
+#pragma once
+
+#include "kernels/formulas/dialect.h"
+
+typedef enum NbSet {
+    NB_SET_MODE,
+    NB_SET_MEAN,
+    NB_SET_TEXTURE,
+    NB_SET_DETAIL,
+    NB_SET_GRADIENT,
+    NB_SET_CONTEXT,
+    NB_SET_POSITION,
+    NB_N_SETS,
+} NbSet;
+
+typedef enum NbPass {
+    NB_PASS_CELLS,
+    NB_PASS_MODE,
+    NB_PASS_MEAN,
+    NB_PASS_GRADIENT,
+    NB_N_PASSES,
+} NbPass;
+
+/* Sums over cells of 8x8 pixels. Levels 0, 1 and 2 are a cell at 8x8, 4x4 and 2x2; chroma starts at
+ * level 1. Triples are Y, Cb, Cr; products run YY, CbCb, CrCr, YCb, YCr, CbCr. */
+enum {
+    NB_CELLS,
+    NB_LEVELS,                    /* 3: the values of level 2 */
+    NB_PRODUCTS = NB_LEVELS + 3,  /* 6: their products */
+    NB_STEPS_0 = NB_PRODUCTS + 6, /* 4: absolute differences right, down, falling and rising */
+    NB_STEPS_1 = NB_STEPS_0 + 4,  /* 4 */
+    NB_STEPS_2 = NB_STEPS_1 + 4,  /* both diagonals */
+    NB_DOMINANCE,                 /* |right - down| + |falling - rising| of each cell at level 0 */
+    NB_CHROMA_STEPS,              /* 2: right and down */
+    NB_TEXTURE_SUMS = NB_CHROMA_STEPS + 2,
+
+    NB_EXTREMES = NB_TEXTURE_SUMS, /* 3 pairs: each cell's highest value, and 255 - its lowest */
+    NB_PEAKS = NB_EXTREMES + 6,    /* 2: how far pixels stand above, and below, four neighbours */
+    NB_SLOPES = NB_PEAKS + 2,      /* 6: products of the diagonal differences of level 1 */
+    NB_TENSORS = NB_SLOPES + 6,    /* 3 triples: pp, pp + qq, pq of the diagonals of level 2 */
+    NB_LIGHT = NB_TENSORS + 9,     /* 2: each cell's mean luma, and its square */
+    NB_LOG_ENERGY = NB_LIGHT + 2,  /* 3: the logarithm of each cell's steps, by level */
+    NB_LOG_DOMINANCE = NB_LOG_ENERGY + 3,            /* 2: by level */
+    NB_LOG_ENERGY_SQUARED = NB_LOG_DOMINANCE + 2,    /* 2: by level */
+    NB_LOG_ENERGY_LIGHT = NB_LOG_ENERGY_SQUARED + 2, /* 2: times the cell's mean luma */
+    NB_LOG_DOMINANCE_SQUARED = NB_LOG_ENERGY_LIGHT + 2,
+    NB_LOG_DOMINANCE_ENERGY,
+
+    /* From here on, cells combine by the largest. None is negative. */
+    NB_FIRST_MAXIMUM,
+    NB_MOST_EXTREME = NB_FIRST_MAXIMUM,   /* 3 pairs */
+    NB_MOST_ENERGY = NB_MOST_EXTREME + 6, /* 2 pairs: the logarithm, and NB_LOG_TOP less it */
+    NB_DETAIL_SUMS = NB_MOST_ENERGY + 4,
+};
+
+/* How many differences a cell has in one direction, by level. */
+#define NB_STEPS_AT_0 28
+#define NB_STEPS_AT_1 6
+
+/* A cell's logarithm is base 2, linear between powers of two, in 32nds. */
+#define NB_LOG_SHIFT 18
+#define NB_LOG_OF_ONE (127 << 5)
+#define NB_LOG_TOP 512
+
+/* The sums of this many cells fit 32 bits. */
+#define NB_MAX_CELLS 4096
+
+enum {
+    NB_MODE_SUMS = 3, /* The colour. */
+    NB_MEAN_SUMS = 5, /* Y, Cb, Cr, and how many luma and chroma samples there are. */
+    NB_GRADIENT_SUMS = 8,
+};
+
+/* A recipe as the kernels see it. A sample's sums are its blocks', one block after another. */
+typedef struct NbMeasuring {
+    int sets;
+    int block_columns, block_rows;
+    int n_sums[NB_N_PASSES]; /* 0 for a pass that is not needed. */
+    int first_sum[NB_N_PASSES];
+    int block_sums;
+    int first_feature[NB_N_SETS];
+    int n_features;
+} NbMeasuring;
+
+/* The total of a block's sum number `index` over two parts of the block. Cells come first. */
+NB_INLINE nb_long nb_combine(int index, int n_cell_sums, nb_long a, nb_long b)
+{
+    if (index >= NB_FIRST_MAXIMUM && index < n_cell_sums)
+        return a > b ? a : b;
+    return a + b;
+}

@@ -1,0 +1,33 @@
+/* Fills the table of kernels for an instruction set. */
+#include "kernels/kernels.h"
+
+#include <pthread.h>
+
+static NbKernels best;
+
+void nb_kernels_init(NbKernels *kernels, NbCpuLevel level)
+{
+    nb_kernels_init_c(kernels);
+#if defined(__x86_64__)
+    if (level >= NB_CPU_AVX2)
+        nb_kernels_init_avx2(kernels);
+    if (level >= NB_CPU_AVX512)
+        nb_kernels_init_avx512(kernels);
+#elif defined(__aarch64__)
+    if (level >= NB_CPU_NEON)
+        nb_kernels_init_neon(kernels);
+#endif
+}
+
+static void choose_best(void)
+{
+    nb_kernels_init(&best, nb_cpu_level());
+}
+
+const NbKernels *nb_kernels(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, choose_best);
+    return &best;
+}

@@ -1,0 +1,152 @@
+/* The table of pixel formats, and views and copies of pictures in them. */
+#include "kernels/kernels.h"
+
+typedef struct Format {
+    const char *name;
+    NbPacking packing;
+} Format;
+
+static const Format formats[NB_N_FORMATS] = {
+    [NB_FORMAT_NV12] = {"NV12", {NB_YUV, {0, 1, 1}, {0, 0, 1}, {1, 2, 2}, 1, 1, 0}},
+    [NB_FORMAT_I420] = {"I420", {NB_YUV, {0, 1, 2}, {0, 0, 0}, {1, 1, 1}, 1, 1, 0}},
+    [NB_FORMAT_YV12] = {"YV12", {NB_YUV, {0, 2, 1}, {0, 0, 0}, {1, 1, 1}, 1, 1, 0}},
+    [NB_FORMAT_NV21] = {"NV21", {NB_YUV, {0, 1, 1}, {0, 1, 0}, {1, 2, 2}, 1, 1, 0}},
+    [NB_FORMAT_GRAY8] = {"GRAY8", {NB_GREY, {0, 0, 0}, {0, 0, 0}, {1, 1, 1}, 0, 0, 0}},
+    [NB_FORMAT_RGBX] = {"RGBx", {NB_RGB, {0, 0, 0}, {0, 1, 2}, {4, 4, 4}, 0, 0, 0}},
+    [NB_FORMAT_BGRX] = {"BGRx", {NB_RGB, {0, 0, 0}, {2, 1, 0}, {4, 4, 4}, 0, 0, 0}},
+    [NB_FORMAT_XRGB] = {"xRGB", {NB_RGB, {0, 0, 0}, {1, 2, 3}, {4, 4, 4}, 0, 0, 0}},
+    [NB_FORMAT_XBGR] = {"xBGR", {NB_RGB, {0, 0, 0}, {3, 2, 1}, {4, 4, 4}, 0, 0, 0}},
+    [NB_FORMAT_RGBA] = {"RGBA", {NB_RGB, {0, 0, 0}, {0, 1, 2}, {4, 4, 4}, 0, 0, 0}},
+    [NB_FORMAT_BGRA] = {"BGRA", {NB_RGB, {0, 0, 0}, {2, 1, 0}, {4, 4, 4}, 0, 0, 0}},
+    [NB_FORMAT_ARGB] = {"ARGB", {NB_RGB, {0, 0, 0}, {1, 2, 3}, {4, 4, 4}, 0, 0, 0}},
+    [NB_FORMAT_ABGR] = {"ABGR", {NB_RGB, {0, 0, 0}, {3, 2, 1}, {4, 4, 4}, 0, 0, 0}},
+    [NB_FORMAT_RGB] = {"RGB", {NB_RGB, {0, 0, 0}, {0, 1, 2}, {3, 3, 3}, 0, 0, 0}},
+    [NB_FORMAT_BGR] = {"BGR", {NB_RGB, {0, 0, 0}, {2, 1, 0}, {3, 3, 3}, 0, 0, 0}},
+    [NB_FORMAT_YUY2] = {"YUY2", {NB_YUV, {0, 0, 0}, {0, 1, 3}, {2, 4, 4}, 1, 0, 0}},
+    [NB_FORMAT_UYVY] = {"UYVY", {NB_YUV, {0, 0, 0}, {1, 0, 2}, {2, 4, 4}, 1, 0, 0}},
+    [NB_FORMAT_Y42B] = {"Y42B", {NB_YUV, {0, 1, 2}, {0, 0, 0}, {1, 1, 1}, 1, 0, 0}},
+    [NB_FORMAT_Y444] = {"Y444", {NB_YUV, {0, 1, 2}, {0, 0, 0}, {1, 1, 1}, 0, 0, 0}},
+    [NB_FORMAT_P010_10LE] = {"P010_10LE", {NB_YUV, {0, 1, 1}, {0, 0, 2}, {2, 4, 4}, 1, 1, 8}},
+    [NB_FORMAT_I420_10LE] = {"I420_10LE", {NB_YUV, {0, 1, 2}, {0, 0, 0}, {2, 2, 2}, 1, 1, 2}},
+    [NB_FORMAT_GRAY16_LE] = {"GRAY16_LE", {NB_GREY, {0, 0, 0}, {0, 0, 0}, {2, 2, 2}, 0, 0, 8}},
+};
+
+/* Every chroma row of a grey picture, at the greatest width. */
+static const uint8_t neutral_row[32768 / 2] = {[0 ... 32768 / 2 - 1] = 128};
+
+const char *nb_format_name(NbFormat format)
+{
+    return formats[format].name;
+}
+
+const NbPacking *nb_format_packing(NbFormat format)
+{
+    return &formats[format].packing;
+}
+
+bool nb_format_is_direct(NbFormat format)
+{
+    return formats[format].packing.y_shift == 1 && formats[format].packing.spare_bits == 0;
+}
+
+/* From the start of the component's plane to the group of bytes that holds pixel (x, y). */
+static ptrdiff_t place(const NbPicture *picture, int component, int x, int y)
+{
+    const NbPacking *packing = nb_format_packing(picture->format);
+
+    if (component > 0) {
+        x >>= packing->x_shift;
+        y >>= packing->y_shift;
+    }
+    return y * picture->strides[packing->planes[component]] +
+           (ptrdiff_t)x * packing->steps[component];
+}
+
+NbPicture nb_picture_crop(const NbPicture *picture, NbRect rect)
+{
+    const NbPacking *packing = nb_format_packing(picture->format);
+    NbPicture view = *picture;
+
+    view.width = rect.width;
+    view.height = rect.height;
+    /* Where components share a plane, the last and coarsest decides. */
+    for (int c = 0; c < 3; c++) {
+        const int plane = packing->planes[c];
+
+        view.planes[plane] = picture->planes[plane] + place(picture, c, rect.x, rect.y);
+    }
+    return view;
+}
+
+bool nb_picture_planes(const NbPicture *picture, NbPlanes *planes)
+{
+    const NbPacking *packing = nb_format_packing(picture->format);
+
+    if (picture->format == NB_FORMAT_GRAY8) {
+        *planes = (NbPlanes){
+            .base = {picture->planes[0], neutral_row, neutral_row},
+            .strides = {picture->strides[0]},
+            .chroma_step = 1,
+        };
+        return true;
+    }
+    if (!nb_format_is_direct(picture->format))
+        return false;
+    for (int c = 0; c < 3; c++) {
+        planes->base[c] = picture->planes[packing->planes[c]];
+        planes->at[c] = packing->offsets[c];
+        planes->strides[c] = picture->strides[packing->planes[c]];
+    }
+    planes->chroma_step = packing->steps[1];
+    return true;
+}
+
+void nb_unpack_rect(const NbKernels *kernels, const NbPicture *picture, NbRect rect, uint8_t *luma,
+                    uint8_t *chroma, ptrdiff_t stride)
+{
+    const NbPacking *packing = nb_format_packing(picture->format);
+    /* The last chroma of an odd side needs the pixels beyond it, if the picture has them. */
+    const int width = nb_min(rect.width + rect.width % 2, picture->width - rect.x);
+    const int height = nb_min(rect.height + rect.height % 2, picture->height - rect.y);
+    const int paired = width & ~1;
+
+    for (int y = 0; y < height; y += 2, luma += 2 * stride, chroma += stride) {
+        uint8_t *lower = y + 1 < height ? luma + stride : luma;
+        const uint8_t *rows[6];
+
+        for (int i = 0; i < 6; i++) {
+            const int c = i % 3, row = nb_min(rect.y + y + i / 3, picture->height - 1);
+
+            rows[i] = picture->planes[packing->planes[c]] + packing->offsets[c] +
+                      place(picture, c, rect.x, row);
+        }
+        kernels->unpack(packing, rows, paired, luma, lower, chroma);
+        if (paired < width) {
+            int quad[6];
+
+            nb_unpack_quad(packing, rows, paired, paired, quad);
+            lower[paired] = quad[2];
+            luma[paired] = quad[0];
+            chroma[paired] = quad[4];
+            chroma[paired + 1] = quad[5];
+        }
+    }
+}
+
+NbPicture nb_picture_to_nv12(const NbPicture *picture, uint8_t *luma, uint8_t *chroma,
+                             ptrdiff_t stride)
+{
+    const bool yuv = nb_format_packing(picture->format)->kind == NB_YUV;
+
+    nb_unpack_rect(nb_kernels(), picture, (NbRect){0, 0, picture->width, picture->height}, luma,
+                   chroma, stride);
+    return (NbPicture){
+        .format = NB_FORMAT_NV12,
+        .width = picture->width,
+        .height = picture->height,
+        .planes = {luma, chroma},
+        .strides = {stride, stride},
+        .limited_range = picture->limited_range,
+        .matrix = yuv ? picture->matrix : NB_MATRIX_BT601,
+    };
+}

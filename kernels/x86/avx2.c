@@ -1,0 +1,20 @@
+/* The kernels for AVX2. */
+#include "kernels/x86/avx2.h"
+
+#include "kernels/arithmetic.h"
+#include "kernels/simd/cells.h"
+#include "kernels/simd/gradient.h"
+#include "kernels/simd/mean.h"
+#include "kernels/simd/mode.h"
+#include "kernels/x86/rgb.h"
+
+void nb_kernels_init_avx2(NbKernels *kernels)
+{
+    init_arithmetic(kernels);
+    kernels->texture = texture;
+    kernels->detail = detail;
+    kernels->block[NB_PASS_MODE] = mode;
+    kernels->block[NB_PASS_MEAN] = mean;
+    kernels->block[NB_PASS_GRADIENT] = gradient;
+    kernels->unpack = unpack_avx2;
+}

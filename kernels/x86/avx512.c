@@ -1,0 +1,12 @@
+/* The kernels for AVX-512. Those that work on one small block at a time stay with AVX2. */
+#include "kernels/x86/avx512.h"
+
+#include "kernels/arithmetic.h"
+#include "kernels/simd/cells.h"
+
+void nb_kernels_init_avx512(NbKernels *kernels)
+{
+    init_arithmetic(kernels);
+    kernels->texture = texture;
+    kernels->detail = detail;
+}
