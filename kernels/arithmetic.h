@@ -28,17 +28,20 @@ NB_INLINE void nb_load_rows(const float *from, float *to)
 
 #include <string.h>
 
-static void to_floats(const int32_t *sums, int n, float *floats)
+static void to_floats(int32_t (*sums)[NB_RUN_CELLS], int n_sums, int n_blocks, float *floats,
+                      ptrdiff_t stride)
 {
-    for (int i = 0; i < n; i += NB_LANES) {
-        vu values;
+    for (int block = 0; block < n_blocks; block += NB_LANES) {
+        for (int i = 0; i < n_sums; i++) {
+            vu values;
 
-        memcpy(&values, sums + i, sizeof values);
-        vf_store(floats + i, vf_from_int(values));
+            memcpy(&values, &sums[i][block], sizeof values);
+            vf_store(floats + i * stride + block, vf_from_int(values));
+        }
     }
 }
 
-static void features(const NbMeasuring *recipe, const NbColour *colour, const NbFeatureRun *run)
+static void features(const NbMeasuring *recipe, const NbCorrection *colour, const NbFeatureRun *run)
 {
     for (int i = 0; i < run->n_samples; i += NB_LANES) {
         const NbLanes lanes = {

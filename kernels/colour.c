@@ -20,11 +20,11 @@ static void convert(NbMatrix matrix, double cb, double cr, double *out)
     out[2] = (red - out[0]) / (2 * (1 - to[0]));
 }
 
-NbColour nb_picture_colour(const NbPicture *picture)
+NbCorrection nb_picture_correction(const NbPicture *picture)
 {
     const bool limited = picture->limited_range;
     const float luma = limited ? 255.0f / 219 : 1, chroma = limited ? 255.0f / 224 : 1;
-    NbColour colour = {
+    NbCorrection colour = {
         .zero = {limited ? 16 : 0, 128, 128},
         .gains = {luma, chroma, chroma},
         .matrix = {{luma, 0, 0}, {0, chroma, 0}, {0, 0, chroma}},

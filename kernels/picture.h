@@ -76,4 +76,4 @@ NB_API bool nb_format_is_direct(NbFormat format);
 /* The planes of a picture that is direct, or 8-bit grey; false for any other. */
 NB_API bool nb_picture_planes(const NbPicture *picture, NbPlanes *planes);
 
-NB_API NbColour nb_picture_colour(const NbPicture *picture);
+NB_API NbCorrection nb_picture_correction(const NbPicture *picture);

@@ -64,12 +64,12 @@ static void detail(const NbPlanes *planes, NbCellRun *run, int32_t (*sums)[NB_RU
     cells(planes, run, NB_DETAIL_SUMS, sums);
 }
 
-void nb_mode_c(const NbPlanes *planes, const NbPatch *patch, int block, int64_t *sums)
+void nb_mode_c(const NbPlanes *planes, const NbBand *band, int block, int64_t *sums)
 {
-    const NbRect rect = nb_block(patch, block);
+    const NbRect rect = nb_block(band, block);
     int counts[NB_MODE_KEYS] = {0}, best = 0;
 
-    if (!nb_mode_is_in_band(patch, rect))
+    if (!nb_mode_is_in_band(band, rect))
         return;
     for (int y = rect.y; y < rect.y + rect.height; y++) {
         for (int x = rect.x; x < rect.x + rect.width; x++) {
@@ -84,10 +84,10 @@ void nb_mode_c(const NbPlanes *planes, const NbPatch *patch, int block, int64_t 
         sums[plane] += nb_mode_value(best, plane);
 }
 
-static void mean(const NbPlanes *planes, const NbPatch *patch, int block, int64_t *sums)
+static void mean(const NbPlanes *planes, const NbBand *band, int block, int64_t *sums)
 {
     for (int plane = 0; plane < 3; plane++) {
-        const NbRect rect = nb_mean_rect(patch, nb_block(patch, block), plane);
+        const NbRect rect = nb_mean_rect(band, nb_block(band, block), plane);
 
         for (int y = rect.y; y < rect.y + rect.height; y++) {
             for (int x = rect.x; x < rect.x + rect.width; x++)
@@ -98,16 +98,15 @@ static void mean(const NbPlanes *planes, const NbPatch *patch, int block, int64_
     }
 }
 
-void nb_gradient_c(const NbPlanes *planes, const NbPatch *patch, int block, int64_t *sums)
+void nb_gradient_c(const NbPlanes *planes, const NbBand *band, int block, int64_t *sums)
 {
-    const NbRect window = nb_gradient_window(patch, block);
+    const NbRect window = nb_gradient_window(band, block);
 
     for (int y = window.y; y < window.y + window.height; y++) {
-        const int weight = nb_gradient_row_weight(patch, block, y);
+        const int weight = nb_gradient_row_weight(band, block, y);
 
         for (int x = window.x; x < window.x + window.width; x++)
-            nb_gradient_add(planes, x, y, weight * nb_gradient_column_weight(patch, block, x),
-                            sums);
+            nb_gradient_add(planes, x, y, weight * nb_gradient_column_weight(band, block, x), sums);
     }
 }
 

@@ -25,17 +25,17 @@ NB_INLINE int nb_mode_value(int key, int plane)
     return (key >> (8 - 4 * plane) & 15) << 4;
 }
 
-NB_INLINE bool nb_mode_is_in_band(const NbPatch *patch, NbRect block)
+NB_INLINE bool nb_mode_is_in_band(const NbBand *band, NbRect block)
 {
-    return block.y >= patch->top && block.y < patch->bottom;
+    return block.y >= band->top && block.y < band->bottom;
 }
 
 /* The samples of one plane that `mean` adds up. Bands start on even rows. */
-NB_INLINE NbRect nb_mean_rect(const NbPatch *patch, NbRect block, int plane)
+NB_INLINE NbRect nb_mean_rect(const NbBand *band, NbRect block, int plane)
 {
     if (plane == 0)
-        return nb_rows_between(block, patch->top, patch->bottom);
-    return nb_rows_between(nb_chroma_rect(block), patch->top >> 1, (patch->bottom + 1) >> 1);
+        return nb_rows_between(block, band->top, band->bottom);
+    return nb_rows_between(nb_chroma_rect(block), band->top >> 1, (band->bottom + 1) >> 1);
 }
 
 #define NB_FULL_WEIGHT 16
@@ -51,23 +51,23 @@ NB_INLINE int nb_gradient_weight(int offset, int side, int index, int n)
     return nb_max(NB_FULL_WEIGHT - nb_abs(inner - index * NB_FULL_WEIGHT), 0);
 }
 
-NB_INLINE int nb_gradient_column_weight(const NbPatch *patch, int block, int x)
+NB_INLINE int nb_gradient_column_weight(const NbBand *band, int block, int x)
 {
-    return nb_gradient_weight(x - patch->sample.x, patch->sample.width,
-                              block % patch->block_columns, patch->block_columns);
+    return nb_gradient_weight(x - band->sample.x, band->sample.width, block % band->block_columns,
+                              band->block_columns);
 }
 
-NB_INLINE int nb_gradient_row_weight(const NbPatch *patch, int block, int y)
+NB_INLINE int nb_gradient_row_weight(const NbBand *band, int block, int y)
 {
-    return nb_gradient_weight(y - patch->sample.y, patch->sample.height,
-                              block / patch->block_columns, patch->block_rows);
+    return nb_gradient_weight(y - band->sample.y, band->sample.height, block / band->block_columns,
+                              band->block_rows);
 }
 
 /* Holds every pixel that has weight in the block and all eight neighbours in the sample. */
-NB_INLINE NbRect nb_gradient_window(const NbPatch *patch, int block)
+NB_INLINE NbRect nb_gradient_window(const NbBand *band, int block)
 {
-    const NbRect sample = patch->sample;
-    const int columns = patch->block_columns, rows = patch->block_rows;
+    const NbRect sample = band->sample;
+    const int columns = band->block_columns, rows = band->block_rows;
     const int column = block % columns, row = block / columns;
     const int left = nb_max((2 * column - 1) * sample.width / (2 * columns), 1);
     const int top = nb_max((2 * row - 1) * sample.height / (2 * rows), 1);
@@ -75,7 +75,7 @@ NB_INLINE NbRect nb_gradient_window(const NbPatch *patch, int block)
     const int bottom = nb_min((2 * row + 3) * sample.height / (2 * rows) + 1, sample.height - 1);
     const NbRect window = {sample.x + left, sample.y + top, nb_max(right - left, 0), bottom - top};
 
-    return nb_rows_between(window, patch->top, patch->bottom);
+    return nb_rows_between(window, band->top, band->bottom);
 }
 
 /* Splits Sobel's gradient into the straight and the diagonal direction that it lies between.

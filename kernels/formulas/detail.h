@@ -73,7 +73,7 @@ NB_INLINE void nb_cell_dominance(const vf *means, vf *out)
     out[1] = vf_fma(-mean, energy, product) * (NB_LOG_UNIT * NB_LOG_UNIT);
 }
 
-NB_INLINE void nb_detail(const NbColour *colour, const vf *sums, vf *out)
+NB_INLINE void nb_detail(const NbCorrection *colour, const vf *sums, vf *out)
 {
     const vf per_cell = vf_inverse(sums[NB_CELLS]);
     const float gain = colour->gains[0];

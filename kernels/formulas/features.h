@@ -38,7 +38,7 @@ NB_INLINE int nb_n_blocks(const NbMeasuring *recipe)
     return recipe->block_columns * recipe->block_rows;
 }
 
-static void nb_mode_features(const NbMeasuring *recipe, const NbColour *colour,
+static void nb_mode_features(const NbMeasuring *recipe, const NbCorrection *colour,
                              const NbLanes *lanes)
 {
     for (int block = 0; block < nb_n_blocks(recipe); block++) {
@@ -50,7 +50,7 @@ static void nb_mode_features(const NbMeasuring *recipe, const NbColour *colour,
     }
 }
 
-static void nb_mean_features(const NbMeasuring *recipe, const NbColour *colour,
+static void nb_mean_features(const NbMeasuring *recipe, const NbCorrection *colour,
                              const NbLanes *lanes)
 {
     for (int block = 0; block < nb_n_blocks(recipe); block++) {
@@ -68,7 +68,7 @@ static void nb_mean_features(const NbMeasuring *recipe, const NbColour *colour,
     }
 }
 
-static void nb_texture_features(const NbMeasuring *recipe, const NbColour *colour,
+static void nb_texture_features(const NbMeasuring *recipe, const NbCorrection *colour,
                                 const NbLanes *lanes)
 {
     for (int block = 0; block < nb_n_blocks(recipe); block++) {
@@ -80,7 +80,7 @@ static void nb_texture_features(const NbMeasuring *recipe, const NbColour *colou
     }
 }
 
-static void nb_detail_features(const NbMeasuring *recipe, const NbColour *colour,
+static void nb_detail_features(const NbMeasuring *recipe, const NbCorrection *colour,
                                const NbLanes *lanes)
 {
     for (int block = 0; block < nb_n_blocks(recipe); block++) {
@@ -128,7 +128,7 @@ NB_INLINE vf nb_three_tiles(const NB_GLOBAL NbSum *middle)
 }
 
 /* A tile past the picture's edge has a slot too, whose sums are 0. */
-static void nb_context_features(const NbMeasuring *recipe, const NbColour *colour,
+static void nb_context_features(const NbMeasuring *recipe, const NbCorrection *colour,
                                 const NbLanes *lanes)
 {
     vf sums[NB_TEXTURE_SUMS], out[NB_TEXTURE_FEATURES];
@@ -158,7 +158,8 @@ static void nb_position_features(const NbMeasuring *recipe, const NbLanes *lanes
     nb_store_features(recipe, lanes, 0, NB_SET_POSITION, 2, out);
 }
 
-NB_INLINE void nb_features(const NbMeasuring *recipe, const NbColour *colour, const NbLanes *lanes)
+NB_INLINE void nb_features(const NbMeasuring *recipe, const NbCorrection *colour,
+                           const NbLanes *lanes)
 {
     if (recipe->sets & 1 << NB_SET_MODE)
         nb_mode_features(recipe, colour, lanes);

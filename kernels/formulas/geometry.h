@@ -20,11 +20,11 @@ typedef struct NbPlanes {
 
 /* A sample, and the band of it to measure. The bands of a sample combine into its sums: a row of
  * cells, and a whole block for `mode`, belongs to the band that has its first row. */
-typedef struct NbPatch {
+typedef struct NbBand {
     NbRect sample;
     int top, bottom; /* In rows of the picture. */
     int block_columns, block_rows;
-} NbPatch;
+} NbBand;
 
 /* A row of samples, `step` wide but for the last. With `context` it has one more slot at each end,
  * for the tiles beside it, which are `before` and `after` wide and may be empty. */
@@ -68,17 +68,22 @@ NB_INLINE NbRect nb_strip_slot(const NbStrip *strip, int slot)
     return rect;
 }
 
-NB_INLINE NbRect nb_block(const NbPatch *patch, int block)
+NB_INLINE float nb_centre(int origin, int side)
 {
-    const NbRect sample = patch->sample;
-    const int column = block % patch->block_columns, row = block / patch->block_columns;
-    const int left = column * sample.width / patch->block_columns;
-    const int top = row * sample.height / patch->block_rows;
+    return (float)(2 * origin + side) * 0.5f;
+}
+
+NB_INLINE NbRect nb_block(const NbBand *band, int block)
+{
+    const NbRect sample = band->sample;
+    const int column = block % band->block_columns, row = block / band->block_columns;
+    const int left = column * sample.width / band->block_columns;
+    const int top = row * sample.height / band->block_rows;
     const NbRect rect = {
         sample.x + left,
         sample.y + top,
-        nb_max((column + 1) * sample.width / patch->block_columns - left, 1),
-        nb_max((row + 1) * sample.height / patch->block_rows - top, 1),
+        nb_max((column + 1) * sample.width / band->block_columns - left, 1),
+        nb_max((row + 1) * sample.height / band->block_rows - top, 1),
     };
 
     return rect;

@@ -64,13 +64,11 @@ enum {
 #define NB_LOG_OF_ONE (127 << 5)
 #define NB_LOG_TOP 512
 
-/* The sums of this many cells fit 32 bits. */
-#define NB_MAX_CELLS 4096
-
 enum {
     NB_MODE_SUMS = 3, /* The colour. */
     NB_MEAN_SUMS = 5, /* Y, Cb, Cr, and how many luma and chroma samples there are. */
     NB_GRADIENT_SUMS = 8,
+    NB_MAX_BLOCK_SUMS = NB_DETAIL_SUMS + NB_MODE_SUMS + NB_MEAN_SUMS + NB_GRADIENT_SUMS,
 };
 
 /* A recipe as the kernels see it. A sample's sums are its blocks', one block after another. */

@@ -18,7 +18,7 @@ NB_INLINE vf nb_log_level(vf x)
     return vf_log(x + NB_FLOOR);
 }
 
-NB_INLINE vf nb_colour_row(const NbColour *colour, int row, vf y, vf cb, vf cr)
+NB_INLINE vf nb_colour_row(const NbCorrection *colour, int row, vf y, vf cb, vf cr)
 {
     const vf chroma =
         vf_fma(cb, vf_set(colour->matrix[row][1]), cr * vf_set(colour->matrix[row][2]));
@@ -27,7 +27,7 @@ NB_INLINE vf nb_colour_row(const NbColour *colour, int row, vf y, vf cb, vf cr)
     return row == 0 ? vf_fma(y, vf_set(colour->matrix[0][0]), chroma) : chroma;
 }
 
-NB_INLINE void nb_correct_means(const NbColour *colour, const vf *means, vf *out)
+NB_INLINE void nb_correct_means(const NbCorrection *colour, const vf *means, vf *out)
 {
     const vf y = means[0] - colour->zero[0], cb = means[1] - colour->zero[1];
     const vf cr = means[2] - colour->zero[2];
@@ -38,7 +38,7 @@ NB_INLINE void nb_correct_means(const NbColour *colour, const vf *means, vf *out
 }
 
 /* Six covariances, in the order of NB_PRODUCTS, to three log deviations and three correlations. */
-NB_INLINE void nb_spread(const NbColour *colour, const vf *covariances, vf *out)
+NB_INLINE void nb_spread(const NbCorrection *colour, const vf *covariances, vf *out)
 {
     const vf *c = covariances;
     vf half[3][3], inverses[3];
@@ -82,7 +82,7 @@ NB_INLINE vf nb_diagonal(const vf *steps, vf scale)
            nb_log_level((steps[0] + steps[1]) * scale * 0.5f);
 }
 
-NB_INLINE void nb_texture(const NbColour *colour, const vf *sums, vf *out)
+NB_INLINE void nb_texture(const NbCorrection *colour, const vf *sums, vf *out)
 {
     const vf per_cell = vf_inverse(sums[NB_CELLS]);
     const vf luma = per_cell * colour->gains[0];

@@ -44,6 +44,8 @@ NB_INLINE void load_chroma(const uint8_t *cb, const uint8_t *cr, const NbPlanes 
 
 NB_INLINE void prefetch(uintptr_t *address, int n_bytes)
 {
+    if (!*address)
+        return;
     NB_UNROLLED
     for (int i = 0; i < n_bytes; i += CACHE_LINE)
         __builtin_prefetch((const void *)(*address + i), 0, 2); // NOLINT(performance-no-int-to-ptr)

@@ -36,17 +36,17 @@ NB_INLINE void add_directions(vw dx, vw dy, vw weights, vi *bins)
 }
 
 /* Adds a part of the window that is at most one vector wide. */
-static void add_gradients(const NbPlanes *planes, const NbPatch *patch, int block, NbRect part,
+static void add_gradients(const NbPlanes *planes, const NbBand *band, int block, NbRect part,
                           const int16_t *row_weights, int64_t *sums)
 {
     /* The vector moves inwards at the sample's edge; pixels outside the part have no weight. */
-    const int x = nb_min(part.x, patch->sample.x + patch->sample.width - 1 - GRADIENT_PIXELS);
+    const int x = nb_min(part.x, band->sample.x + band->sample.width - 1 - GRADIENT_PIXELS);
     SobelRow above = sobel_row(planes, x, part.y - 1), here = sobel_row(planes, x, part.y);
     vi bins[NB_GRADIENT_SUMS] = {{0}};
     int16_t weights[GRADIENT_PIXELS] = {0};
 
     for (int i = part.x; i < part.x + part.width; i++)
-        weights[i - x] = (int16_t)nb_gradient_column_weight(patch, block, i);
+        weights[i - x] = (int16_t)nb_gradient_column_weight(band, block, i);
     for (int row = 0; row < part.height; row++) {
         const SobelRow below = sobel_row(planes, x, part.y + row + 1);
 
@@ -60,13 +60,13 @@ static void add_gradients(const NbPlanes *planes, const NbPatch *patch, int bloc
         sums[i] += vi_total(bins[i]);
 }
 
-static void gradient(const NbPlanes *planes, const NbPatch *patch, int block, int64_t *sums)
+static void gradient(const NbPlanes *planes, const NbBand *band, int block, int64_t *sums)
 {
-    const NbRect window = nb_gradient_window(patch, block);
+    const NbRect window = nb_gradient_window(band, block);
     const int right = window.x + window.width, bottom = window.y + window.height;
 
-    if (patch->sample.width < GRADIENT_PIXELS + 2) {
-        nb_gradient_c(planes, patch, block, sums);
+    if (band->sample.width < GRADIENT_PIXELS + 2) {
+        nb_gradient_c(planes, band, block, sums);
         return;
     }
     for (int y = window.y; y < bottom; y += GRADIENT_ROWS) {
@@ -74,11 +74,11 @@ static void gradient(const NbPlanes *planes, const NbPatch *patch, int block, in
         int16_t row_weights[GRADIENT_ROWS];
 
         for (int row = 0; row < height; row++)
-            row_weights[row] = (int16_t)nb_gradient_row_weight(patch, block, y + row);
+            row_weights[row] = (int16_t)nb_gradient_row_weight(band, block, y + row);
         for (int x = window.x; x < right; x += GRADIENT_PIXELS) {
             const NbRect part = {x, y, nb_min(GRADIENT_PIXELS, right - x), height};
 
-            add_gradients(planes, patch, block, part, row_weights, sums);
+            add_gradients(planes, band, block, part, row_weights, sums);
         }
     }
 }

@@ -30,12 +30,12 @@ static int64_t add_up(const NbPlanes *planes, int plane, NbRect rect)
     return total;
 }
 
-static void mean(const NbPlanes *planes, const NbPatch *patch, int block, int64_t *sums)
+static void mean(const NbPlanes *planes, const NbBand *band, int block, int64_t *sums)
 {
-    const NbRect whole = nb_block(patch, block);
+    const NbRect whole = nb_block(band, block);
 
     for (int plane = 0; plane < 3; plane++) {
-        const NbRect rect = nb_mean_rect(patch, whole, plane);
+        const NbRect rect = nb_mean_rect(band, whole, plane);
 
         sums[plane] += add_up(planes, plane, rect);
         if (plane < 2)

@@ -116,16 +116,16 @@ static void count_all(const uint16_t *keys, int n, Tally *tally)
         tally_note(tally, keys[i], ++counts[keys[i]]);
 }
 
-static void mode(const NbPlanes *planes, const NbPatch *patch, int block, int64_t *sums)
+static void mode(const NbPlanes *planes, const NbBand *band, int block, int64_t *sums)
 {
-    const NbRect rect = nb_block(patch, block);
+    const NbRect rect = nb_block(band, block);
     const int n = rect.width * rect.height;
     _Alignas(NB_VECTOR_BYTES) uint16_t keys[MODE_MAX_PIXELS + MODE_WORDS];
     Tally tally = {.uncounted = n};
     uint32_t probe = 0;
 
-    if (n > MODE_MAX_PIXELS || !nb_mode_is_in_band(patch, rect)) {
-        nb_mode_c(planes, patch, block, sums);
+    if (n > MODE_MAX_PIXELS || !nb_mode_is_in_band(band, rect)) {
+        nb_mode_c(planes, band, block, sums);
         return;
     }
     list_keys(planes, rect, keys);

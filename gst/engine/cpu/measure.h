@@ -1,0 +1,12 @@
+/* Pixels -> sums, on this thread. */
+#pragma once
+
+#include "engine/plan.h"
+
+/* Fills sums[sum][slot]; rows have room for NB_MAX_LANES past the strip's last slot. */
+void nb_measure_row(const NbMeasuring *measuring, const NbPicture *picture, const NbRow *row,
+                    float *sums, gsize stride);
+
+/* Fills sums[sum] for a row that is one band of one sample. */
+void nb_measure_band(const NbMeasuring *measuring, const NbPicture *picture, const NbRow *row,
+                     gint64 *sums);

@@ -1,0 +1,192 @@
+/* Cuts an input into strips of samples. */
+#include "engine/plan.h"
+
+/* Whole samples are cut into bands when they are too few to share out... */
+#define FEW_SAMPLES 8
+/* ...or when one is too large for the kernels' 32-bit sums. */
+#define MOST_SAMPLE_PIXELS (1 << 20)
+#define BAND_PIXELS (1 << 14)
+#define LEAST_BAND_ROWS 32
+
+void nb_plan_init(NbPlan *plan)
+{
+    *plan = (NbPlan){
+        .pictures = g_array_new(FALSE, FALSE, sizeof(NbPicture)),
+        .rows = g_array_new(FALSE, FALSE, sizeof(NbRow)),
+        .items = g_array_new(FALSE, FALSE, sizeof(guint)),
+    };
+}
+
+void nb_plan_clear(NbPlan *plan)
+{
+    g_array_unref(plan->pictures);
+    g_array_unref(plan->rows);
+    g_array_unref(plan->items);
+}
+
+gboolean nb_area_clip(NbRect *rect, int width, int height)
+{
+    const gint64 right = MIN((gint64)rect->x + rect->width, width);
+    const gint64 bottom = MIN((gint64)rect->y + rect->height, height);
+    const int x = MAX(rect->x, 0), y = MAX(rect->y, 0);
+
+    if (right <= x || bottom <= y)
+        return FALSE;
+    *rect = (NbRect){x & ~1, y & ~1, (int)right - (x & ~1), (int)bottom - (y & ~1)};
+    return TRUE;
+}
+
+static int tile_size(const NbInput *input, const NbRecipe *recipe)
+{
+    return (int)(input->tile_size ? input->tile_size : recipe->tile_size);
+}
+
+gsize nb_area_n_samples(const NbArea *area, const NbInput *input, const NbRecipe *recipe)
+{
+    const int tile = tile_size(input, recipe);
+
+    if (recipe->scope == NB_SCOPE_WHOLE)
+        return 1;
+    return (gsize)nb_ceil_div(area->rect.width, tile) * nb_ceil_div(area->rect.height, tile);
+}
+
+gsize nb_input_n_samples(const NbInput *input, const NbRecipe *recipe)
+{
+    gsize total = 0;
+
+    for (guint i = 0; i < input->n_areas; i++)
+        total += nb_area_n_samples(&input->areas[i], input, recipe);
+    return total;
+}
+
+static void add_item(NbPlan *plan, const NbRow *row)
+{
+    g_array_append_val(plan->items, plan->rows->len);
+    g_array_append_vals(plan->rows, row, 1);
+}
+
+static NbRow row_of(const NbArea *area, NbRect rect, int step, gsize first_sample)
+{
+    return (NbRow){
+        .strip = {rect, step, nb_ceil_div(rect.width, step), .top = rect.y,
+                  .bottom = rect.y + rect.height},
+        .picture = area->picture,
+        .first_sample = first_sample,
+    };
+}
+
+static void add_whole(NbPlan *plan, const NbArea *area)
+{
+    const NbRect rect = area->rect;
+    const int band =
+        plan->banded ? MAX(BAND_PIXELS / rect.width & ~7, LEAST_BAND_ROWS) : rect.height;
+    NbRow row = row_of(area, rect, rect.width, plan->n_samples);
+
+    for (int top = rect.y; top < rect.y + rect.height; top += band) {
+        row.strip.top = top;
+        row.strip.bottom = MIN(top + band, rect.y + rect.height);
+        add_item(plan, &row);
+    }
+}
+
+/* Each run of wanted tiles is a strip. */
+static void add_tiles(NbPlan *plan, const NbArea *area, int tile)
+{
+    const NbRect whole = area->rect;
+    const int columns = nb_ceil_div(whole.width, tile);
+    gsize index = 0;
+
+    for (int y = 0; y < whole.height; y += tile, index += columns) {
+        for (int first = 0, end; first < columns; first = end + 1) {
+            end = area->wanted ? first : columns;
+            while (end < columns && area->wanted[index + end])
+                end++;
+            if (end > first) {
+                const NbRect rect = {whole.x + first * tile, whole.y + y,
+                                     MIN(end * tile, whole.width) - first * tile,
+                                     MIN(tile, whole.height - y)};
+                const NbRow row = row_of(area, rect, tile, plan->n_samples + index + first);
+
+                add_item(plan, &row);
+            }
+        }
+    }
+}
+
+static NbRow context_row(const NbPlan *plan, const NbArea *area, int tile, int y, int height)
+{
+    const NbRect rect = {area->rect.x, y, area->rect.width, height};
+    NbRow row = row_of(area, rect, tile, 0);
+
+    row.strip.margin = 1;
+    row.strip.before = MIN(tile, rect.x);
+    row.strip.after = MIN(tile, nb_plan_picture(plan, &row)->width - rect.x - rect.width);
+    return row;
+}
+
+/* Context looks past the area's edge, so that a tile of a small example sees what it would see in
+ * the whole frame. Unwanted tiles are some other's context, so they are measured too. */
+static void add_tiles_with_context(NbPlan *plan, const NbArea *area, int tile)
+{
+    const int top = area->rect.y, bottom = top + area->rect.height;
+    const int above = MIN(tile, top);
+    NbRow row = context_row(plan, area, tile, top - above, above);
+    gsize first_sample = plan->n_samples;
+
+    g_array_append_val(plan->rows, row);
+    for (int y = top; y < bottom; y += tile, first_sample += row.strip.n_samples) {
+        row = context_row(plan, area, tile, y, MIN(tile, bottom - y));
+        row.first_sample = first_sample;
+        add_item(plan, &row);
+    }
+    row = context_row(plan, area, tile, bottom,
+                      MIN(tile, nb_plan_picture(plan, &row)->height - bottom));
+    g_array_append_val(plan->rows, row);
+}
+
+static gboolean needs_bands(const NbInput *input)
+{
+    for (guint i = 0; i < input->n_areas; i++) {
+        if (input->areas[i].rect.width * input->areas[i].rect.height > MOST_SAMPLE_PIXELS)
+            return TRUE;
+    }
+    return input->n_areas < FEW_SAMPLES;
+}
+
+void nb_plan_make(NbPlan *plan, const NbInput *input, const NbRecipe *recipe)
+{
+    g_array_set_size(plan->pictures, 0);
+    g_array_append_vals(plan->pictures, input->pictures, input->n_pictures);
+    g_array_set_size(plan->rows, 0);
+    g_array_set_size(plan->items, 0);
+    plan->banded = recipe->scope == NB_SCOPE_WHOLE && needs_bands(input);
+    plan->n_samples = 0;
+
+    for (guint i = 0; i < input->n_areas; i++) {
+        const NbArea *area = &input->areas[i];
+
+        if (recipe->scope == NB_SCOPE_WHOLE)
+            add_whole(plan, area);
+        else if (recipe->sets & 1U << NB_SET_CONTEXT)
+            add_tiles_with_context(plan, area, tile_size(input, recipe));
+        else
+            add_tiles(plan, area, tile_size(input, recipe));
+        plan->n_samples += nb_area_n_samples(area, input, recipe);
+    }
+}
+
+NbRect nb_row_reach(const NbRow *row, const NbMeasuring *measuring)
+{
+    const NbStrip *strip = &row->strip;
+    /* A band's last cell, or its last block for `mode`, runs on past it; a cell may move inwards.
+     */
+    const int past = measuring->n_sums[NB_PASS_MODE]
+                         ? nb_ceil_div(strip->rect.height, measuring->block_rows)
+                         : 0;
+    NbRect rect = nb_rows_between(strip->rect, strip->top - NB_CELL,
+                                  strip->bottom + NB_CELL + ((past + 1) & ~1));
+
+    rect.x -= strip->before;
+    rect.width += strip->before + strip->after;
+    return rect;
+}

@@ -1,0 +1,26 @@
+/* Time, and waiting: briefly awake, then asleep.
+ *
+ * The scheduler uses POSIX locks, not GLib's, because ThreadSanitizer can see them. */
+#pragma once
+
+#include <glib.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Seconds on the monotonic clock. */
+double nb_now(void);
+
+/* Stays awake while `*value` is `seen`, for `seconds` at most; TRUE if it changed. Waking a thread
+ * takes about as long as a small frame does, so short waits are cheaper this way. */
+gboolean nb_spin(const atomic_uint *value, guint seen, double seconds);
+
+/* For a lock that is only ever held briefly: tries for a while before it sleeps. */
+void nb_lock(pthread_mutex_t *lock);
+
+void nb_cond_init(pthread_cond_t *cond);
+
+/* For a condition from nb_cond_init(); `time` is on nb_now()'s clock. */
+void nb_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, double time);
+
+/* Starts a thread that lasts as long as the process and takes no signals; FALSE if it cannot. */
+gboolean nb_thread_start(const char *name, void *(*run)(void *), void *data);
