@@ -21,11 +21,11 @@ static const Command commands[] = {
 
     /* teach */
 
-    /* eval */
+    {"eval", nb_command_eval, "Measure a model on labelled examples"},
 
     /* run */
 
-    /* info */
+    {"info", nb_command_info, "Show what a model is"},
 
     /* convert */
 
