@@ -199,7 +199,7 @@ static NbModel *model_from_header(const Header *header)
     return model;
 }
 
-static gboolean read_vector(const char *line, guint n_weights, GArray *weights, NbRows *rows,
+static gboolean read_vector(const char *line, guint n_weights, GArray *weights, NbVectors *rows,
                             GError **error)
 {
     for (guint w = 0; w < n_weights; w++) {
@@ -209,7 +209,7 @@ static gboolean read_vector(const char *line, guint n_weights, GArray *weights, 
             return FALSE;
         g_array_append_vals(weights, &(float){(float)weight}, 1);
     }
-    if (!nb_rows_append(rows, line, error))
+    if (!nb_vectors_append(rows, line, error))
         return FALSE;
     if ((rows->n_rows * rows->highest + weights->len) * sizeof(float) > NB_MAX_MODEL_BYTES)
         return nb_fail(error, NB_ERROR_LIMIT, "the vectors are past the limit of 2 GiB a model");
@@ -220,7 +220,7 @@ static gboolean read_vector(const char *line, guint n_weights, GArray *weights, 
 static gboolean read_vectors(NbLines *lines, NbModel *model, GError **error)
 {
     g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(float));
-    g_auto(NbRows) rows = {0};
+    g_auto(NbVectors) rows = {0};
 
     while (rows.n_rows < model->rbf.n_centres) {
         const char *line = need_line(lines, "the last of its support vectors", error);
@@ -235,7 +235,7 @@ static gboolean read_vectors(NbLines *lines, NbModel *model, GError **error)
         return nb_lines_blame(lines, error);
     }
     model->recipe.from_zero = rows.from_zero;
-    model->rbf.centres = nb_rows_steal(&rows, &model->n_features);
+    model->rbf.centres = nb_vectors_steal(&rows, &model->n_features);
     model->rbf.weights = g_array_steal(weights, NULL);
     model->n_axes = model->n_features;
     return TRUE;

@@ -219,7 +219,7 @@ gboolean nb_libsvm_read_number(const char **text, const char *what, double *numb
     return read_number(text, what, number, error);
 }
 
-static gboolean resize(NbRows *rows, gsize capacity, guint stride, GError **error)
+static gboolean resize(NbVectors *rows, gsize capacity, guint stride, GError **error)
 {
     const guint64 bytes = (guint64)capacity * stride * sizeof(float);
     float *values = NULL;
@@ -241,7 +241,7 @@ static gboolean resize(NbRows *rows, gsize capacity, guint stride, GError **erro
     return TRUE;
 }
 
-static gboolean admit_index(NbRows *rows, guint index, GError **error)
+static gboolean admit_index(NbVectors *rows, guint index, GError **error)
 {
     rows->from_zero |= index == 0;
     rows->highest = MAX(rows->highest, index);
@@ -251,7 +251,7 @@ static gboolean admit_index(NbRows *rows, guint index, GError **error)
     return index < rows->stride || resize(rows, rows->capacity, index + 1 + index / 16, error);
 }
 
-static gboolean read_pair(NbRows *rows, const char **text, GError **error)
+static gboolean read_pair(NbVectors *rows, const char **text, GError **error)
 {
     const char *c = *text;
     guint index = 0;
@@ -277,7 +277,7 @@ static gboolean read_pair(NbRows *rows, const char **text, GError **error)
     return TRUE;
 }
 
-gboolean nb_rows_append(NbRows *rows, const char *pairs, GError **error)
+gboolean nb_vectors_append(NbVectors *rows, const char *pairs, GError **error)
 {
     if (!rows->seen)
         rows->seen = g_new0(gsize, NB_MAX_FEATURES + 1);
@@ -293,7 +293,7 @@ gboolean nb_rows_append(NbRows *rows, const char *pairs, GError **error)
     return TRUE;
 }
 
-float *nb_rows_steal(NbRows *rows, guint *width)
+float *nb_vectors_steal(NbVectors *rows, guint *width)
 {
     const guint first = rows->from_zero ? 0 : 1;
 
@@ -304,7 +304,7 @@ float *nb_rows_steal(NbRows *rows, guint *width)
     return g_realloc_n(g_steal_pointer(&rows->values), rows->n_rows * *width, sizeof(float));
 }
 
-void nb_rows_clear(NbRows *rows)
+void nb_vectors_clear(NbVectors *rows)
 {
     g_free(rows->values);
     g_free(rows->seen);

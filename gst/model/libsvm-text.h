@@ -27,22 +27,22 @@ void nb_libsvm_skip_word(const char **text);
 gboolean nb_libsvm_read_number(const char **text, const char *what, double *number, GError **error);
 
 /* Dense rows that widen as indices appear. Start from zero. */
-typedef struct NbRows {
+typedef struct NbVectors {
     float *values; /* [row][index], from index 0 */
     gsize n_rows, capacity;
     guint stride;
     guint highest; /* Of the indices so far. */
     gboolean from_zero;
     gsize *seen; /* [index]: 1 + the last row that had it */
-} NbRows;
+} NbVectors;
 
-gboolean nb_rows_append(NbRows *rows, const char *pairs, GError **error);
+gboolean nb_vectors_append(NbVectors *rows, const char *pairs, GError **error);
 
 /* Hands over [row][*width], of at least one row and one column. */
-float *nb_rows_steal(NbRows *rows, guint *width);
+float *nb_vectors_steal(NbVectors *rows, guint *width);
 
-void nb_rows_clear(NbRows *rows);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbRows, nb_rows_clear)
+void nb_vectors_clear(NbVectors *rows);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbVectors, nb_vectors_clear)
 
 /* Writes `before` and the number, with digits enough to read it back exactly. */
 void nb_libsvm_write_number(FILE *stream, const char *before, float number);

@@ -58,8 +58,8 @@ static int read_label(NbDataset *dataset, const char **line, GError **error)
     return nb_dataset_add_class(dataset, name, error);
 }
 
-static gboolean read_sample(NbDataset *dataset, GByteArray *labels, NbRows *rows, const char *line,
-                            gboolean labelled, GError **error)
+static gboolean read_sample(NbDataset *dataset, GByteArray *labels, NbVectors *rows,
+                            const char *line, gboolean labelled, GError **error)
 {
     int label = 0;
 
@@ -70,7 +70,7 @@ static gboolean read_sample(NbDataset *dataset, GByteArray *labels, NbRows *rows
     if (label < 0)
         return FALSE;
     g_byte_array_append(labels, &(guint8){label}, 1);
-    return nb_rows_append(rows, line, error);
+    return nb_vectors_append(rows, line, error);
 }
 
 NbDataset *nb_libsvm_load(const char *path, gboolean labelled, GError **error)
@@ -79,7 +79,7 @@ NbDataset *nb_libsvm_load(const char *path, gboolean labelled, GError **error)
     g_autoptr(GByteArray) labels = g_byte_array_new();
     g_autoptr(NbLines) lines = nb_lines_open(path, error);
     g_autoptr(GError) failure = NULL;
-    g_auto(NbRows) rows = {0};
+    g_auto(NbVectors) rows = {0};
     const char *line;
 
     if (!lines)
@@ -97,7 +97,7 @@ NbDataset *nb_libsvm_load(const char *path, gboolean labelled, GError **error)
 
     dataset->recipe.from_zero = rows.from_zero;
     dataset->n_samples = dataset->capacity = rows.n_rows;
-    dataset->features = nb_rows_steal(&rows, &dataset->n_features);
+    dataset->features = nb_vectors_steal(&rows, &dataset->n_features);
     dataset->labels = g_byte_array_steal(labels, NULL);
     dataset->augmented = g_new0(guint8, dataset->n_samples);
     dataset->groups = g_new(guint32, dataset->n_samples);

@@ -17,7 +17,7 @@ static const Command commands[] = {
 
     /* features */
 
-    /* tune */
+    {"tune", nb_command_tune, "Search for the best settings of rbf, and fit a model"},
 
     /* teach */
 
@@ -27,7 +27,7 @@ static const Command commands[] = {
 
     {"info", nb_command_info, "Show what a model is"},
 
-    /* convert */
+    {"convert", nb_command_convert, "Convert an rbf model to or from LIBSVM's form"},
 
     /* devices */
 

@@ -48,6 +48,8 @@ tool_deps += [video_dep, dependency('libjpeg'), dependency('libpng'), dependency
 tool_sources += files('eval.c', 'info.c', 'report.c', 'table.c')
 
 # The support vector machine: tune, convert
+tool_sources += files('convert.c', 'rbf/options.c', 'rbf/plot.c', 'tune.c')
+tool_deps += rbf_dep
 
 # Pipelines: run
 
@@ -68,3 +70,12 @@ tool = executable('nbclassify', 'main.c',
   install: true,
   install_rpath: tool_rpath,
 )
+
+mpi_dep = dependency('ompi-c', required: get_option('mpi'), include_type: 'system')
+if mpi_dep.found()
+  executable('nbclassify-mpi', 'rbf/mpi.c',
+    dependencies: [tool_dep, mpi_dep],
+    install: true,
+    install_rpath: tool_rpath,
+  )
+endif

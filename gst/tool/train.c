@@ -3,10 +3,12 @@
 #include "tool/job.h"
 #include "tool/options.h"
 #include "tool/print.h"
+#include "tool/rbf/options.h"
 
 /* Each classifier's own options are a field here. */
 typedef struct Options {
     char *classifier;
+    NbRbfOptions rbf;
 } Options;
 
 typedef NbModel *FitFunc(const NbDataset *dataset, const NbFitParams *params,
@@ -18,17 +20,29 @@ static NbModel *fit_bayes(const NbDataset *dataset, const NbFitParams *params,
     return nb_fit_bayes(dataset, params, report, error);
 }
 
+static NbModel *fit_rbf(const NbDataset *dataset, const NbFitParams *params, const Options *options,
+                        NbFitReport *report, GError **error)
+{
+    NbModel *model = nb_fit_rbf(dataset, params, &options->rbf.params, report, error);
+
+    if (model)
+        nb_rbf_print_summary(model);
+    return model;
+}
+
 /* The first is the default. */
 static const struct {
     const char *name;
     FitFunc *fit;
 } classifiers[] = {
     {"bayes", fit_bayes},
+    {"rbf", fit_rbf},
 };
 
 static void clear_options(Options *options)
 {
     g_free(options->classifier);
+    nb_rbf_options_clear(&options->rbf);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
 
@@ -49,6 +63,8 @@ static void print_result(const NbJob *job, const NbModel *model, const NbFitRepo
     nb_progress_erase();
     if (model->n_classes == 1)
         nb_print("%s: one class; with novelty=0.01, what is unlike it is unknown\n", job->output);
+    else if (report->n_folds == 0 && model->plain && model->classifier == NB_CLASSIFIER_RBF)
+        nb_print("%s: %u classes\n", job->output, model->n_classes);
     else if (report->n_folds == 0)
         nb_print("%s: %u classes; too few examples for a cross-validated accuracy\n", job->output,
                  model->n_classes);
@@ -92,9 +108,11 @@ gboolean nb_command_train(int argc, char **argv, GError **error)
     nb_job_add_options(&job, context);
     g_option_context_add_main_entries(context, entries, NULL);
     nb_job_add_fit_options(&job, context);
+    nb_rbf_options_add(&options.rbf, context);
     if (!nb_job_parse(&job, context, argc, argv, error))
         return FALSE;
     FitFunc *fit = choose_classifier(&options, error);
 
-    return fit && nb_job_read(&job, error) && train(&job, fit, &options, error);
+    return fit && nb_rbf_options_read(&options.rbf, fit == fit_rbf, job.plain, error) &&
+           nb_job_read(&job, error) && train(&job, fit, &options, error);
 }

@@ -9,3 +9,8 @@ if gst_check_dep.found()
     env: check_env,
   )
 endif
+
+# tests/bench/rbf_gpu.py runs this one.
+if opencl_dep.found() and not get_option('tool').disabled()
+  executable('rbf-stages', 'rbf-stages.c', dependencies: rbf_dep)
+endif

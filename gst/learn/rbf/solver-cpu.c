@@ -1,0 +1,152 @@
+/* The solver whose matrix lies in the host's memory, with a pair a thread. */
+#include "learn/rbf/loops.h"
+#include "learn/rbf/matrix.h"
+#include "learn/rbf/parallel.h"
+#include "learn/rbf/solver.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+/* What the host keeps of a pair's sample. */
+#define ENTRY_BYTES (3 * sizeof(float))
+#define PIECE_ENTRIES (1 << 18)
+
+typedef struct CpuSolver {
+    NbSolver base;
+    NbSolver *source;
+    guint n_threads;
+    guint64 max_bytes;
+
+    gsize n, mapped_bytes;
+    float *matrix; /* The distances, if kept, lie behind it. */
+    float gamma;
+    NbPairs *pairs;
+} CpuSolver;
+
+static guint64 matrix_bytes(guint64 n, gboolean with_distances)
+{
+    return (n * n * (with_distances ? 2 : 1) + NB_LOOP_STEP) * sizeof(float);
+}
+
+static gboolean cpu_fits(const NbSolver *base, const NbLoad *load)
+{
+    const CpuSolver *solver = (const CpuSolver *)base;
+
+    return matrix_bytes(load->n_samples, load->tuned && !solver->source) +
+                   nb_load_entries(load) * ENTRY_BYTES <=
+               solver->max_bytes &&
+           (!solver->source || solver->source->class->fits(solver->source, load));
+}
+
+static void unmap_matrix(CpuSolver *solver)
+{
+    if (solver->mapped_bytes)
+        munmap(solver->matrix, solver->mapped_bytes);
+    solver->mapped_bytes = 0;
+}
+
+/* The mapping is kept for the next matrix: its page faults cost as much as filling it. */
+static gboolean map_matrix(CpuSolver *solver, gsize bytes, GError **error)
+{
+    if (bytes <= solver->mapped_bytes)
+        return TRUE;
+    unmap_matrix(solver);
+    solver->matrix = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (solver->matrix == MAP_FAILED)
+        return nb_fail(error, NB_ERROR_LIMIT,
+                       "no room for a kernel matrix of %" G_GSIZE_FORMAT
+                       " MiB (%s); lower --max-memory",
+                       bytes >> 20, g_strerror(errno));
+    madvise(solver->matrix, bytes, MADV_HUGEPAGE);
+    solver->mapped_bytes = bytes;
+    return TRUE;
+}
+
+static gboolean cpu_load(NbSolver *base, const NbSamples *samples, double gamma, gboolean tuned,
+                         GError **error)
+{
+    CpuSolver *solver = (CpuSolver *)base;
+    NbSolver *source = solver->source;
+    const gint64 start = g_get_monotonic_time();
+
+    solver->n = samples->n;
+    if (!map_matrix(solver, matrix_bytes(solver->n, tuned && !source), error))
+        return FALSE;
+    if (!source)
+        nb_matrix_fill(samples, gamma, tuned, solver->n_threads,
+                       solver->matrix + (tuned ? solver->n * solver->n : 0));
+    else if (!source->class->load(source, samples, gamma, tuned, error) ||
+             (!tuned && !source->class->read(source, solver->matrix, error)))
+        return FALSE;
+    base->matrix_seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+    return TRUE;
+}
+
+static void exponentiate_piece(gsize piece, gpointer data)
+{
+    const CpuSolver *solver = data;
+    const gsize n_entries = solver->n * solver->n, first = piece * PIECE_ENTRIES;
+
+    nb_loops()->gaussians(solver->matrix + first, solver->matrix + n_entries + first, solver->gamma,
+                          MIN(n_entries - first, PIECE_ENTRIES));
+}
+
+static gboolean cpu_set_gamma(NbSolver *base, double gamma, GError **error)
+{
+    CpuSolver *solver = (CpuSolver *)base;
+    NbSolver *source = solver->source;
+
+    if (source)
+        return source->class->set_gamma(source, gamma, error) &&
+               source->class->read(source, solver->matrix, error);
+    solver->gamma = (float)gamma;
+    nb_parallel_for((solver->n * solver->n + PIECE_ENTRIES - 1) / PIECE_ENTRIES, solver->n_threads,
+                    exponentiate_piece, solver);
+    return TRUE;
+}
+
+static void solve_pair(gsize index, gpointer data)
+{
+    const CpuSolver *solver = data;
+    NbPairFunc *solve = solver->base.method == NB_METHOD_SMO ? nb_pair_smo : nb_pair_ascent;
+
+    solve(solver->pairs, index, solver->matrix, solver->n);
+}
+
+static gboolean cpu_solve(NbSolver *base, NbPairs *pairs, GError **error)
+{
+    CpuSolver *solver = (CpuSolver *)base;
+
+    solver->pairs = pairs;
+    nb_parallel_for(pairs->n, solver->n_threads, solve_pair, solver);
+    return TRUE;
+}
+
+static void cpu_free(NbSolver *base)
+{
+    CpuSolver *solver = (CpuSolver *)base;
+
+    unmap_matrix(solver);
+    g_clear_pointer(&solver->source, nb_solver_free);
+    g_free(solver);
+}
+
+NbSolver *nb_cpu_solver_new(const NbSolverParams *params, NbSolver *source)
+{
+    static const NbSolverClass class = {
+        .fits = cpu_fits,
+        .load = cpu_load,
+        .set_gamma = cpu_set_gamma,
+        .solve = cpu_solve,
+        .free = cpu_free,
+    };
+    CpuSolver *solver = g_new0(CpuSolver, 1);
+
+    solver->base.class = &class;
+    solver->base.method = params->method == NB_METHOD_AUTO ? NB_METHOD_SMO : params->method;
+    solver->source = source;
+    solver->n_threads = nb_solver_threads(params);
+    /* An OpenCL device may take its copy from the same memory. */
+    solver->max_bytes = nb_solver_host_bytes(params) / (source ? 2 : 1);
+    return &solver->base;
+}

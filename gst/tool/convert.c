@@ -1,0 +1,130 @@
+/* nbclassify convert: between .nbm and LIBSVM's model files. */
+#include "learn/transform.h"
+#include "model/libsvm.h"
+#include "tool/commands.h"
+#include "tool/options.h"
+#include "tool/print.h"
+
+#define SUMMARY                                                                                    \
+    "Converts an rbf model to LIBSVM's form, or a C-SVC model with the RBF kernel from it.\n"      \
+    "An OUT that ends in .nbm is ours, and any other is LIBSVM's."
+#define EXAMPLES                                                                                   \
+    "  nbclassify convert digits.model digits.nbm\n"                                               \
+    "  nbclassify convert yard.nbm yard.model --data test.nbf --transformed test.libsvm"
+
+typedef struct Options {
+    char *data, *transformed;
+} Options;
+
+static void options_clear(Options *options)
+{
+    g_free(options->data);
+    g_free(options->transformed);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static gboolean is_ours(const char *path)
+{
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+
+    return g_str_has_suffix(lower, ".nbm");
+}
+
+static NbDataset *load_samples(const char *path, NbModel **model, GError **error)
+{
+    g_autoptr(NbDataset) samples =
+        nb_libsvm_detect(path) ? nb_libsvm_load(path, TRUE, error) : nb_dataset_load(path, error);
+
+    if (!samples || (!samples->recipe.sets && !nb_libsvm_match(samples, model, error)))
+        return NULL;
+    if (nb_recipe_equal(&samples->recipe, &(*model)->recipe))
+        return g_steal_pointer(&samples);
+    g_set_error(error, NB_ERROR, NB_ERROR_INVALID, "%s was not measured with the model's recipe",
+                path);
+    return NULL;
+}
+
+/* The samples get the model's class numbers, also where they lack some of its classes. */
+static gboolean write_transformed(NbModel *given, const Options *options, GError **error)
+{
+    g_autoptr(NbModel) model = nb_model_ref(given);
+    g_autoptr(NbDataset) samples = load_samples(options->data, &model, error);
+    g_autoptr(NbDataset) out = nb_dataset_new(&model->recipe, model->n_axes);
+    g_autofree float *axes = g_new(float, model->n_axes);
+
+    if (!samples)
+        return FALSE;
+    for (guint c = 0; c < model->n_classes; c++)
+        nb_dataset_add_class(out, model->classes[c], NULL);
+    for (gsize i = 0; i < samples->n_samples; i++) {
+        const int label = nb_dataset_add_class(out, samples->classes[samples->labels[i]], error);
+
+        if (label < 0)
+            return FALSE;
+        nb_transform_apply(model, samples->features + i * samples->n_features, 1, axes);
+        nb_dataset_append(out, axes, label, i, FALSE);
+    }
+    return nb_libsvm_save(out, options->transformed, error);
+}
+
+static void say_what_changes(const NbModel *model)
+{
+    int labels[NB_MAX_CLASSES];
+
+    if (!nb_libsvm_labels(model->classes, model->n_classes, labels)) {
+        g_autoptr(GString) list = g_string_new(NULL);
+
+        for (guint c = 0; c < model->n_classes; c++)
+            g_string_append_printf(list, "%s%d = %s", c ? ", " : "", labels[c], model->classes[c]);
+        nb_message("LIBSVM's classes are numbers: %s", list->str);
+    }
+    if (!model->plain)
+        nb_message("LIBSVM counts votes and knows no priors, so a few close calls may differ");
+}
+
+static gboolean export(const char *in, const char *out, const Options *options, GError **error)
+{
+    g_autoptr(NbModel) model = nb_model_load(in, error);
+
+    if (!model)
+        return FALSE;
+    if (model->classifier == NB_CLASSIFIER_RBF && model->rbf.layer != NB_RBF_DENSE &&
+        (model->offset || model->matrix) && !options->data)
+        return nb_fail(error, NB_ERROR_INVALID,
+                       "%s %s its features, which a LIBSVM model cannot carry. Add --data FILE "
+                       "--transformed FILE to write the model along with transformed features for "
+                       "it, or train with --plain",
+                       in, model->matrix ? "whitens" : "standardises");
+    if (!nb_libsvm_model_save(model, out, error) ||
+        (options->data && !write_transformed(model, options, error)))
+        return FALSE;
+    say_what_changes(model);
+    return TRUE;
+}
+
+gboolean nb_command_convert(int argc, char **argv, GError **error)
+{
+    g_auto(Options) options = {0};
+    const GOptionEntry entries[] = {
+        {"data", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&options.data,
+         "Samples, as .nbf or LIBSVM data, to put through the model's transform", "FILE"},
+        {"transformed", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&options.transformed,
+         "Where to write them, for svm-predict with the converted model", "FILE"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GOptionContext) context = nb_options_new("IN OUT", SUMMARY, EXAMPLES, entries);
+    g_auto(GStrv) paths = nb_options_parse(context, argc, argv, 2, 2, error);
+    g_autoptr(NbModel) model = NULL;
+
+    if (!paths)
+        return FALSE;
+    if (!options.data != !options.transformed || (options.data && is_ours(paths[1])))
+        return nb_fail(error, NB_ERROR_USAGE,
+                       "--data and --transformed go together, and with LIBSVM's form as OUT");
+    if (is_ours(paths[0]) && is_ours(paths[1]))
+        return nb_fail(error, NB_ERROR_USAGE, "IN and OUT are both .nbm; one must be LIBSVM's");
+    if (!is_ours(paths[1]))
+        return export(paths[0], paths[1], &options, error);
+    model = nb_libsvm_model_load(paths[0], error);
+    return model && nb_model_save(model, paths[1], error);
+}

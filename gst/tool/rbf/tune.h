@@ -1,0 +1,7 @@
+/* The command `tune`, for a program that has workers of its own to add. */
+#pragma once
+
+#include "learn/rbf/tune.h"
+
+/* As nb_command_tune(). `recruit` may be NULL. */
+gboolean nb_run_tune(int argc, char **argv, NbRecruitFunc *recruit, GError **error);
