@@ -13,9 +13,9 @@ typedef struct Command {
 
 /* In the order of --help. */
 static const Command commands[] = {
-    /* train */
+    {"train", nb_command_train, "Fit a model to labelled examples"},
 
-    /* features */
+    {"features", nb_command_features, "Measure labelled examples into a file"},
 
     {"tune", nb_command_tune, "Search for the best settings of rbf, and fit a model"},
 
