@@ -55,6 +55,7 @@ includes = include_directories('.', 'gst')
 
 subdir('kernels')
 subdir('gst')
+subdir('models')
 if not get_option('tests').disabled()
   subdir('tests')
 endif
