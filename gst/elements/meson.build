@@ -13,6 +13,28 @@ plugin_sources = files(
 )
 plugin_deps = [video_dep, meta_build_dep, gst_base_dep]
 
+plugin_sources += files(
+  'classify/advice.c',
+  'classify/analytics.c',
+  'classify/areas.c',
+  'classify/caps.c',
+  'classify/labeller.c',
+  'classify/settings.c',
+  'classify/smoother.c',
+  'classify/stats.c',
+  'classify/timing.c',
+  'export/changes.c',
+  'export/csv.c',
+  'nbclassify.c',
+  'nbexport.c',
+)
+analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24', required: false)
+if analytics_dep.found()
+  analytics_dep = declare_dependency(dependencies: analytics_dep,
+    compile_args: ['-DNB_HAVE_ANALYTICS', '-DGST_USE_UNSTABLE_API'])
+endif
+plugin_deps += analytics_dep
+
 subdir('overlay')
 plugin_sources += files(
   'class-list.c',

@@ -80,6 +80,29 @@ static gboolean plane_fits(const GstVideoFrame *frame, guint plane, int height)
     return (rows - 1) * stride + row_bytes <= map->data + map->size - start;
 }
 
+gboolean nb_video_frame_map(GstVideoFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
+                            GError **error)
+{
+    const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
+    if (meta && (meta->format != GST_VIDEO_INFO_FORMAT(info) || (int)meta->width < info->width ||
+                 (int)meta->height < info->height))
+        return nb_fail(error, NB_ERROR_INVALID,
+                       "the caps say %dx%d %s, but a buffer's video metadata says %ux%u %s",
+                       info->width, info->height, GST_VIDEO_INFO_NAME(info), meta->width,
+                       meta->height, gst_video_format_to_string(meta->format));
+    if (!gst_video_frame_map(frame, info, buffer, GST_MAP_READ))
+        return nb_fail(error, NB_ERROR_INVALID,
+                       "cannot read a buffer of %zu bytes as a %dx%d %s frame: it is too short, or "
+                       "its memory cannot be mapped",
+                       gst_buffer_get_size(buffer), info->width, info->height,
+                       GST_VIDEO_INFO_NAME(info));
+    if (meta && !gst_buffer_get_video_crop_meta(buffer)) {
+        frame->info.width = info->width;
+        frame->info.height = info->height;
+    }
+    return TRUE;
+}
+
 NbRect nb_video_frame_get_visible(const GstVideoFrame *frame)
 {
     const guint width = GST_VIDEO_FRAME_WIDTH(frame);

@@ -12,6 +12,11 @@
     "ABGR, RGB, BGR, P010_10LE, I420_10LE, GRAY8, GRAY16_LE }"
 #define NB_VIDEO_CAPS GST_VIDEO_CAPS_MAKE(NB_VIDEO_FORMATS)
 
+/* Maps a frame for reading, as gst_video_frame_map() does, but says why it cannot. Where the video
+ * metadata is larger than the caps and there is no crop, the rest counts as padding. */
+gboolean nb_video_frame_map(GstVideoFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
+                            GError **error);
+
 /* The part of a mapped frame that its crop metadata leaves visible, with an origin that is inside
  * the frame; all of it if there is none. May be empty. */
 NbRect nb_video_frame_get_visible(const GstVideoFrame *frame);

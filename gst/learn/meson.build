@@ -1,7 +1,6 @@
 learn_sources = files(
   'bayes.c',
   'calibrate.c',
-  'evaluate.c',
   'fit.c',
   'folds.c',
   'holdout.c',

@@ -10,6 +10,8 @@ meta_private_lib = static_library('meta-private', 'build.c', 'layout.c', 'summar
 )
 
 meta_lib = shared_library('gstnbclassify-1.0', 'geometry.c', 'json.c', 'meta.c', 'result.c',
+  # Its types stay registered once the plugin has gone.
+  link_args: '-Wl,-z,nodelete',
   include_directories: includes,
   dependencies: meta_deps,
   link_with: meta_private_lib,
@@ -25,6 +27,27 @@ import('pkgconfig').generate(meta_lib,
   subdirs: 'gstreamer-1.0',
   requires: 'gstreamer-1.0',
 )
+
+introspection = get_option('introspection').disable_auto_if(meson.is_cross_build())
+scanner = find_program('g-ir-scanner', required: introspection)
+gir_dep = dependency('gobject-introspection-1.0', required: introspection)
+if scanner.found() and gir_dep.found()
+  import('gnome').generate_gir(meta_lib,
+    sources: meta_headers,
+    namespace: 'GstNb',
+    nsversion: '1.0',
+    identifier_prefix: 'GstNb',
+    symbol_prefix: ['gst_nb', 'gst'],
+    includes: 'Gst-1.0',
+    header: 'gst/nbclassify/nbclassify.h',
+    export_packages: 'gstreamer-nbclassify-1.0',
+    dependencies: gst_dep,
+    extra_args: ['--quiet', '--add-init-section=extern void gst_init(int *, char ***);' +
+      'g_setenv("GST_REGISTRY_DISABLE", "yes", TRUE); gst_init(NULL, NULL);'],
+    fatal_warnings: get_option('werror'),
+    install: true,
+  )
+endif
 
 meta_dep = declare_dependency(
   link_with: meta_lib,

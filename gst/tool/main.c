@@ -21,11 +21,11 @@ static const Command commands[] = {
 
     /* teach */
 
-    {"eval", nb_command_eval, "Measure a model on labelled examples"},
+    /* eval */
 
     /* run */
 
-    {"info", nb_command_info, "Show what a model is"},
+    /* info */
 
     {"convert", nb_command_convert, "Convert an rbf model to or from LIBSVM's form"},
 

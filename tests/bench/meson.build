@@ -8,6 +8,20 @@ if gst_check_dep.found()
     depends: plugin,
     env: check_env,
   )
+  benchmark('overhead', executable('overhead', 'overhead.c', dependencies: check_dep),
+    depends: plugin,
+    env: check_env,
+  )
+
+  soak = executable('soak', 'soak.c', dependencies: check_dep)
+  benchmark('soak', soak, depends: plugin, env: check_env, timeout: 3600)
+  test('short soak', soak,
+    args: ['20000', 'cpu'],
+    depends: plugin,
+    env: check_env,
+    suite: 'slow',
+    timeout: 300,
+  )
 endif
 
 # tests/bench/rbf_gpu.py runs this one.

@@ -24,14 +24,19 @@ void nb_test_init(int *argc, char ***argv)
     paths = g_ptr_array_new_with_free_func(g_free);
 }
 
-int nb_test_run(void)
+void nb_test_clean_up(void)
 {
-    const int status = g_test_run();
     for (guint i = paths->len; i-- > 0;)
         g_remove(paths->pdata[i]);
     g_rmdir(folder);
     g_clear_pointer(&paths, g_ptr_array_unref);
     g_clear_pointer(&folder, g_free);
+}
+
+int nb_test_run(void)
+{
+    const int status = g_test_run();
+    nb_test_clean_up();
     return status;
 }
 
@@ -49,13 +54,26 @@ const char *nb_test_write(const char *name, const char *text)
     return path;
 }
 
+/* The bin's own messages would keep it alive on its own bus. */
+static GstBusSyncReply drop_those_of_bins(GstBus *bus, GstMessage *message, gpointer data)
+{
+    if (!GST_IS_BIN(GST_MESSAGE_SRC(message)))
+        return GST_BUS_PASS;
+    gst_message_unref(message);
+    return GST_BUS_DROP;
+}
+
 GstHarness *nb_test_harness(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *line = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return gst_harness_new_parse(line);
+    GstHarness *harness = gst_harness_new_parse(line);
+    g_autoptr(GstBus) bus = gst_bus_new();
+    gst_bus_set_sync_handler(bus, drop_those_of_bins, NULL, NULL);
+    gst_element_set_bus(harness->element, bus);
+    return harness;
 }
 
 static int count_columns(const char *map)

@@ -15,13 +15,15 @@
 void nb_test_init(int *argc, char ***argv);
 /* Runs the tests, removes their files, and gives main()'s status. */
 int nb_test_run(void);
+/* Only removes the files, for a program that is not a list of tests. */
+void nb_test_clean_up(void);
 
 /* A path in this program's temporary folder, valid until the tests end. */
 const char *nb_test_path(const char *name);
 /* Writes a file there, and gives its path. */
 const char *nb_test_write(const char *name, const char *text);
 
-/* A harness around a launch line, which is first formatted like printf. */
+/* A harness around a launch line, which is first formatted like printf. Its `element` has a bus. */
 GstHarness *nb_test_harness(const char *format, ...) G_GNUC_PRINTF(1, 2);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstHarness, gst_harness_teardown)
 

@@ -4,9 +4,10 @@ if not gst_check_dep.found()
 endif
 
 # In sections, so that a test links only the helpers that it calls.
-check_deps = [gst_check_dep, gst_base_dep, json_dep, meta_build_dep, video_dep]
+check_deps = [gst_check_dep, gst_base_dep, json_dep, meta_build_dep, video_dep, analytics_dep,
+  dependency('gstreamer-allocators-1.0', version: gst_version)]
 check_dep = declare_dependency(
-  link_with: static_library('check-helpers', 'helpers.c',
+  link_with: static_library('check-helpers', 'helpers.c', 'running.c',
     c_args: ['-DNB_TEST_PLUGIN="@0@"'.format(plugin.full_path()), '-ffunction-sections'],
     dependencies: check_deps,
   ),
@@ -18,8 +19,18 @@ check_env = {'GST_REGISTRY': meson.current_build_dir() / 'registry.bin'}
 
 # Each is NAME.c, with the suites that it is in beside `check`.
 check_tests = {
+  'result': [],
+  'nbclassify-frames': [],
+  'nbclassify-pipelines': [],
+  'nbclassify-pixels': [],
+  'nbclassify-regions': [],
+  'nbclassify-swaps': ['threads'],
+  'nbexport': [],
   'nboverlay': [],
 }
+if analytics_dep.found()
+  check_tests += {'nbclassify-analytics': []}
+endif
 foreach name, suites : check_tests
   test(name, executable(name, name + '.c', dependencies: check_dep),
     depends: plugin,

@@ -1,0 +1,77 @@
+/* The video that nbclassify takes. */
+#include "elements/classify/caps.h"
+
+#include "elements/picture.h"
+#include "model/error.h"
+
+#define DMABUF "memory:DMABuf"
+#define FIELD_CAPS                                                                                 \
+    GST_VIDEO_CAPS_MAKE_WITH_FEATURES(GST_CAPS_FEATURE_FORMAT_INTERLACED, NB_VIDEO_FORMATS)        \
+    ", interlace-mode = (string) alternate"
+
+#if GST_CHECK_VERSION(1, 24, 0)
+
+/* A DRM format without a modifier is linear, and only that can be read through a mapping. */
+static GstCaps *make_dmabuf_caps(void)
+{
+    GValue formats = G_VALUE_INIT;
+    g_value_init(&formats, GST_TYPE_LIST);
+    for (NbFormat format = 0; format < NB_N_FORMATS; format++) {
+        const guint32 fourcc = gst_video_dma_drm_fourcc_from_format(
+            gst_video_format_from_string(nb_format_name(format)));
+        if (fourcc == 0)
+            continue;
+        GValue name = G_VALUE_INIT;
+        g_value_take_string(g_value_init(&name, G_TYPE_STRING),
+                            gst_video_dma_drm_fourcc_to_string(fourcc, 0));
+        gst_value_list_append_and_take_value(&formats, &name);
+    }
+    GstCaps *caps = gst_caps_from_string(GST_VIDEO_DMA_DRM_CAPS_MAKE);
+    gst_structure_take_value(gst_caps_get_structure(caps, 0), "drm-format", &formats);
+    return caps;
+}
+
+static gboolean parse_layout(GstVideoInfo *info, const GstCaps *caps)
+{
+    if (!gst_video_is_dma_drm_caps(caps))
+        return gst_video_info_from_caps(info, caps);
+    GstVideoInfoDmaDrm drm;
+    return gst_video_info_dma_drm_from_caps(&drm, caps) &&
+           gst_video_info_dma_drm_to_video_info(&drm, info);
+}
+
+#else
+
+static GstCaps *make_dmabuf_caps(void)
+{
+    return gst_caps_from_string(GST_VIDEO_CAPS_MAKE_WITH_FEATURES(DMABUF, NB_VIDEO_FORMATS));
+}
+
+static gboolean parse_layout(GstVideoInfo *info, const GstCaps *caps)
+{
+    return gst_video_info_from_caps(info, caps);
+}
+
+#endif
+
+GstCaps *nb_caps_new(void)
+{
+    GstCaps *caps = gst_caps_from_string(NB_VIDEO_CAPS "; " FIELD_CAPS);
+    gst_caps_append(caps, make_dmabuf_caps());
+    return caps;
+}
+
+gboolean nb_caps_parse(GstVideoInfo *info, const GstCaps *caps, GError **error)
+{
+    /* The size first: GStreamer refuses a huge frame too, but does not say why. */
+    const GstStructure *fields = gst_caps_get_structure(caps, 0);
+    int width, height;
+    if (gst_structure_get_int(fields, "width", &width) &&
+        gst_structure_get_int(fields, "height", &height) &&
+        !nb_check_frame_size(width, height, error))
+        return FALSE;
+    if (parse_layout(info, caps))
+        return TRUE;
+    g_autofree char *text = gst_caps_to_string(caps);
+    return nb_fail(error, NB_ERROR_INVALID, "these caps describe no video frame: %s", text);
+}

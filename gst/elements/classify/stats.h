@@ -1,0 +1,26 @@
+/* What the `stats` property reports. The caller locks. */
+#pragma once
+
+#include "engine/engine.h"
+
+#include <gst/gst.h>
+
+/* Times are counted in buckets, 32 to a doubling, so a percentile is good to 2% in fixed memory. */
+#define NB_STATS_STEP_BITS 5
+#define NB_STATS_BUCKETS (36 << NB_STATS_STEP_BITS)
+
+/* All zero is no frames yet. */
+typedef struct NbStats {
+    guint64 frames;     /* All that got a result. */
+    guint64 classified; /* The others reused one. */
+    guint64 late;       /* Reused a result in order to catch up. */
+    GstClockTime total_time, longest_time;
+    guint64 buckets[NB_STATS_BUCKETS];
+    NbEngineStats engine;
+} NbStats;
+
+/* Counts a classified frame, which took `time`. */
+void nb_stats_add_classified(NbStats *stats, GstClockTime time, const NbEngineStats *engine);
+void nb_stats_add_reused(NbStats *stats, gboolean late);
+
+GstStructure *nb_stats_to_structure(const NbStats *stats);
