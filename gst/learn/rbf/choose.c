@@ -6,7 +6,10 @@
 
 #include <math.h>
 
-#define TRIAL_SAMPLES 3000
+/* A trial's two matrices take no more memory than the final one, once that matters. */
+#define TRIAL_SHARE 0.7
+#define LEAST_TRIAL_SAMPLES 2500
+#define MOST_TRIAL_SAMPLES 6000
 /* A network's fit grows only as its samples do, and its best settings move with their number. */
 #define NETWORK_TRIAL_SAMPLES 12000
 /* The samples of all pairs of one trial, which bounds its time where classes are many. */
@@ -17,6 +20,8 @@
 #define SAMPLES_TO_WHITEN 8
 /* A step must gain this much, so that noise does not lead away from the usual settings. */
 #define LEAST_GAIN 3e-4
+/* No gamma makes up for a transform that starts so far behind. */
+#define HOPELESS 0.1
 
 typedef enum Axis {
     GAMMA,
@@ -129,18 +134,14 @@ static gboolean climb(const NbRbfFit *fit, Trial *trial, Axis axis)
     return trial->at[axis] != start;
 }
 
-static gboolean trial_start(const NbRbfFit *fit, Trial *trial, NbScorerParams params,
+static gboolean make_scorer(const NbRbfFit *fit, Trial *trial, NbScorerParams params,
                             GError **error)
 {
     const double asked = fit->asked->settings.gamma;
 
     params.max_gamma = asked ? asked : axes[GAMMA].most / trial->samples->spread;
     trial->scorer = nb_scorer_new(nb_cpu_device(), trial->samples, &params, error);
-    if (!trial->scorer)
-        return FALSE;
-    trial->score = score_trial(fit, trial);
-    climb(fit, trial, GAMMA);
-    return TRUE;
+    return trial->scorer != NULL;
 }
 
 /* In the order that wins a tie. Returns their number. */
@@ -175,14 +176,17 @@ static void adopt(NbRbfFit *fit, const Trial *trial)
 static double plan_trials(const NbRbfFit *fit, NbScorerParams *params, GError **error)
 {
     const NbSamples *all = fit->samples;
-    const guint wanted = fit->budget ? NETWORK_TRIAL_SAMPLES : TRIAL_SAMPLES;
-    const double share = fmin(1, (double)wanted / all->n);
+    const double wanted =
+        fit->budget ? NETWORK_TRIAL_SAMPLES
+                    : CLAMP(TRIAL_SHARE * all->n, LEAST_TRIAL_SAMPLES, MOST_TRIAL_SAMPLES);
+    const double share = fmin(1, wanted / all->n);
     g_autoptr(NbSamples) drawn = nb_samples_draw(all, share, fit->params->seed);
     const guint affordable = MAX_TRIAL_ENTRIES / drawn->n / (all->n_classes - 1);
 
     *params = (NbScorerParams){
         .solver = {NB_METHOD_SMO, fit->solver.n_threads},
-        .n_folds = MIN(nb_samples_folds_to_score(drawn), MAX(affordable, 1)),
+        .n_folds =
+            MIN(fit->budget ? nb_samples_folds_to_score(drawn) : all->n_folds, MAX(affordable, 1)),
         .budget = fit->budget,
         .seed = fit->params->seed,
     };
@@ -210,13 +214,20 @@ gboolean nb_rbf_fit_choose(NbRbfFit *fit, GError **error)
 
         if (fit->params->progress)
             fit->params->progress("Choosing settings", (double)i / n_spaces, fit->params->data);
-        if (!trial_start(fit, trial, params, error))
+        if (best)
+            g_clear_pointer(&best->scorer, nb_scorer_free);
+        if (!make_scorer(fit, trial, params, error))
             return FALSE;
+        trial->score = score_trial(fit, trial);
+        if (!best || trial->score > best->score - HOPELESS)
+            climb(fit, trial, GAMMA);
         if (!best || trial->score > best->score + LEAST_GAIN) {
             g_clear_pointer(&best, trial_free);
             best = g_steal_pointer(&trial);
         }
     }
+    if (!best->scorer && !make_scorer(fit, best, params, error))
+        return FALSE;
     for (Axis axis = COST; climb(fit, best, axis);)
         axis = axis == COST ? GAMMA : COST;
     adopt(fit, best);

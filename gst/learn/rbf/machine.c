@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+/* Groups only spare a solver many small rounds: larger ones save next to no arithmetic. */
+#define AMPLE_GROUP 4096
 #define SHARE_DECAY 0.99
 #define LEAST_SHARE 1e-6
 
@@ -47,19 +49,19 @@ static guint group_classes(const NbSolver *solver, const NbSamples *samples, gui
                            guint *groups)
 {
     const guint k = samples->n_classes;
-    guint first = 0, group = 0;
+    guint first = 0, group = 0, largest = 0;
 
     memset(groups, 0, k * sizeof *groups);
     if (solver_takes(solver, samples, samples->n, k, n_folds))
         return 1;
+    for (guint c = 0; c < k; c++)
+        largest = MAX(largest, nb_samples_count(samples, c));
     for (guint c = 1; c < k; c++) {
-        const guint64 size = samples->starts[c + 1] - samples->starts[first];
-        guint64 partner = size;
+        const guint size = samples->starts[c + 1] - samples->starts[first];
 
-        /* The partner is a group like this one, or a class that is larger alone. */
-        for (guint other = 0; other < k; other++)
-            partner = MAX(partner, nb_samples_count(samples, other));
-        if (!solver_takes(solver, samples, size + partner, k, n_folds)) {
+        /* Its partner is a group like itself, or a class that is larger alone. */
+        if (size > MAX(largest, AMPLE_GROUP) ||
+            !solver_takes(solver, samples, (guint64)size + MAX(size, largest), k, n_folds)) {
             first = c;
             group++;
         }

@@ -12,7 +12,7 @@
 #include <string.h>
 
 /* Of one fold, for calibration. */
-#define MAX_HELD_OUT 5000
+#define MAX_HELD_OUT 4000
 
 const char *const nb_space_names[] = {"auto", "none", "standardised", "whitened", NULL};
 
@@ -261,7 +261,7 @@ static double accuracy_of(const HeldOut *held, guint n_classes)
 NbModel *nb_rbf_fit_finish(NbRbfFit *fit, NbFitReport *report, GError **error)
 {
     NbModel *model = fit->model;
-    g_auto(HeldOut) held = {.n_folds = model->plain ? 0 : nb_samples_folds_to_score(fit->samples)};
+    g_auto(HeldOut) held = {.n_folds = model->plain ? 0 : fit->samples->n_folds};
 
     model->classifier = NB_CLASSIFIER_RBF;
     if (fit->budget)

@@ -38,25 +38,22 @@ static gboolean cpu_fits(const NbSolver *base, const NbLoad *load)
            (!solver->source || solver->source->class->fits(solver->source, load));
 }
 
-static void unmap_matrix(CpuSolver *solver)
-{
-    if (solver->mapped_bytes)
-        munmap(solver->matrix, solver->mapped_bytes);
-    solver->mapped_bytes = 0;
-}
-
 /* The mapping is kept for the next matrix: its page faults cost as much as filling it. */
 static gboolean map_matrix(CpuSolver *solver, gsize bytes, GError **error)
 {
+    void *address;
+
     if (bytes <= solver->mapped_bytes)
         return TRUE;
-    unmap_matrix(solver);
-    solver->matrix = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (solver->matrix == MAP_FAILED)
+    address = solver->matrix
+                  ? mremap(solver->matrix, solver->mapped_bytes, bytes, MREMAP_MAYMOVE)
+                  : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (address == MAP_FAILED)
         return nb_fail(error, NB_ERROR_LIMIT,
                        "no room for a kernel matrix of %" G_GSIZE_FORMAT
                        " MiB (%s); lower --max-memory",
                        bytes >> 20, g_strerror(errno));
+    solver->matrix = address;
     madvise(solver->matrix, bytes, MADV_HUGEPAGE);
     solver->mapped_bytes = bytes;
     return TRUE;
@@ -126,7 +123,8 @@ static void cpu_free(NbSolver *base)
 {
     CpuSolver *solver = (CpuSolver *)base;
 
-    unmap_matrix(solver);
+    if (solver->matrix)
+        munmap(solver->matrix, solver->mapped_bytes);
     g_clear_pointer(&solver->source, nb_solver_free);
     g_free(solver);
 }

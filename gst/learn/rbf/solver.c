@@ -6,7 +6,7 @@
 #include "model/memory.h"
 
 /* Pair by pair takes at most twice as long as a whole matrix, so more memory buys little. */
-#define DEFAULT_MAX_BYTES (G_GUINT64_CONSTANT(4) << 30)
+#define DEFAULT_MAX_BYTES (G_GUINT64_CONSTANT(6) << 30)
 
 const char *const nb_method_names[] = {"auto", "ascent", "smo", NULL};
 
