@@ -23,7 +23,7 @@ static const Command commands[] = {
 
     /* eval */
 
-    /* run */
+    {"run", nb_command_run, "Classify images, videos and streams"},
 
     /* info */
 

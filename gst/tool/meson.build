@@ -8,6 +8,7 @@ tool_sources = files(
   'print.c',
   'program.c',
   'progress.c',
+  'still-sample.c',
 )
 tool_deps = [core_dep, json_dep, gst_dep, gst_app_dep, gst_video_dep]
 
@@ -51,6 +52,22 @@ tool_sources += files('convert.c', 'rbf/options.c', 'rbf/plot.c', 'tune.c')
 tool_deps += rbf_dep
 
 # Pipelines: run
+tool_sources += files(
+  'run.c',
+  'run/encoder.c',
+  'run/feed.c',
+  'run/map.c',
+  'run/numbers.c',
+  'run/paths.c',
+  'run/pictures.c',
+  'run/properties.c',
+  'run/records.c',
+  'run/runner.c',
+  'run/stage.c',
+  'run/stats.c',
+  'run/writer.c',
+)
+tool_deps += [meta_dep, video_dep]
 
 # Pipelines: teach
 

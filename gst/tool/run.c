@@ -1,0 +1,169 @@
+/* nbclassify run: classifies images, videos, streams and files of numbers. */
+#include "model/save.h"
+#include "tool/commands.h"
+#include "tool/options.h"
+#include "tool/run/encoder.h"
+#include "tool/run/feed.h"
+#include "tool/run/paths.h"
+#include "tool/sources/encode.h"
+#include "tool/sources/inputs.h"
+
+#include <math.h>
+
+#define MAX_RECONNECT_SECONDS 1e9
+
+static const char summary[] =
+    "Classifies each INPUT: an image, a video, a folder of these, a URI such as rtsp://... or\n"
+    "v4l2:///dev/video0, or a LIBSVM data file. MODEL is a file or a shipped model's name.\n"
+    "Writes a JSON object a frame, or for a data file a label a line.";
+
+static const char examples[] =
+    "  nbclassify run yard.nbm yard.avi --overlay labelled.mp4 -o results.jsonl\n"
+    "  nbclassify run landcover photos --detail summary -o coverage.csv --maps maps\n"
+    "  nbclassify run bays.nbm rtsp://camera/stream --zones bays.csv --emit changes\n";
+
+static void clear_settings(NbRunSettings *settings)
+{
+    g_ptr_array_unref(settings->inputs);
+    g_hash_table_unref(settings->listed);
+    g_hash_table_unref(settings->guard);
+    nb_properties_free(settings->properties);
+    g_free(settings->output);
+    g_free(settings->stats);
+    g_free(settings->overlay);
+    g_free(settings->maps);
+    g_free(settings->crops);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbRunSettings, clear_settings)
+
+static gboolean list_inputs(NbRunSettings *settings, char *const *arguments, GError **error)
+{
+    for (; *arguments; arguments++) {
+        const gboolean is_folder = g_file_test(*arguments, G_FILE_TEST_IS_DIR);
+        const guint first = settings->inputs->len;
+
+        if (!nb_media_list_add(settings->inputs, *arguments, error))
+            return FALSE;
+        for (guint i = first; i < settings->inputs->len; i++) {
+            NbMedia *media = settings->inputs->pdata[i];
+
+            nb_guard_add(settings->guard, media->location);
+            if (is_folder)
+                g_hash_table_add(settings->listed, media);
+        }
+    }
+    nb_guard_add(settings->guard, settings->model);
+    nb_guard_add(settings->guard, nb_properties_get(settings->properties, "zones"));
+    return TRUE;
+}
+
+static gboolean check_overlay(NbRunSettings *settings, GError **error)
+{
+    const char *path = settings->overlay;
+    const char *drawing_option = nb_properties_any(settings->properties, "nboverlay");
+
+    if (!path && drawing_option)
+        return nb_fail(error, NB_ERROR_USAGE, "--%s needs --overlay", drawing_option);
+    if (!path)
+        return TRUE;
+
+    const gboolean is_file = nb_still_can_write(path) || nb_encoder_can_write(path);
+    const gboolean several = settings->inputs->len > 1 || g_hash_table_size(settings->listed) > 0;
+    settings->overlay_is_folder = !is_file || g_file_test(path, G_FILE_TEST_IS_DIR);
+    if (settings->inputs->len > 1 && !settings->overlay_is_folder)
+        return nb_fail(error, NB_ERROR_USAGE, "with %u inputs, --overlay must be a folder, not %s",
+                       settings->inputs->len, path);
+    if (!several && !is_file && *nb_paths_extension(path) && !g_file_test(path, G_FILE_TEST_IS_DIR))
+        return nb_fail(error, NB_ERROR_USAGE,
+                       "--overlay %s: the extension is not one of png, jpg, bmp, tif, mp4, mov, "
+                       "mkv, webm, avi and ts; end a folder's name with /",
+                       path);
+    return TRUE;
+}
+
+static gboolean check_outputs(NbRunSettings *settings, GError **error)
+{
+    const char *const paths[] = {settings->output, settings->stats, settings->overlay,
+                                 settings->maps, settings->crops};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(paths); i++) {
+        if (paths[i] && !*paths[i])
+            return nb_fail(error, NB_ERROR_USAGE, "an output's name is empty");
+        for (gsize j = 0; paths[i] && j < i; j++) {
+            if (g_strcmp0(paths[i], paths[j]) == 0 && !g_str_has_prefix(paths[i], "/dev/"))
+                return nb_fail(error, NB_ERROR_USAGE, "%s is named for two outputs", paths[i]);
+        }
+        if (!nb_guard_check(settings->guard, paths[i], error))
+            return FALSE;
+    }
+    return check_overlay(settings, error) &&
+           (!settings->stats || nb_save_check(settings->stats, error));
+}
+
+static gboolean holds_numbers(const NbMedia *media)
+{
+    return media->kind == NB_MEDIA_LIBSVM || media->kind == NB_MEDIA_FEATURES;
+}
+
+static gboolean run(const NbRunSettings *settings, GError **error)
+{
+    const NbMedia *first = settings->inputs->pdata[0];
+
+    for (guint i = 1; i < settings->inputs->len; i++) {
+        const NbMedia *media = settings->inputs->pdata[i];
+
+        if (holds_numbers(media) != holds_numbers(first))
+            return nb_fail(error, NB_ERROR_USAGE,
+                           "%s and %s cannot be run together: one is pictures, one numbers",
+                           first->name, media->name);
+    }
+    if (!holds_numbers(first))
+        return nb_run_pictures(settings, error);
+    if (settings->overlay || settings->maps || settings->crops ||
+        nb_properties_get(settings->properties, "zones"))
+        return nb_fail(error, NB_ERROR_USAGE,
+                       "%s has no pictures for --overlay, --maps, --crops or --zones", first->name);
+    return nb_run_numbers(settings, error);
+}
+
+gboolean nb_command_run(int argc, char **argv, GError **error)
+{
+    g_auto(NbRunSettings) settings = {
+        .inputs = nb_media_list_new(),
+        .listed = g_hash_table_new(NULL, NULL),
+        .guard = nb_guard_new(),
+        .max_frames = G_MAXINT64,
+        .reconnect_seconds = INFINITY,
+    };
+    g_autofree char *frames = NULL, *reconnect = NULL;
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, (gpointer)&settings.output,
+         "Write the results here, not to standard output", "FILE"},
+        {"stats", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&settings.stats,
+         "Write times and each device's share as JSON", "FILE"},
+        {"overlay", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&settings.overlay,
+         "Draw the labels: an image, a video, or a folder for several inputs", "PATH"},
+        {"maps", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&settings.maps,
+         "Write each frame's labels as a palette PNG", "DIR"},
+        {"crops", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&settings.crops,
+         "Write each zone's picture, in a folder named by its label", "DIR"},
+        {"frames", 0, 0, G_OPTION_ARG_STRING, (gpointer)&frames,
+         "Read only the first N frames of each input", "N"},
+        {"reconnect", 0, 0, G_OPTION_ARG_STRING, (gpointer)&reconnect,
+         "Give a lost live source up after this long (default: never)", "SECONDS"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GOptionContext) context =
+        nb_options_new("MODEL INPUT...", summary, examples, entries);
+
+    settings.properties = nb_properties_new(context);
+    g_auto(GStrv) arguments = nb_options_parse(context, argc, argv, 2, G_MAXUINT, error);
+    if (!arguments)
+        return FALSE;
+    settings.model = arguments[0];
+    return nb_option_integer("frames", frames, 1, G_MAXINT64, &settings.max_frames, error) &&
+           nb_option_number("reconnect", reconnect, 0, MAX_RECONNECT_SECONDS,
+                            &settings.reconnect_seconds, error) &&
+           list_inputs(&settings, arguments + 1, error) && check_outputs(&settings, error) &&
+           run(&settings, error);
+}

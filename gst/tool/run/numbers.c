@@ -1,0 +1,113 @@
+/* Classifies samples that come as numbers, and so need no pipeline. */
+#include "tool/run/feed.h"
+
+#include "model/libsvm.h"
+#include "tool/options.h"
+#include "tool/run/records.h"
+#include "tool/run/stats.h"
+#include "tool/sources/inputs.h"
+
+typedef struct Scorer {
+    NbEngine *engine;
+    NbModel *model;
+    double threshold, novelty;
+    NbRecords records;
+} Scorer;
+
+static NbDataset *load_samples(const NbMedia *media, NbModel **model, GError **error)
+{
+    g_autoptr(NbDataset) samples = media->kind == NB_MEDIA_LIBSVM
+                                       ? nb_libsvm_load(media->location, FALSE, error)
+                                       : nb_dataset_load(media->location, error);
+    if (!samples)
+        return NULL;
+    if (!samples->recipe.sets && !nb_libsvm_match(samples, model, error)) {
+        g_prefix_error(error, "%s: ", media->name);
+        return NULL;
+    }
+    if (!nb_recipe_equal(&samples->recipe, &(*model)->recipe)) {
+        g_set_error(error, NB_ERROR, NB_ERROR_INVALID,
+                    "%s was measured with another recipe than the model", media->name);
+        return NULL;
+    }
+    return g_steal_pointer(&samples);
+}
+
+static gboolean score_file(Scorer *scorer, const NbMedia *media, GError **error)
+{
+    g_autoptr(NbModel) model = nb_model_ref(scorer->model);
+    g_autoptr(NbDataset) samples = load_samples(media, &model, error);
+
+    if (!samples)
+        return FALSE;
+
+    const gsize n = samples->n_samples;
+    g_autofree gint16 *labels = g_new(gint16, n);
+    g_autofree float *confidence = g_new(float, n);
+    g_autofree float *distance = g_new(float, n);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    float bounds[NB_MAX_CLASSES];
+
+    nb_engine_score(scorer->engine, model, samples->features, n,
+                    &(NbOutput){.labels = labels, .confidence = confidence, .distance = distance});
+    nb_model_novelty_bounds(model, scorer->novelty, bounds);
+    for (gsize i = 0; i < n; i++) {
+        const gboolean unknown =
+            confidence[i] < (float)scorer->threshold || distance[i] > bounds[labels[i]];
+
+        g_string_append(lines, unknown ? "unknown" : model->classes[labels[i]]);
+        g_string_append_c(lines, '\n');
+    }
+    return nb_records_write(&scorer->records, lines->str, lines->len, error);
+}
+
+static gboolean save_stats(NbEngine *engine, const char *path, GError **error)
+{
+    g_autoptr(GstStructure) stats = gst_structure_new("stats", "frames", G_TYPE_INT, 0, NULL);
+    GValue devices = G_VALUE_INIT;
+    NbEngineStats counts;
+
+    nb_engine_get_stats(engine, &counts);
+    gst_value_array_init(&devices, counts.n_devices);
+    for (const NbDeviceStats *at = counts.devices; at < counts.devices + counts.n_devices; at++) {
+        GstStructure *device =
+            gst_structure_new("device", "name", G_TYPE_STRING, at->name, "samples", G_TYPE_UINT64,
+                              at->samples, "seconds", G_TYPE_DOUBLE, at->seconds, NULL);
+        GValue value = G_VALUE_INIT;
+
+        if (at->memory)
+            gst_structure_set(device, "memory", G_TYPE_STRING, at->memory, NULL);
+        g_value_take_boxed(g_value_init(&value, GST_TYPE_STRUCTURE), device);
+        gst_value_array_append_and_take_value(&devices, &value);
+    }
+    gst_structure_take_value(stats, "devices", &devices);
+    return nb_stats_save(stats, path, error);
+}
+
+static gboolean read_fraction(const NbRunSettings *settings, const char *name, double *value,
+                              GError **error)
+{
+    return nb_option_number(name, nb_properties_get(settings->properties, name), 0, 1, value,
+                            error);
+}
+
+gboolean nb_run_numbers(const NbRunSettings *settings, GError **error)
+{
+    Scorer scorer = {.records.path = settings->output};
+    g_autoptr(NbModel) model = NULL;
+    g_autoptr(NbEngine) engine = NULL;
+
+    if (read_fraction(settings, "threshold", &scorer.threshold, error) &&
+        read_fraction(settings, "novelty", &scorer.novelty, error))
+        scorer.model = model = nb_model_load(settings->model, error);
+    if (model)
+        scorer.engine = engine = nb_engine_new(nb_properties_engine(settings->properties), error);
+
+    gboolean done = engine != NULL;
+    for (guint i = 0; done && i < settings->inputs->len; i++)
+        done = score_file(&scorer, settings->inputs->pdata[i], error);
+    done = nb_records_close(&scorer.records, done ? error : NULL) && done;
+    if (!done || !settings->stats)
+        return done;
+    return gst_init_check(NULL, NULL, error) && save_stats(engine, settings->stats, error);
+}

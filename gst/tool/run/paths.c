@@ -1,0 +1,165 @@
+/* Chooses and checks the names of outputs. */
+#include "tool/run/paths.h"
+
+#include "tool/sources/inputs.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#define MAX_COMPONENT_BYTES 100
+
+const char *nb_paths_extension(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+
+    return dot && !strchr(dot, '/') ? dot + 1 : "";
+}
+
+char *nb_paths_component(const char *text)
+{
+    g_autofree char *start = g_strndup(text, MAX_COMPONENT_BYTES);
+    char *name = g_strdelimit(g_utf8_make_valid(*start ? start : "_", -1), "/\\", '_');
+
+    /* Names that were cut must still differ. */
+    if (strlen(text) > MAX_COMPONENT_BYTES) {
+        g_autofree char *cut = name;
+        name = g_strdup_printf("%s-%08x", cut, g_str_hash(text));
+    }
+    if (*name == '.')
+        *name = '_';
+    return name;
+}
+
+static char *without_extension(const char *path)
+{
+    const gsize length = strlen(path), extension = strlen(nb_paths_extension(path));
+
+    return g_strndup(path, extension && extension + 1 < length ? length - extension - 1 : length);
+}
+
+static char *full_path(const NbMedia *media)
+{
+    if (media->kind != NB_MEDIA_STREAM)
+        return g_canonicalize_filename(media->location, NULL);
+    return g_strdelimit(nb_paths_component(media->name), ":?&=@", '_');
+}
+
+/* The length of the folders that all the files' paths start with. */
+static gsize common_folder_length(char *const *paths)
+{
+    const char *first = NULL;
+    gsize length = G_MAXSIZE;
+
+    for (; *paths; paths++) {
+        gsize same = 0;
+
+        if (**paths != '/')
+            continue;
+        first = first ? first : *paths;
+        for (gsize i = 0; i < length && first[i] && first[i] == (*paths)[i]; i++)
+            same = first[i] == '/' ? i + 1 : same;
+        length = same;
+    }
+    return length;
+}
+
+/* The stems that stand for more than one path. */
+static GHashTable *find_clashes(char *const *stems, char *const *paths)
+{
+    g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *clashes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (guint i = 0; stems[i]; i++) {
+        const char *owner = g_hash_table_lookup(owners, stems[i]);
+
+        if (owner && !g_str_equal(owner, paths[i]))
+            g_hash_table_add(clashes, g_strdup(stems[i]));
+        g_hash_table_insert(owners, stems[i], paths[i]);
+    }
+    return clashes;
+}
+
+/* Whether two inputs differ only above the folders that were named, as day1/a.jpg and day2/a.jpg.
+ */
+static gboolean folders_clash(char *const *stems, char *const *paths, guint n)
+{
+    g_auto(GStrv) bare_paths = g_new0(char *, n + 1);
+
+    for (guint i = 0; i < n; i++)
+        bare_paths[i] = without_extension(paths[i]);
+    g_autoptr(GHashTable) clashes = find_clashes(stems, bare_paths);
+    return g_hash_table_size(clashes) > 0;
+}
+
+GStrv nb_paths_stems(const GPtrArray *inputs)
+{
+    g_auto(GStrv) paths = g_new0(char *, inputs->len + 1);
+    GStrv stems = g_new0(char *, inputs->len + 1);
+
+    for (guint i = 0; i < inputs->len; i++) {
+        const NbMedia *media = inputs->pdata[i];
+
+        paths[i] = full_path(media);
+        stems[i] = *paths[i] == '/' ? without_extension(media->relative) : g_strdup(paths[i]);
+    }
+
+    const gboolean longer = folders_clash(stems, paths, inputs->len);
+    const gsize common = common_folder_length(paths);
+    for (guint i = 0; longer && i < inputs->len; i++) {
+        if (*paths[i] == '/') {
+            g_free(stems[i]);
+            stems[i] = without_extension(paths[i] + common);
+        }
+    }
+
+    g_autoptr(GHashTable) clashes = find_clashes(stems, paths);
+    for (guint i = 0; i < inputs->len; i++) {
+        if (g_hash_table_contains(clashes, stems[i])) {
+            g_autofree char *stem = stems[i];
+            stems[i] = g_strconcat(stem, ".", nb_paths_extension(paths[i]), NULL);
+        }
+    }
+    return stems;
+}
+
+gboolean nb_paths_make_parents(const char *path, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    if (g_mkdir_with_parents(folder, 0777) == 0)
+        return TRUE;
+    return nb_fail(error, NB_ERROR_FAILED, "cannot make the folder %s: %s", folder,
+                   g_strerror(errno));
+}
+
+static char *identify(const char *path)
+{
+    struct stat status;
+
+    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    return g_strdup_printf("%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT, (guint64)status.st_dev,
+                           (guint64)status.st_ino);
+}
+
+GHashTable *nb_guard_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+void nb_guard_add(GHashTable *guard, const char *path)
+{
+    char *identity = identify(path);
+
+    if (identity)
+        g_hash_table_add(guard, identity);
+}
+
+gboolean nb_guard_check(GHashTable *guard, const char *path, GError **error)
+{
+    g_autofree char *identity = identify(path);
+
+    if (!identity || !g_hash_table_contains(guard, identity))
+        return TRUE;
+    return nb_fail(error, NB_ERROR_USAGE, "%s is an input, and would be overwritten", path);
+}

@@ -1,0 +1,20 @@
+/* The pictures that `run` makes of classified frames: --overlay, --maps and --crops. */
+#pragma once
+
+#include "tool/run/settings.h"
+
+#include <gst/gst.h>
+
+typedef struct NbPictures NbPictures;
+
+/* Borrows the settings. Refuses outputs that would replace an input. */
+NbPictures *nb_pictures_new(const NbRunSettings *settings, GError **error);
+
+/* The frames that follow are of settings->inputs[input]. Completes the last input's video. */
+gboolean nb_pictures_begin(NbPictures *pictures, guint input, gboolean live, GError **error);
+
+/* Takes a buffer that has passed nbclassify. */
+gboolean nb_pictures_add(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer, GError **error);
+
+/* Completes all files, and frees. `error` may be NULL. */
+gboolean nb_pictures_close(NbPictures *pictures, GError **error);

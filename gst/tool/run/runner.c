@@ -1,0 +1,123 @@
+/* Joins the classifier to the records, the pictures and the statistics. */
+#include "tool/run/runner.h"
+
+#include "elements/events.h"
+#include "tool/gstreamer.h"
+#include "tool/run/paths.h"
+#include "tool/run/pictures.h"
+#include "tool/run/records.h"
+#include "tool/run/stage.h"
+#include "tool/run/stats.h"
+#include "tool/sources/inputs.h"
+
+struct NbRunner {
+    const NbRunSettings *settings;
+    NbStage *classifier, *exporter;
+    NbRecords records;
+    NbPictures *pictures;
+    gboolean has_frames;
+};
+
+static gboolean make_classifier(NbRunner *runner, GError **error)
+{
+    runner->classifier = nb_stage_new("nbclassify name=classifier", error);
+    if (!runner->classifier)
+        return FALSE;
+
+    GObject *element = nb_stage_get(runner->classifier, "classifier");
+    g_object_set(element, "model", runner->settings->model, NULL);
+    return nb_properties_apply(runner->settings->properties, element, error);
+}
+
+static gboolean make_exporter(NbRunner *runner, GError **error)
+{
+    const char *output = runner->settings->output;
+
+    runner->exporter = nb_stage_new("nbexport name=exporter", error);
+    if (!runner->exporter)
+        return FALSE;
+
+    GObject *element = nb_stage_get(runner->exporter, "exporter");
+    if (output && g_ascii_strcasecmp(nb_paths_extension(output), "csv") == 0)
+        gst_util_set_object_arg(element, "format", "csv");
+    return nb_properties_apply(runner->settings->properties, element, error);
+}
+
+NbRunner *nb_runner_new(const NbRunSettings *settings, GError **error)
+{
+    NbRunner *runner = g_new0(NbRunner, 1);
+
+    runner->settings = settings;
+    runner->records.path = settings->output;
+    if (nb_gst_load_plugin(error) && make_classifier(runner, error) && make_exporter(runner, error))
+        runner->pictures = nb_pictures_new(settings, error);
+    if (runner->pictures && nb_stage_start(runner->classifier, error) &&
+        nb_stage_start(runner->exporter, error))
+        return runner;
+    nb_runner_close(runner, NULL);
+    return NULL;
+}
+
+void nb_runner_resume(NbRunner *runner, guint input, guint64 frame)
+{
+    const NbMedia *media = runner->settings->inputs->pdata[input];
+
+    nb_stage_send(runner->classifier, nb_source_event_new(media->name, frame));
+    nb_stage_send(runner->exporter, nb_source_event_new(media->name, frame));
+}
+
+gboolean nb_runner_begin(NbRunner *runner, guint input, gboolean live, GError **error)
+{
+    nb_runner_resume(runner, input, 0);
+    return nb_pictures_begin(runner->pictures, input, live, error);
+}
+
+static gboolean export(NbRunner *runner, GstCaps *caps, GstBuffer *buffer, GError **error)
+{
+    gboolean written = nb_stage_push(runner->exporter, caps, gst_buffer_ref(buffer), error);
+    GstBuffer *record;
+
+    while (written && (record = nb_stage_pop(runner->exporter))) {
+        GstMapInfo map;
+
+        gst_buffer_map(record, &map, GST_MAP_READ);
+        written = nb_records_write(&runner->records, (const char *)map.data, map.size, error);
+        gst_buffer_unmap(record, &map);
+        gst_buffer_unref(record);
+    }
+    return written;
+}
+
+gboolean nb_runner_add(NbRunner *runner, GstCaps *caps, GstBuffer *buffer, GError **error)
+{
+    if (!nb_stage_push(runner->classifier, caps, buffer, error))
+        return FALSE;
+
+    g_autoptr(GstBuffer) classified = nb_stage_pop(runner->classifier);
+    runner->has_frames = TRUE;
+    return export(runner, caps, classified, error) &&
+           nb_pictures_add(runner->pictures, caps, g_steal_pointer(&classified), error);
+}
+
+static gboolean save_stats(NbRunner *runner, GError **error)
+{
+    g_autoptr(GstStructure) stats = NULL;
+
+    if (!runner->settings->stats || !runner->has_frames)
+        return TRUE;
+    g_object_get(nb_stage_get(runner->classifier, "classifier"), "stats", &stats, NULL);
+    return nb_stats_save(stats, runner->settings->stats, error);
+}
+
+gboolean nb_runner_close(NbRunner *runner, GError **error)
+{
+    gboolean closed = nb_records_close(&runner->records, error);
+
+    if (runner->pictures)
+        closed = nb_pictures_close(runner->pictures, closed ? error : NULL) && closed;
+    closed = save_stats(runner, closed ? error : NULL) && closed;
+    nb_stage_free(runner->exporter);
+    nb_stage_free(runner->classifier);
+    g_free(runner);
+    return closed;
+}

@@ -1,0 +1,7 @@
+/* The file of `run --stats`. */
+#pragma once
+
+#include <gst/gst.h>
+
+/* Writes the structure as a JSON object. Replaces `path` whole, or leaves it as it was. */
+gboolean nb_stats_save(const GstStructure *stats, const char *path, GError **error);
