@@ -3,6 +3,9 @@ fuzzers = [
   # Models and features
 
   # Regions and classes
+  'classes',
+  'exif',
+  'regions',
 
   # LIBSVM
 

@@ -16,7 +16,7 @@
 /* Not the number of threads: the order of the copies follows from it. */
 #define MAX_SHEETS_SENT 8
 
-static const guint crfs[] = {17, 20, 23, 26, 29};
+static const guint crfs[] = {19, 22, 25, 28, 31, 34};
 
 /* Its image is filled in as the pieces come back. Each piece holds a reference. */
 typedef struct Copy {

@@ -49,6 +49,22 @@ static GdkPixbuf *load(FILE *file, GError **error)
     return pixbuf && !refusal ? g_object_ref(pixbuf) : NULL;
 }
 
+/* The BMP and WebP loaders make up what is missing, but these files state their size. */
+static gboolean is_cut_short(FILE *file)
+{
+    const off_t size = ftello(file);
+    guint8 header[RIFF_HEADER_SIZE];
+    guint32 stated;
+
+    if (fseek(file, 0, SEEK_SET) != 0 || fread(header, sizeof header, 1, file) != 1)
+        return FALSE;
+    const gboolean bmp = memcmp(header, "BM", 2) == 0;
+
+    memcpy(&stated, header + (bmp ? 2 : 4), sizeof stated);
+    return (bmp || memcmp(header, "RIFF", 4) == 0) &&
+           size < (off_t)GUINT32_FROM_LE(stated) + (bmp ? 0 : 8);
+}
+
 /* The WebP loader does not report an orientation. */
 static guint webp_orientation(FILE *file)
 {
@@ -83,6 +99,10 @@ NbImage *nb_pixbuf_read(FILE *file, guint *orientation, GError **error)
 
     if (!pixbuf)
         return NULL;
+    if (is_cut_short(file)) {
+        g_set_error(error, NB_ERROR, NB_ERROR_INVALID, "not a whole image: the file is cut short");
+        return NULL;
+    }
     const char *option = gdk_pixbuf_get_option(pixbuf, "orientation");
 
     *orientation = option ? (guint)g_ascii_strtoull(option, NULL, 10) : webp_orientation(file);

@@ -1,0 +1,38 @@
+/* Any bytes as a regions file; what is accepted is laid out on a small picture. */
+#include "engine/regions.h"
+#include "fuzz.h"
+#include "model/text.h"
+
+#include <string.h>
+
+#define WIDTH 61
+#define HEIGHT 45
+
+static void lay_out(const GArray *regions, NbScope scope)
+{
+    const NbRecipe recipe = {.scope = scope, .tile_size = NB_MIN_TILE_SIZE};
+    g_autoptr(NbImage) image = nb_image_new(WIDTH, HEIGHT);
+    g_autoptr(NbLayout) layout =
+        nb_layout_new((const NbRegion *)regions->data, regions->len, WIDTH, HEIGHT, &recipe, 0);
+
+    memset(image->luma, 0, image->stride * (HEIGHT + (HEIGHT + 1) / 2));
+    const NbInput *input = nb_layout_input(layout, &image->picture);
+
+    g_assert(nb_input_n_samples(input, &recipe) == layout->n_samples);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autofree char *text = nb_text_decode(data, size, NULL);
+
+    g_assert(!text || g_utf8_validate(text, -1, NULL));
+    for (NbRegionKind kind = NB_REGIONS_ZONES; text && kind <= NB_REGIONS_EXAMPLES; kind++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GArray) regions = nb_regions_parse(text, "fuzz", kind, &error);
+
+        g_assert(!regions != !error);
+        if (regions)
+            lay_out(regions, kind == NB_REGIONS_ZONES ? NB_SCOPE_WHOLE : NB_SCOPE_TILES);
+    }
+    return 0;
+}

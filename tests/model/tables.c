@@ -1,0 +1,275 @@
+/* Text, CSV, regions and classes files, in the forms that people save them in. */
+#include "model/classes.h"
+#include "model/csv.h"
+#include "model/region.h"
+#include "model/text.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+#define HEADER "label,x,y,width,height\n"
+#define BYTES(literal) literal, sizeof(literal) - 1
+
+typedef struct Case {
+    const char *text, *expected;
+} Case;
+
+static void test_every_encoding_gives_utf8(void)
+{
+    static const struct {
+        const char *bytes;
+        gsize size;
+    } forms[] = {
+        {BYTES("\xC3\xA9\xE2\x82\xAC\n1\n")},
+        {BYTES("\xEF\xBB\xBF\xC3\xA9\xE2\x82\xAC\r\n1\r\n")},
+        {BYTES("e\xCC\x81\xE2\x82\xAC\r1\r")},
+        {BYTES("\xE9\x80\r\r\n1\n\x1A")},
+        {BYTES("\xFF\xFE\xE9\0\xAC\x20\n\0001\0\n\0")},
+        {BYTES("\xE9\0\xAC\x20\n\0001\0\n\0")},
+        {BYTES("\0\xE9\x20\xAC\0\n\0001\0\n")},
+        {BYTES("\xFF\xFE\0\0\xE9\0\0\0\xAC\x20\0\0\n\0\0\0001\0\0\0\n\0\0\0")},
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(forms); i++) {
+        g_autofree char *text = nb_text_decode(forms[i].bytes, forms[i].size, NULL);
+
+        g_assert_cmpstr(text, ==, "é€\n1\n");
+    }
+    g_autofree char *emoji = nb_text_decode(BYTES("\xFE\xFF\xD8\x3C\xDF\x33"), NULL);
+
+    g_assert_cmpstr(emoji, ==, "🌳");
+}
+
+static void test_binary_data_is_not_text(void)
+{
+    g_autoptr(GError) error = NULL;
+
+    g_assert_null(nb_text_decode(BYTES("PK\3\4sheet"), &error));
+    g_assert_nonnull(strstr(error->message, "save it as CSV"));
+    g_assert_null(nb_text_decode(BYTES("a\0b"), NULL));
+    g_assert_null(nb_text_decode(BYTES("\xFE\xFF\xD8\x3C"), NULL));
+}
+
+static void test_fields_stay_text_in_a_spreadsheet(void)
+{
+    static const Case cases[] = {
+        {"grass", "grass"},   {"a,b", "\"a,b\""}, {"5\" nail", "\"5\"\" nail\""},
+        {"=1+1", "'=1+1"},    {"@x", "'@x"},      {"-2+3", "'-2+3"},
+        {"-1", "-1"},         {"'=x", "''=x"},    {" =x", "\"' =x\""},
+        {"a\nb", "\"a\nb\""},
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) out = g_string_new(NULL);
+
+        nb_csv_append_field(out, cases[i].text);
+        g_assert_cmpstr(out->str, ==, cases[i].expected);
+    }
+}
+
+/* "name x,y wxh" and what else each region has, with bars between; or the error. */
+static char *describe_regions(const char *text, NbRegionKind kind)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) regions = nb_regions_parse(text, "f", kind, &error);
+    GString *out = g_string_new(error ? error->message : NULL);
+
+    for (guint i = 0; regions && i < regions->len; i++) {
+        const NbRegion *region = &g_array_index(regions, NbRegion, i);
+
+        g_string_append_printf(out, "%s%s %d,%d %dx%d", i ? "|" : "", region->name, region->rect.x,
+                               region->rect.y, region->rect.width, region->rect.height);
+        if (region->n_corners)
+            g_string_append_printf(out, " with %u corners", region->n_corners);
+        if (region->file || region->frame)
+            g_string_append_printf(out, " on %s#%u", region->file ? region->file : "",
+                                   (guint)region->frame);
+    }
+    return g_string_free(out, FALSE);
+}
+
+static void check_examples(const Case *cases, guint n_cases)
+{
+    for (guint i = 0; i < n_cases; i++) {
+        g_autofree char *result = describe_regions(cases[i].text, NB_REGIONS_EXAMPLES);
+
+        if (!g_str_has_prefix(cases[i].expected, "f:") ||
+            !g_str_has_prefix(result, cases[i].expected))
+            g_assert_cmpstr(result, ==, cases[i].expected);
+    }
+}
+
+static void test_regions_as_spreadsheets_save_them(void)
+{
+    static const Case cases[] = {
+        {HEADER "草,1,2,30,40", "草 1,2 30x40"},
+        {"Yard survey\n\nHeight;Note;WIDTH (px);Y;X;Label;\n\n40;\"a;\nb\";30,2;2;1,4; a "
+         ";\n;;;;;\n",
+         "a 1,2 31x40"},
+        {"sep=\t\nlabel\tx\ty\tw\th\n\"a, \"\"b\"\"\"\t1e1\t2.0\t30\t40\n", "a, \"b\" 10,2 30x40"},
+        {HEADER "a,1,2,3,4\n# a note\n" HEADER "b,-5,6,7,8\n", "a 1,2 3x4|b -5,6 7x8"},
+        {HEADER "a,\"1,200.5\",\"1,300\",3,4\n", "a 1201,1300 3x4"},
+        {"label;x;y;width;height\na;1.200;2,5;1 000;4\n", "a 1200,3 1000x4"},
+        {HEADER "a,1.200,2,3,4\n", "a 1,2 3x4"},
+        {"frame,file,label,x,y,width,height\n7,b c.jpg,a,1,2,3,4\n,,a,1,2,3,4",
+         "a 1,2 3x4 on b c.jpg#7|a 1,2 3x4"},
+    };
+
+    check_examples(cases, G_N_ELEMENTS(cases));
+}
+
+static void test_polygons_as_tools_write_them(void)
+{
+    static const Case cases[] = {
+        {"label,polygon\na,10 10 50 10 30 40\n", "a 10,10 40x30 with 3 corners"},
+        {"label,polygon\na,10 10 50 10 30 40 10 10\n", "a 10,10 40x30 with 3 corners"},
+        {"label,polygon\na,\"10,10 50,10 30,40\"\n", "a 10,10 40x30 with 3 corners"},
+        {"label,polygon\na,\"[(10, 10), (50, 10), (30, 40)]\"\n", "a 10,10 40x30 with 3 corners"},
+        {"label;polygon\na;10,5 10,5 49,5 10,5 30,5 39,5\n", "a 10,10 40x30 with 3 corners"},
+        {"label,x,y,width,height,polygon\na,1,2,3,4,\nb,,,,,0 0 9 0 9 9\n",
+         "a 1,2 3x4|b 0,0 9x9 with 3 corners"},
+    };
+
+    check_examples(cases, G_N_ELEMENTS(cases));
+}
+
+static void test_bad_regions_name_line_and_cause(void)
+{
+    static const Case cases[] = {
+        {"", "f: the file is empty"},
+        {"a,1,2,3,4\n", "f: there is no header"},
+        {"label,x,y,width\n", "f:1: the header has no column \"height\""},
+        {"label,x (mm),y,width,height\n", "f:1: the header has no column \"x\""},
+        {"x,y,width,height\n", "f:1: the header has no column \"label\""},
+        {"label,x,x,y,width,height\n", "f:1: the header has two columns for x"},
+        {HEADER "\n\na,1,2,6O,4\n", "f:4: width is \"6O\", not a number"},
+        {HEADER "a,nan,2,3,4\n", "f:2: x is \"nan\", not a number"},
+        {HEADER "a,1e30,2,3,4\n", "f:2: x is 1e30, far past the limit"},
+        {HEADER "a,0.1,0.2,0.3,0.4\n", "f:2: width is 0.3; give it in pixels"},
+        {HEADER "a,1,2,3\n", "f:2: height is empty"},
+        {HEADER ",1,2,3,4\n", "f:2: label is empty"},
+        {HEADER "a,1,5,2,3,4\n", "f:2: 6 fields, but the header has 5"},
+        {HEADER "\"a,1,2,3,4\nb,1,2,3,4\n", "f:2: a quote is opened"},
+        {"label;x;y;width;height\na;1.200;2;3;4\n", "f:2: x is \"1.200\", which may be"},
+        {"label,polygon\na,1 2 3 4 5\n", "f:2: the polygon has 5 numbers"},
+        {"label,frame,polygon\na,1.5,0 0 9 0 9 9\n", "f:2: frame is 1.5"},
+    };
+
+    check_examples(cases, G_N_ELEMENTS(cases));
+}
+
+static void test_zones_are_named_or_numbered(void)
+{
+    g_autofree char *zones =
+        describe_regions("name,x,y,width,height\ngate,1,2,3,4\n,5,6,7,8\n", NB_REGIONS_ZONES);
+    g_autofree char *none = describe_regions("name,x,y,width,height\n", NB_REGIONS_ZONES);
+
+    g_assert_cmpstr(zones, ==, "gate 1,2 3x4|zone2 5,6 7x8");
+    g_assert_cmpstr(none, ==, "f: there is a header, but no zone");
+}
+
+static void test_the_region_limit_is_per_frame(void)
+{
+    g_autoptr(GString) text = g_string_new("label,x,y,width,height,frame\n");
+    g_autoptr(GError) error = NULL;
+
+    for (guint i = 0; i < 2 * NB_MAX_REGIONS; i++)
+        g_string_append_printf(text, "a,0,0,8,8,%u\n", i % 2);
+    g_autoptr(GArray) regions = nb_regions_parse(text->str, "f", NB_REGIONS_EXAMPLES, NULL);
+
+    g_assert_cmpuint(regions->len, ==, 8192);
+    g_assert_null(nb_regions_parse(g_string_append(text, "a,0,0,8,8,1")->str, "f",
+                                   NB_REGIONS_EXAMPLES, &error));
+    g_assert_error(error, NB_ERROR, NB_ERROR_LIMIT);
+    g_assert_cmpstr(error->message, ==, "f:8194: past the limit of 4096 regions in a frame");
+}
+
+static void test_saved_regions_read_back(void)
+{
+    NbPoint corners[] = {{0.125, 0}, {9, 0}, {9, 8.5}};
+    const NbRegion regions[] = {
+        {.name = "=SUM(A1), \"x\"", .rect = {1, 2, 3, 4}, .frame = 1234, .file = "a;b.avi"},
+        {.name = "# 1", .n_corners = 3, .corners = corners},
+    };
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *path = g_build_filename(folder, "examples.csv", NULL);
+
+    g_assert_true(nb_regions_save(regions, G_N_ELEMENTS(regions), path, NULL));
+    g_autofree char *text = nb_text_load(path, NULL);
+    g_autofree char *result = describe_regions(text, NB_REGIONS_EXAMPLES);
+
+    g_assert_cmpstr(result, ==,
+                    "=SUM(A1), \"x\" 1,2 3x4 on a;b.avi#1234|# 1 0,0 9x9 with 3 corners");
+    g_remove(path);
+    g_rmdir(folder);
+}
+
+static void test_classes_files(void)
+{
+    static const Case cases[] = {
+        {"sky\n-\nroad, wet\nsky\n", "sky|-|road, wet|sky"},
+        {"# Our classes\n\n sky \n\n\"road\";;\n", "sky|road"},
+        {"Name\nsky\nroad\n", "sky|road"},
+        {"Classes of the yard:\nsky\nroad\n", "sky|road"},
+        {"0 sky\n1: road\n", "sky|road"},
+        {"1 euro\n2 euro\n", "1 euro|2 euro"},
+        {"0\n1\n", "0|1"},
+        {"# label:color_rgb:parts:actions\nbackground:0,0,0::\na:b:255, 1,2::\n-:9,9,9\n",
+         "background=0|a:b=ff0102|-=90909"},
+        {"Survey\n\nNote;Name;ID\nx;road;2\n;sky;0\n", "sky|-|road"},
+        {"name,r,g,b\nsky,1,2,3\n", "sky=10203"},
+        {"\n-\n", "f: no class is named"},
+        {"sky\nunknown\n", "f:2: no class may be called"},
+        {"Yard survey\n\nsky\nroad\n", "f:1: \"Yard survey\" may be a title or the first class"},
+        {"sky:1,2,3\nroad:1,2,300\n", "f:2: \"road:1,2,300\" is not name:r,g,b"},
+        {"sky:1,2,3\nroad:1,2,3\n", "f: two classes have the colour 1,2,3"},
+        {"id,name\n0,sky\n0,road\n", "f:3: the value 0 is listed twice"},
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(NbClasses) classes = nb_classes_parse(cases[i].text, "f", &error);
+        g_autoptr(GString) out = g_string_new(error ? error->message : NULL);
+
+        for (guint value = 0; classes && value < classes->n_lines; value++) {
+            const NbClassLine *line = &classes->lines[value];
+
+            g_string_append_printf(out, "%s%s", value ? "|" : "",
+                                   line->label == NB_UNLABELLED ? "-"
+                                                                : classes->names[line->label]);
+            if (line->colour != NB_NO_COLOUR)
+                g_string_append_printf(out, "=%x", line->colour);
+        }
+        if (error)
+            g_string_truncate(out, strlen(cases[i].expected));
+        g_assert_cmpstr(out->str, ==, cases[i].expected);
+    }
+}
+
+static void test_the_class_limit_is_named(void)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+
+    for (guint i = 0; i <= NB_MAX_CLASSES; i++)
+        g_string_append_printf(text, "c%u\n", i);
+    g_assert_null(nb_classes_parse(text->str, "f", &error));
+    g_assert_cmpstr(error->message, ==, "f:256: past the limit of 255 classes");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/text/every-encoding-gives-utf8", test_every_encoding_gives_utf8);
+    g_test_add_func("/text/binary-data-is-not-text", test_binary_data_is_not_text);
+    g_test_add_func("/csv/fields-stay-text", test_fields_stay_text_in_a_spreadsheet);
+    g_test_add_func("/regions/as-spreadsheets-save-them", test_regions_as_spreadsheets_save_them);
+    g_test_add_func("/regions/polygons", test_polygons_as_tools_write_them);
+    g_test_add_func("/regions/errors-name-line-and-cause", test_bad_regions_name_line_and_cause);
+    g_test_add_func("/regions/zones-are-named-or-numbered", test_zones_are_named_or_numbered);
+    g_test_add_func("/regions/limit-is-per-frame", test_the_region_limit_is_per_frame);
+    g_test_add_func("/regions/saved-read-back", test_saved_regions_read_back);
+    g_test_add_func("/classes/forms", test_classes_files);
+    g_test_add_func("/classes/limit-is-named", test_the_class_limit_is_named);
+    return g_test_run();
+}
