@@ -1,6 +1,7 @@
 learn_sources = files(
   'bayes.c',
   'calibrate.c',
+  'evaluate.c',
   'fit.c',
   'folds.c',
   'holdout.c',

@@ -21,11 +21,11 @@ static const Command commands[] = {
 
     /* teach */
 
-    /* eval */
+    {"eval", nb_command_eval, "Measure a model on labelled examples"},
 
     {"run", nb_command_run, "Classify images, videos and streams"},
 
-    /* info */
+    {"info", nb_command_info, "Show what a model is"},
 
     {"convert", nb_command_convert, "Convert an rbf model to or from LIBSVM's form"},
 
