@@ -1,6 +1,8 @@
 # One target for each NAME.c; tests/fuzz/run runs them, starting from seeds/NAME/.
 fuzzers = [
   # Models and features
+  'dataset',
+  'model',
 
   # Regions and classes
   'classes',
