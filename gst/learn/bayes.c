@@ -23,17 +23,21 @@
 #define MANY_SAMPLES 2000
 #define MORE_AXES 12
 #define MAX_AXES 32
+#define DRIFT 0.3F
+/* In the logarithm of a sample's likelihood. */
+#define LEAST_GAIN 0.7
 
 typedef struct Shape {
-    guint n_axes;      /* Of the mixture. */
-    guint n_gaussians; /* The most, on average over the classes. */
+    guint n_axes;       /* Of the mixture. */
+    guint n_gaussians;  /* The most, on average over the classes. */
+    const float *drift; /* [feature], or NULL */
     guint64 seed;
 } Shape;
 
 static void fit_shape(NbModel *model, const NbRows *rows, gconstpointer data)
 {
     const Shape *shape = data;
-    g_autoptr(NbWhitened) whitened = nb_whitened_new(model, rows, 0);
+    g_autoptr(NbWhitened) whitened = nb_whitened_new(model, rows, 0, shape->drift);
     const gsize width = whitened->width;
     guint n_axes = shape->n_axes;
     g_autofree float *directions = nb_whitened_directions(whitened, &n_axes, shape->seed);
@@ -45,6 +49,9 @@ static void fit_shape(NbModel *model, const NbRows *rows, gconstpointer data)
                 nb_dot(directions + a * width, whitened->points + row * width, width);
     }
     nb_mixture_fit(&model->mixture, rows, points, n_axes, shape->n_gaussians, shape->seed);
+    for (guint a = 0; shape->drift && a < n_axes; a++)
+        nb_mixture_widen(&model->mixture, a,
+                         nb_whitened_drift_along(whitened, directions + a * width));
     if (rows->dataset->n_classes > 1)
         nb_refine(&model->mixture, directions, whitened, shape->seed);
     nb_mixture_count_priors(&model->mixture, rows);
@@ -71,10 +78,57 @@ static void calibrate(NbModel *model, const NbHoldout *holdout, const NbDataset 
         model->class_bias[c] = (1 - model->sharpness) * log_priors[c];
 }
 
+/* A video's fine texture changes with the state of its encoder, more than examples from a few
+ * frames show. Other classes' examples say which changes matter; with one class nothing does, so
+ * its texture features, mostly logarithms, are given room to drift. NULL for other datasets. */
+static float *find_drift(const NbDataset *dataset)
+{
+    const guint textures = 1U << NB_SET_TEXTURE | 1U << NB_SET_DETAIL | 1U << NB_SET_CONTEXT;
+    NbRecipe one_set = dataset->recipe;
+    guint f = 0;
+
+    if (dataset->n_classes > 1 || nb_recipe_n_features(&dataset->recipe) != dataset->n_features)
+        return NULL;
+    float *drift = nb_floats_new(1, dataset->n_features);
+
+    for (guint set = 0; set < NB_N_SETS; set++) {
+        one_set.sets = dataset->recipe.sets & 1U << set;
+        for (const guint end = f + nb_recipe_n_features(&one_set); f < end; f++)
+            drift[f] = one_set.sets & textures ? DRIFT : 0;
+    }
+    return drift;
+}
+
+/* The held-out log-likelihood of one class. An outlier, which any shape fits badly, counts as a
+ * sample at the edge. */
+static double try_shape(NbHoldoutParams validation, Shape shape)
+{
+    double sum = 0;
+
+    validation.fit_data = &shape;
+    validation.whole = NULL;
+    validation.caller = NULL;
+    g_autoptr(NbHoldout) holdout = nb_holdout_run(&validation);
+
+    for (gsize i = 0; i < holdout->n; i++)
+        sum += MAX(holdout->logits[i], -2.0 * shape.n_axes) / (double)holdout->n;
+    return sum;
+}
+
+/* With one class, small Gaussians learn a fixed camera's tiles by heart, and then any change is
+ * novel. So a mixture must fit far better than a single Gaussian does. */
+static gboolean mixture_pays(const NbHoldoutParams *validation, Shape shape)
+{
+    const double with_mixture = try_shape(*validation, shape);
+
+    shape.n_gaussians = 1;
+    return with_mixture - try_shape(*validation, shape) > LEAST_GAIN;
+}
+
 /* Inference pays for Gaussians times axes. Once they are refined, an axis buys more accuracy than a
  * Gaussian does, if there are the samples to place it. Classes with few samples get fewer
  * Gaussians than this allows. */
-static Shape choose_shape(const NbDataset *dataset, guint64 seed)
+static Shape choose_shape(const NbDataset *dataset, const float *drift, guint64 seed)
 {
     const guint n_classes = dataset->n_classes;
     const gboolean rich = dataset->n_features > FEW_FEATURES;
@@ -84,6 +138,7 @@ static Shape choose_shape(const NbDataset *dataset, guint64 seed)
     return (Shape){
         .n_axes = CLAMP(n_classes - 1, least_axes, MAX_AXES),
         .n_gaussians = CLAMP(n_gaussians * USUAL_CLASSES / n_classes, n_gaussians, MAX_GAUSSIANS),
+        .drift = drift,
         .seed = seed,
     };
 }
@@ -100,8 +155,11 @@ static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const 
         validation.dataset = reduced;
     validation.fit = fit_shape;
     validation.max_rows = MAX_ROWS;
-    const Shape shape = choose_shape(validation.dataset, seed);
+    g_autofree float *drift = find_drift(validation.dataset);
+    Shape shape = choose_shape(validation.dataset, drift, seed);
 
+    if (model->n_classes == 1 && !mixture_pays(&validation, shape))
+        shape.n_gaussians = 1;
     validation.fit_data = &shape;
     NbHoldout *holdout = nb_holdout_run(&validation);
 

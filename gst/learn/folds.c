@@ -5,6 +5,8 @@
 
 /* With fewer, a held-out group takes half of its class or more with it. */
 #define MIN_GROUPS 3
+/* Of neighbouring groups. One long run would take a whole kind of scene out of the training. */
+#define RUNS_A_FOLD 4
 
 typedef struct Group {
     guint8 rarest_class;
@@ -36,9 +38,9 @@ static GArray *list_groups(const NbDataset *dataset, const guint64 *counts, guin
 }
 
 /* Each class starts at another fold, so that classes with few groups fill them all. */
-static guint8 fold_of_run(guint64 rank, guint64 total, guint label, guint n_folds)
+static guint8 fold_of_run(guint64 rank, guint64 total, guint64 n_runs, guint label, guint n_folds)
 {
-    return (rank * n_folds / total + label) % n_folds;
+    return (rank * n_runs / total + label) % n_folds;
 }
 
 static void deal_groups(GArray *groups, guint n_folds, GRand *shuffler)
@@ -57,7 +59,8 @@ static void deal_groups(GArray *groups, guint n_folds, GRand *shuffler)
         Group *group = &g_array_index(groups, Group, order[i]);
         const guint c = group->rarest_class;
 
-        group->fold = fold_of_run(ranks[c]++, totals[c], c, n_folds);
+        group->fold = fold_of_run(ranks[c]++, totals[c],
+                                  MIN(totals[c], (guint64)RUNS_A_FOLD * n_folds), c, n_folds);
     }
 }
 
@@ -87,7 +90,7 @@ static void cut_class(NbFolds *folds, const NbDataset *dataset, guint label, gui
         if (total > 1 && span->n_originals > 0) {
             const gsize place = span->n_seen[dataset->augmented[i] != 0]++ % span->n_originals;
 
-            folds->of[i] = fold_of_run(span->first_rank + place, total, label, n_folds);
+            folds->of[i] = fold_of_run(span->first_rank + place, total, n_folds, label, n_folds);
         }
     }
     for (guint g = 0; g < n_groups; g++) {

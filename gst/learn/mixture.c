@@ -208,6 +208,17 @@ void nb_mixture_fit(NbMixture *mixture, const NbRows *rows, const float *points,
     }
 }
 
+void nb_mixture_widen(NbMixture *mixture, guint axis, double variance)
+{
+    for (gsize g = 0; g < mixture->n_gaussians; g++) {
+        float *inverse = &mixture->inverse_deviations[g * mixture->n_axes + axis];
+        const double factor = 1 / sqrt(1 + variance * *inverse * *inverse);
+
+        *inverse = (float)(*inverse * factor);
+        mixture->log_weights[g] += (float)log(factor);
+    }
+}
+
 void nb_mixture_count_priors(NbMixture *mixture, const NbRows *rows)
 {
     guint64 counts[NB_MAX_CLASSES];

@@ -16,6 +16,9 @@ void nb_mixture_init(NbMixture *mixture, guint n_classes, guint capacity, guint 
 void nb_mixture_fit(NbMixture *mixture, const NbRows *rows, const float *points, guint n_axes,
                     guint average, guint64 seed);
 
+/* Adds to every Gaussian's variance along one axis. */
+void nb_mixture_widen(NbMixture *mixture, guint axis, double variance);
+
 /* Changes the priors from the classes' shares of the rows to their shares of the whole dataset. */
 void nb_mixture_count_priors(NbMixture *mixture, const NbRows *rows);
 

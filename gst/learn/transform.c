@@ -21,7 +21,7 @@ void nb_transform_whiten(NbModel *model, const NbDataset *dataset, double ridge)
                                        ? nb_principal_reduce(dataset, 0, reduction)
                                        : NULL;
     g_autoptr(NbRows) rows = nb_rows_new(reduced ? reduced : dataset, NULL, 0, MAX_ROWS);
-    g_autoptr(NbWhitened) whitened = nb_whitened_new(model, rows, ridge);
+    g_autoptr(NbWhitened) whitened = nb_whitened_new(model, rows, ridge, NULL);
     guint n = MAX(dataset->n_classes - 1, NB_LEADING_AXES);
     g_autofree float *directions = nb_whitened_directions(whitened, &n, 0);
 

@@ -97,7 +97,7 @@ static void find_whitening(NbWhitened *w, double ridge)
         for (gsize k = 0; k < f; k++)
             covariance[f * width + k] *= kept;
         covariance[f * width + f] +=
-            w->varies[f] ? ridge + VARIANCE_FLOOR + VARIANCE_FLOOR_ROWS / n : 1;
+            w->drift[f] + (w->varies[f] ? ridge + VARIANCE_FLOOR + VARIANCE_FLOOR_ROWS / n : 1);
     }
     nb_invert_cholesky(covariance, width);
     for (gsize k = 0; k < width * width; k++)
@@ -113,7 +113,7 @@ static void whiten_points(const NbWhitened *w, float *points, gsize n)
     }
 }
 
-NbWhitened *nb_whitened_new(NbModel *model, const NbRows *rows, double ridge)
+NbWhitened *nb_whitened_new(NbModel *model, const NbRows *rows, double ridge, const float *drift)
 {
     const guint width = rows->dataset->n_features;
     NbWhitened *w = g_new0(NbWhitened, 1);
@@ -124,7 +124,10 @@ NbWhitened *nb_whitened_new(NbModel *model, const NbRows *rows, double ridge)
     w->matrix = nb_floats_new(width, width);
     w->points = nb_floats_new(rows->n, width);
     w->means = nb_floats_new(rows->dataset->n_classes, width);
+    w->drift = nb_floats_new(1, width);
     nb_standardise_rows(model, rows, w->varies);
+    for (guint f = 0; drift && f < width; f++)
+        w->drift[f] = powf(drift[f] * model->scale[f], 2);
     for (guint f = 0; f < width; f++)
         w->n_varying += w->varies[f];
     for (gsize row = 0; row < rows->n; row++)
@@ -143,6 +146,7 @@ void nb_whitened_free(NbWhitened *whitened)
     g_free(whitened->varies);
     g_free(whitened->matrix);
     g_free(whitened->points);
+    g_free(whitened->drift);
     g_free(whitened->means);
     g_free(whitened);
 }
@@ -202,6 +206,17 @@ float *nb_whitened_directions(const NbWhitened *whitened, guint *n, guint64 seed
     }
     *n = count;
     return directions;
+}
+
+double nb_whitened_drift_along(const NbWhitened *whitened, const float *direction)
+{
+    g_autofree float *weights = nb_floats_new(1, whitened->width);
+    double variance = 0;
+
+    nb_multiply(direction, whitened->matrix, 1, whitened->width, whitened->width, weights);
+    for (guint f = 0; f < whitened->width; f++)
+        variance += (double)weights[f] * weights[f] * whitened->drift[f];
+    return variance;
 }
 
 void nb_whitened_set_matrix(const NbWhitened *whitened, const float *directions, guint n,

@@ -22,18 +22,23 @@ typedef struct NbWhitened {
     guint8 *varies; /* [feature] */
     float *matrix;  /* [width][width], lower triangular: from standardised features to points */
     float *points;  /* [row][width] */
+    float *drift;   /* [feature]: a variance that the rows do not show, once standardised */
     float *means;   /* [class][width] */
 } NbWhitened;
 
 /* Standardises the model as above, and whitens the covariance within classes. `ridge` is added to
- * its diagonal, beside what the number of rows calls for. Borrows `rows`. */
-NbWhitened *nb_whitened_new(NbModel *model, const NbRows *rows, double ridge);
+ * its diagonal, beside what the number of rows calls for, and so is the square of drift[feature],
+ * which is in the features' own units and may be NULL. Borrows `rows`. */
+NbWhitened *nb_whitened_new(NbModel *model, const NbRows *rows, double ridge, const float *drift);
 void nb_whitened_free(NbWhitened *whitened);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbWhitened, nb_whitened_free)
 
 /* Orthonormal directions[*n][width]: first those along which the classes' means differ, then those
  * along which classes are least like one round Gaussian. Lowers `*n` to what there is. */
 float *nb_whitened_directions(const NbWhitened *whitened, guint *n, guint64 seed);
+
+/* The variance that drift adds along a direction. */
+double nb_whitened_drift_along(const NbWhitened *whitened, const float *direction);
 
 /* Sets the model's matrix: its first axes follow `directions`, which need not be orthonormal, and
  * the others measure what those leave out. */

@@ -223,7 +223,7 @@ static void test_folds_keep_groups_whole_where_they_can(void)
     g_autoptr(NbFolds) folds = nb_folds_new(dataset, 5, 0);
 
     for (guint i = 0; i < 100; i++)
-        g_assert_cmpuint(folds->of[i], ==, i / 20);
+        g_assert_cmpuint(folds->of[i], ==, i / 10 % 5);
     for (guint i = 0; i < 20; i++)
         g_assert_cmpuint(folds->of[100 + i], ==, (i % 10 / 2 + 1) % 5);
     g_assert_cmpuint(folds->of[120], ==, NB_FOLD_NONE);
