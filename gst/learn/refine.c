@@ -16,7 +16,7 @@
 
 #define GENERATIVE 0.05F
 #define EPOCHS 30
-#define MAX_VISITS 200000
+#define MAX_VISITS 400000
 /* In visits times the mixture's size: bounds the time with hundreds of classes. */
 #define MAX_WORK 1.5e9
 #define BATCH 64
