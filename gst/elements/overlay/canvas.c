@@ -125,7 +125,7 @@ static void encode(const NbCanvas *canvas, int component, const float *rgba, gui
     *add = (guint16)(canvas->wide ? value / KEEP_ALL + 0.5F : value + 128);
 }
 
-void nb_canvas_mix(const NbCanvas *canvas, NbColour colour, NbInk *ink)
+void nb_canvas_mix(const NbCanvas *canvas, NbArgb colour, NbInk *ink)
 {
     float rgba[4] = {[3] = (float)(colour >> 24) / 255};
 
@@ -297,7 +297,7 @@ static void fill(NbCanvas *canvas, int left, int top, int right, int bottom, con
     nb_canvas_band(canvas, top, bottom, (const int[]){left, right}, &ink, left < right);
 }
 
-void nb_canvas_fill(NbCanvas *canvas, NbRect rect, NbColour colour)
+void nb_canvas_fill(NbCanvas *canvas, NbRect rect, NbArgb colour)
 {
     NbInk ink;
 
@@ -305,7 +305,7 @@ void nb_canvas_fill(NbCanvas *canvas, NbRect rect, NbColour colour)
     fill(canvas, rect.x, rect.y, rect.x + rect.width, rect.y + rect.height, &ink);
 }
 
-void nb_canvas_outline(NbCanvas *canvas, NbRect rect, int thickness, NbColour colour)
+void nb_canvas_outline(NbCanvas *canvas, NbRect rect, int thickness, NbArgb colour)
 {
     int right = rect.x + rect.width, bottom = rect.y + rect.height;
     int inner_left = MIN(rect.x + thickness, right), inner_top = MIN(rect.y + thickness, bottom);

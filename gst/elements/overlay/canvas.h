@@ -9,9 +9,9 @@
 #include <gst/video/video.h>
 
 /* 0xAARRGGBB, not premultiplied. */
-typedef guint32 NbColour;
+typedef guint32 NbArgb;
 
-static inline NbColour nb_colour(guint32 rgb, double opacity)
+static inline NbArgb nb_argb(guint32 rgb, double opacity)
 {
     return (guint32)(opacity * 255 + 0.5) << 24 | (rgb & 0xffffff);
 }
@@ -36,7 +36,7 @@ typedef struct NbCanvas NbCanvas;
 NbCanvas *nb_canvas_new(const GstVideoInfo *info);
 void nb_canvas_free(NbCanvas *canvas);
 
-void nb_canvas_mix(const NbCanvas *canvas, NbColour colour, NbInk *ink);
+void nb_canvas_mix(const NbCanvas *canvas, NbArgb colour, NbInk *ink);
 
 /* From Cairo's premultiplied ARGB, with no padding; the width and height are even. */
 NbSprite *nb_canvas_make_sprite(const NbCanvas *canvas, const guint32 *pixels, int width,
@@ -50,10 +50,10 @@ void nb_canvas_begin(NbCanvas *canvas, GstVideoFrame *frame, NbRect view);
 void nb_canvas_band(NbCanvas *canvas, int top, int bottom, const int *edges,
                     const NbInk *const *inks, guint n_inks);
 
-void nb_canvas_fill(NbCanvas *canvas, NbRect rect, NbColour colour);
+void nb_canvas_fill(NbCanvas *canvas, NbRect rect, NbArgb colour);
 
 /* Just inside the rectangle. */
-void nb_canvas_outline(NbCanvas *canvas, NbRect rect, int thickness, NbColour colour);
+void nb_canvas_outline(NbCanvas *canvas, NbRect rect, int thickness, NbArgb colour);
 
 /* Lays the colour on one pixel, with `cover` from 0 to 256. */
 void nb_canvas_dot(NbCanvas *canvas, int x, int y, const NbInk *ink, guint cover);

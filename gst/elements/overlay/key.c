@@ -164,7 +164,7 @@ void nb_key_make(NbKey *key, const NbCanvas *canvas, GstNbResult *result,
     for (guint i = 0; i < key->n_entries; i++) {
         NbKeyEntry *entry = &key->entries[i];
 
-        nb_canvas_mix(canvas, nb_colour(entry->rgb, style->opacity), &entry->fill);
-        nb_canvas_mix(canvas, nb_colour(entry->rgb, MIN(2 * style->opacity, 1)), &entry->border);
+        nb_canvas_mix(canvas, nb_argb(entry->rgb, style->opacity), &entry->fill);
+        nb_canvas_mix(canvas, nb_argb(entry->rgb, MIN(2 * style->opacity, 1)), &entry->border);
     }
 }

@@ -101,7 +101,7 @@ static void outline_region(NbPainter *painter, const GstNbResult *region)
 {
     const NbPage *page = &painter->page;
     const int label = gst_nb_result_get_label(region);
-    const NbColour colour = nb_colour(painter->key.label_rgbs[1 + label], 1);
+    const NbArgb colour = nb_argb(painter->key.label_rgbs[1 + label], 1);
 
     if (!painter->key.chosen[1 + label])
         return;
@@ -161,7 +161,7 @@ static void draw_patches(NbPainter *painter, GstBuffer *buffer, const GstNbResul
 
         guint32 rgb = painter->key.label_rgbs[1 + label];
 
-        nb_canvas_outline(page->canvas, rect, line_width(page), nb_colour(rgb, 1));
+        nb_canvas_outline(page->canvas, rect, line_width(page), nb_argb(rgb, 1));
         if (n_tags++ < MAX_TAGS)
             nb_draw_tag(page, rect.x, rect.y, name, rgb);
     }
@@ -234,7 +234,7 @@ static void outline_mark(const NbPage *page, NbRect rect, guint32 rgb)
 
         nb_canvas_outline(page->canvas, around, thin, i ? WHITE : SHADOW);
     }
-    nb_canvas_outline(page->canvas, rect, line, nb_colour(rgb, 1));
+    nb_canvas_outline(page->canvas, rect, line, nb_argb(rgb, 1));
 }
 
 static void draw_marks(NbPainter *painter, const NbMarks *marks)
@@ -250,7 +250,7 @@ static void draw_marks(NbPainter *painter, const NbMarks *marks)
         NbRect rect = place_mark(page, marks, marks->drag);
         guint32 rgb = painter->key.palette[marks->chosen];
 
-        nb_canvas_fill(page->canvas, rect, nb_colour(rgb, 0.35));
+        nb_canvas_fill(page->canvas, rect, nb_argb(rgb, 0.35));
         outline_mark(page, rect, rgb);
         nb_draw_tag(page, rect.x, rect.y - line_width(page), marks->classes[marks->chosen], rgb);
     }

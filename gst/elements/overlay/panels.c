@@ -22,24 +22,24 @@ int nb_page_em(NbRect view)
     return CLAMP(6 + MIN(view.height, view.width * 3 / 4) / 68, 10, 128);
 }
 
-static NbColour legible_on(guint32 rgb)
+static NbArgb legible_on(guint32 rgb)
 {
     return 3 * (rgb >> 16 & 0xff) + 6 * (rgb >> 8 & 0xff) + (rgb & 0xff) > 1350 ? DARK : BRIGHT;
 }
 
-static const NbSprite *words(const NbPage *page, const char *text, NbColour colour)
+static const NbSprite *words(const NbPage *page, const char *text, NbArgb colour)
 {
     return nb_sprites_text(page->sprites, text,
                            (NbTextStyle){page->em, page->view.width - ems(page, 3), colour, FALSE});
 }
 
-static const NbSprite *key_name(const NbPage *page, const char *text, NbColour colour)
+static const NbSprite *key_name(const NbPage *page, const char *text, NbArgb colour)
 {
     return nb_sprites_text(page->sprites, text,
                            (NbTextStyle){page->em * 5 / 6, page->view.width, colour, TRUE});
 }
 
-static void draw_box(const NbPage *page, NbRect rect, double rounding, int line, NbColour colour)
+static void draw_box(const NbPage *page, NbRect rect, double rounding, int line, NbArgb colour)
 {
     int radius = (int)lround(page->em * rounding);
 
@@ -95,7 +95,7 @@ static void draw_row(const NbPage *page, const NbLegendRow *row, NbRect rect)
 
     if (row->chosen)
         draw_box(page, rect, 0.4, 0, RAISED);
-    draw_box(page, swatch, 0.25, row->hollow ? 2 : 0, nb_colour(row->rgb, row->hollow ? 0.6 : 1));
+    draw_box(page, swatch, 0.25, row->hollow ? 2 : 0, nb_argb(row->rgb, row->hollow ? 0.6 : 1));
     if (row->digit)
         stamp_centred(page, key_name(page, (char[]){row->digit, 0}, legible_on(row->rgb)), swatch);
     nb_canvas_stamp(page->canvas, row_name(page, row), left, top);
@@ -108,7 +108,7 @@ static void draw_row(const NbPage *page, const NbLegendRow *row, NbRect rect)
     nb_canvas_stamp(page->canvas, share, right - share->width, top);
     nb_canvas_fill(page->canvas, track, TRACK);
     track.width = (int)lround(track.width * row->share);
-    nb_canvas_fill(page->canvas, track, nb_colour(row->rgb, 1));
+    nb_canvas_fill(page->canvas, track, nb_argb(row->rgb, 1));
 }
 
 void nb_draw_legend(const NbPage *page, NbLegendRow *rows, guint n_rows)
@@ -145,7 +145,7 @@ void nb_draw_tag(const NbPage *page, int x, int y, const char *text, guint32 rgb
 
     x = GST_ROUND_UP_2(MAX(MIN(x, view->x + view->width - width), view->x));
     y = GST_ROUND_UP_2(MAX(y - sprite->height, view->y));
-    nb_canvas_fill(page->canvas, (NbRect){x, y, width, sprite->height}, nb_colour(rgb, 0.92));
+    nb_canvas_fill(page->canvas, (NbRect){x, y, width, sprite->height}, nb_argb(rgb, 0.92));
     nb_canvas_stamp(page->canvas, sprite, x + padding, y);
 }
 

@@ -68,7 +68,7 @@ static void draw_line(NbCanvas *canvas, NbRect view, NbPoint a, NbPoint b, doubl
 }
 
 void nb_outline_polygon(NbCanvas *canvas, NbRect view, const NbPoint *corners, guint n_corners,
-                        double thickness, NbColour colour)
+                        double thickness, NbArgb colour)
 {
     NbInk ink;
 

@@ -10,4 +10,4 @@ void nb_fill_polygon(NbCanvas *canvas, NbRect view, const NbPoint *corners, guin
 
 /* With smooth edges. */
 void nb_outline_polygon(NbCanvas *canvas, NbRect view, const NbPoint *corners, guint n_corners,
-                        double thickness, NbColour colour);
+                        double thickness, NbArgb colour);

@@ -75,7 +75,7 @@ static const NbSprite *find(NbSprites *sprites)
     return entry->sprite;
 }
 
-static cairo_t *begin_drawing(int width, int height, NbColour colour)
+static cairo_t *begin_drawing(int width, int height, NbArgb colour)
 {
     cairo_surface_t *surface = cairo_image_surface_create(
         CAIRO_FORMAT_ARGB32, GST_ROUND_UP_2(MAX(width, 1)), GST_ROUND_UP_2(MAX(height, 1)));
@@ -168,7 +168,7 @@ const NbSprite *nb_sprites_text(NbSprites *sprites, const char *text, NbTextStyl
 }
 
 const NbSprite *nb_sprites_box(NbSprites *sprites, int width, int height, int radius, int line,
-                               NbColour colour)
+                               NbArgb colour)
 {
     width = GST_ROUND_UP_2(width);
     height = GST_ROUND_UP_2(height);

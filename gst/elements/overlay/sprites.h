@@ -8,7 +8,7 @@ typedef struct NbSprites NbSprites;
 typedef struct NbTextStyle {
     int size;      /* Of the font, in pixels. */
     int max_width; /* Longer text ends in an ellipsis. */
-    NbColour colour;
+    NbArgb colour;
     gboolean bold;
 } NbTextStyle;
 
@@ -27,4 +27,4 @@ const NbSprite *nb_sprites_text(NbSprites *sprites, const char *text, NbTextStyl
 
 /* Sizes round up to even. With a `line` of 0 the box is filled. */
 const NbSprite *nb_sprites_box(NbSprites *sprites, int width, int height, int radius, int line,
-                               NbColour colour);
+                               NbArgb colour);

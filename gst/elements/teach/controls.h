@@ -1,0 +1,40 @@
+/* What the mouse and the keys mean while teaching, and the state that they change. */
+#pragma once
+
+#include "elements/marks.h"
+
+/* What is left for the element to do. */
+typedef enum NbCommand {
+    NB_COMMAND_NONE, /* The event is not for teaching. */
+    NB_COMMAND_REDRAW,
+    NB_COMMAND_TEACH, /* The chosen class, on the last drag. */
+    NB_COMMAND_UNDO,
+    NB_COMMAND_SAVE,
+    NB_COMMAND_QUIT,
+} NbCommand;
+
+/* Start from zero. Not thread-safe. */
+typedef struct NbControls {
+    GStrv classes;  /* In the order of their keys. */
+    gboolean named; /* Otherwise a number key makes up the classes that it needs. */
+    guint chosen;
+    gboolean paused, hide_help, dragging;
+    int anchor[2], pointer[2];
+} NbControls;
+
+void nb_controls_clear(NbControls *controls);
+
+/* Takes the list, which may be NULL. */
+void nb_controls_set_classes(NbControls *controls, GStrv classes);
+
+/* The class's index; it is added if new. -1 if there is no room for it. */
+int nb_controls_find_class(NbControls *controls, const char *name);
+
+/* `width` and `height` are those of the frame that the event's coordinates are on. */
+NbCommand nb_controls_handle(NbControls *controls, GstEvent *event, int width, int height);
+
+/* Of the last drag, or the one under way. */
+NbRect nb_controls_get_drag(const NbControls *controls);
+
+/* Fills in all but the frame's size, the examples and the status. */
+void nb_controls_describe(const NbControls *controls, NbMarks *marks);

@@ -1,0 +1,181 @@
+/* Keeps a lesson between sessions. */
+#include "elements/teach/lesson-file.h"
+
+#include <string.h>
+
+#define FEATURES_EXTENSION ".nbf"
+
+static gboolean is_features_path(const char *path)
+{
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+
+    return g_str_has_suffix(lower, FEATURES_EXTENSION);
+}
+
+static char *get_features_path(const char *path)
+{
+    return g_strconcat(path, is_features_path(path) ? "" : FEATURES_EXTENSION, NULL);
+}
+
+/* A row's features are the group whose number is a hash of the row. So rows may be sorted, removed
+ * and edited in a spreadsheet, and none gets another's features. */
+static guint32 *number_groups(const NbLesson *lesson)
+{
+    guint32 *groups = g_new(guint32, lesson->examples->len);
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_int_hash, g_int_equal);
+
+    for (guint i = 0; i < lesson->examples->len; i++) {
+        const NbRegion *region = &((const NbExample *)lesson->examples->pdata[i])->region;
+        g_autofree char *row = g_strdup_printf(
+            "%d %d %d %d %u %" G_GUINT64_FORMAT " %s", region->rect.x, region->rect.y,
+            region->rect.width, region->rect.height, region->n_corners, region->frame, region->name);
+        g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, row, -1);
+
+        digest[7] = '\0';
+        groups[i] = (guint32)g_ascii_strtoull(digest, NULL, 16);
+        while (g_hash_table_contains(taken, &groups[i]))
+            groups[i]++;
+        g_hash_table_add(taken, &groups[i]);
+    }
+    return groups;
+}
+
+/* How many samples from `first` on share its group and its class. */
+static gsize count_run(const NbDataset *saved, gsize first)
+{
+    gsize end = first + 1;
+
+    while (end < saved->n_samples && saved->groups[end] == saved->groups[first] &&
+           saved->labels[end] == saved->labels[first])
+        end++;
+    return end - first;
+}
+
+static void take_run(NbExample *example, const NbDataset *saved, gsize first)
+{
+    example->n_samples = count_run(saved, first);
+    example->features = g_memdup2(&saved->features[first * saved->n_features],
+                                  sizeof(float) * example->n_samples * saved->n_features);
+}
+
+static gboolean add_groups(NbLesson *lesson, const NbDataset *saved, GError **error)
+{
+    for (gsize i = 0; saved && i < saved->n_samples; i += count_run(saved, i)) {
+        NbExample *example =
+            nb_lesson_add(lesson, &(NbRegion){.name = saved->classes[saved->labels[i]]}, error);
+
+        if (!example)
+            return FALSE;
+        take_run(example, saved, i);
+    }
+    return TRUE;
+}
+
+static void match_groups(NbLesson *lesson, const NbDataset *saved)
+{
+    g_autofree guint32 *groups = number_groups(lesson);
+    g_autoptr(GHashTable) waiting = g_hash_table_new(g_int_hash, g_int_equal);
+
+    for (guint i = 0; i < lesson->examples->len; i++)
+        g_hash_table_insert(waiting, &groups[i], lesson->examples->pdata[i]);
+    for (gsize i = 0; i < saved->n_samples; i += count_run(saved, i)) {
+        NbExample *example = g_hash_table_lookup(waiting, &saved->groups[i]);
+
+        if (g_hash_table_remove(waiting, &saved->groups[i]))
+            take_run(example, saved, i);
+    }
+}
+
+static gboolean add_rows(NbLesson *lesson, const GArray *regions, GError **error)
+{
+    const NbRegion *rows = (const NbRegion *)regions->data;
+    const char *file = NULL;
+
+    for (guint i = 0; i < regions->len; i++) {
+        if (file && rows[i].file && !g_str_equal(file, rows[i].file))
+            return nb_fail(error, NB_ERROR_INVALID,
+                           "the examples are on %s and on %s, but a stream is one input; give them "
+                           "to nbclassify train",
+                           file, rows[i].file);
+        file = rows[i].file ? rows[i].file : file;
+        if (!nb_lesson_add(lesson, &rows[i], error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean choose_recipe(NbRecipe *recipe, const NbDataset *saved, const char *saved_path,
+                              guint tile_size, const char *features, GError **error)
+{
+    *recipe = saved ? saved->recipe : NB_RECIPE_DEFAULT;
+    if (recipe->scope != NB_SCOPE_TILES || !recipe->sets)
+        return nb_fail(error, NB_ERROR_INVALID, "%s does not hold the features of tiles",
+                       saved_path);
+    if (tile_size)
+        recipe->tile_size = tile_size;
+    if ((features && !nb_recipe_parse_sets(recipe, features, error)) ||
+        !nb_recipe_check(recipe, error))
+        return FALSE;
+    if (!saved || nb_recipe_equal(recipe, &saved->recipe))
+        return TRUE;
+
+    g_autofree char *sets = nb_recipe_set_names(&saved->recipe);
+
+    return nb_fail(error, NB_ERROR_USAGE,
+                   "%s was measured with tile-size %u and features %s; keep to those, or move it "
+                   "away",
+                   saved_path, saved->recipe.tile_size, sets);
+}
+
+NbLesson *nb_lesson_load(const char *path, guint tile_size, const char *features, GError **error)
+{
+    const gboolean exists = path && g_file_test(path, G_FILE_TEST_EXISTS);
+    g_autofree char *features_path = exists ? get_features_path(path) : NULL;
+    g_autoptr(NbDataset) saved = NULL;
+    g_autoptr(GArray) regions = NULL;
+    NbRecipe recipe;
+
+    if (exists && g_file_test(features_path, G_FILE_TEST_EXISTS) &&
+        !(saved = nb_dataset_load(features_path, error)))
+        return NULL;
+    if (exists && !is_features_path(path) &&
+        !(regions = nb_regions_load(path, NB_REGIONS_EXAMPLES, error)))
+        return NULL;
+    if (!choose_recipe(&recipe, saved, features_path, tile_size, features, error))
+        return NULL;
+
+    g_autoptr(NbLesson) lesson = nb_lesson_new(&recipe);
+
+    if (!(regions ? add_rows(lesson, regions, error) : add_groups(lesson, saved, error))) {
+        g_prefix_error(error, "%s: ", path);
+        return NULL;
+    }
+    if (regions && saved)
+        match_groups(lesson, saved);
+    nb_lesson_thin(lesson);
+    return g_steal_pointer(&lesson);
+}
+
+static gboolean save_rows(const NbLesson *lesson, const char *path, GError **error)
+{
+    g_autofree NbRegion *rows = g_new(NbRegion, lesson->examples->len);
+
+    for (guint i = 0; i < lesson->examples->len; i++) {
+        rows[i] = ((const NbExample *)lesson->examples->pdata[i])->region;
+        if (rows[i].frame == NB_NEXT_FRAME)
+            rows[i].frame = 0;
+    }
+    return nb_regions_save(rows, lesson->examples->len, path, error);
+}
+
+/* The features go first: with the old rows they still make a lesson. */
+gboolean nb_lesson_save(const NbLesson *lesson, const char *path, GError **error)
+{
+    const gboolean has_rows = !is_features_path(path);
+    g_autofree char *features_path = get_features_path(path);
+    g_autofree guint32 *groups = has_rows ? number_groups(lesson) : NULL;
+    g_autoptr(NbDataset) dataset = nb_lesson_to_dataset(lesson, groups);
+
+    return nb_dataset_save(dataset, features_path, error) &&
+           (!has_rows || save_rows(lesson, path, error));
+}

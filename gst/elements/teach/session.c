@@ -1,0 +1,325 @@
+/* One teaching session: the settings, the teacher, the controls and the frame that is pointed at. */
+#include "elements/teach/session.h"
+
+#include "elements/picture.h"
+#include "elements/teach/lesson-file.h"
+#include "model/names.h"
+#include "model/text.h"
+
+#include <string.h>
+
+/* More outlines than this would hide the picture. */
+#define MAX_MARKS 48
+
+#define LOCKED(session)                                                                            \
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(session)->lock)
+
+static void redraw(NbSession *session)
+{
+    g_clear_pointer(&session->marks, nb_marks_unref);
+}
+
+/* Takes the text. */
+static void set_status(NbSession *session, char *status)
+{
+    g_free(session->status);
+    session->status = status;
+    redraw(session);
+}
+
+/* Takes the failure, and returns FALSE. */
+static gboolean report(NbSession *session, GError *failure, GError **error)
+{
+    set_status(session, g_strdup(failure->message));
+    session->status[0] = g_ascii_toupper(session->status[0]);
+    g_propagate_error(error, failure);
+    return FALSE;
+}
+
+void nb_session_init(NbSession *session)
+{
+    g_mutex_init(&session->lock);
+}
+
+void nb_session_clear(NbSession *session)
+{
+    nb_session_stop(session);
+    set_status(session, NULL);
+    g_clear_pointer(&session->teacher, nb_teacher_unref);
+    nb_controls_clear(&session->controls);
+    g_free(session->features);
+    g_free(session->location);
+    g_free(session->examples);
+    g_mutex_clear(&session->lock);
+}
+
+static char *name_model(const char *location)
+{
+    char *name = g_filename_display_basename(location ? location : "taught");
+    char *extension = strrchr(name, '.');
+
+    if (extension && extension != name)
+        *extension = '\0';
+    return name;
+}
+
+/* By name, so that the classes have the same keys whichever was taught first. */
+static void list_classes(NbControls *controls, const NbLesson *lesson)
+{
+    g_autoptr(NbDataset) names = nb_dataset_new(NULL, 0);
+
+    for (guint i = 0; i < lesson->examples->len; i++)
+        nb_dataset_add_class(names, ((NbExample *)lesson->examples->pdata[i])->region.name, NULL);
+    nb_dataset_sort_classes(names);
+    for (char **name = names->classes; *name; name++)
+        nb_controls_find_class(controls, *name);
+}
+
+/* With the lock. Actions may come before the stream starts, so whatever is first opens it. */
+static gboolean open_lesson(NbSession *session, GError **error)
+{
+    if (session->teacher && (session->running || !session->stale))
+        return TRUE;
+
+    NbLesson *lesson =
+        nb_lesson_load(session->examples, session->tile_size, session->features, error);
+    g_autofree char *name = name_model(session->location);
+
+    if (!lesson)
+        return FALSE;
+    list_classes(&session->controls, lesson);
+    set_status(session, lesson->examples->len
+                            ? g_strdup_printf("Going on from %u saved example%s",
+                                              lesson->examples->len,
+                                              lesson->examples->len == 1 ? "" : "s")
+                            : g_strdup("Pick a class by its number, then drag over an example"));
+    g_clear_pointer(&session->teacher, nb_teacher_unref);
+    session->teacher = nb_teacher_new(lesson, name, error);
+    session->stale = FALSE;
+    return session->teacher != NULL;
+}
+
+gboolean nb_session_start(NbSession *session, GError **error)
+{
+    LOCKED(session);
+
+    if (session->controls.classes && !nb_check_class_names(session->controls.classes, error))
+        return FALSE;
+    if (!open_lesson(session, error))
+        return FALSE;
+    nb_teacher_wait(session->teacher);
+    session->running = TRUE;
+    session->quitting = FALSE;
+    return TRUE;
+}
+
+void nb_session_stop(NbSession *session)
+{
+    LOCKED(session);
+
+    gst_clear_buffer(&session->frame);
+    session->running = session->controls.dragging = FALSE;
+    redraw(session);
+}
+
+/* On success the caller unmaps `frame`. */
+static gboolean map_picture(NbSession *session, GstVideoFrame *frame, NbPicture *picture,
+                            GError **error)
+{
+    if (!nb_video_frame_map(frame, &session->info, session->frame, error))
+        return FALSE;
+    if (nb_picture_from_video_frame(picture, frame, error))
+        return TRUE;
+    gst_video_frame_unmap(frame);
+    return FALSE;
+}
+
+gboolean nb_session_set_frame(NbSession *session, GstBuffer *buffer, const GstVideoInfo *info,
+                              guint64 number, GError **warning, GError **error)
+{
+    LOCKED(session);
+    GstVideoFrame frame;
+    NbPicture picture;
+
+    gst_clear_buffer(&session->frame);
+    session->frame = buffer;
+    session->info = *info;
+    session->frame_number = number;
+    if (!map_picture(session, &frame, &picture, error))
+        return FALSE;
+    if (picture.width != session->width || picture.height != session->height)
+        redraw(session);
+    session->width = picture.width;
+    session->height = picture.height;
+    if (nb_teacher_wants(session->teacher, number))
+        nb_teacher_show(session->teacher, number, &picture, warning);
+    gst_video_frame_unmap(&frame);
+    return TRUE;
+}
+
+void nb_session_drop_frame(NbSession *session)
+{
+    LOCKED(session);
+
+    gst_clear_buffer(&session->frame);
+}
+
+void nb_session_detach_frame(NbSession *session)
+{
+    LOCKED(session);
+    g_autoptr(GstBuffer) lent = g_steal_pointer(&session->frame);
+
+    if (lent)
+        session->frame = gst_buffer_copy_deep(lent);
+}
+
+static void add_mark(gpointer item, gpointer data)
+{
+    const NbRegion *region = &((const NbExample *)item)->region;
+    NbSession *session = data;
+    int label = nb_controls_find_class(&session->controls, region->name);
+    NbMark mark = {region->rect, label};
+
+    if (label >= 0 && nb_area_clip(&mark.rect, session->width, session->height))
+        g_array_append_val(session->marks->examples, mark);
+}
+
+static void make_marks(NbSession *session)
+{
+    NbMarks *marks = session->marks = nb_marks_new();
+
+    nb_teacher_foreach(session->teacher, add_mark, session);
+    if (marks->examples->len > MAX_MARKS)
+        g_array_remove_range(marks->examples, 0, marks->examples->len - MAX_MARKS);
+    nb_controls_describe(&session->controls, marks);
+    marks->width = session->width;
+    marks->height = session->height;
+    marks->status = g_strconcat(marks->paused ? "Paused \u00b7 " : "", session->status, NULL);
+}
+
+GstBuffer *nb_session_present(NbSession *session)
+{
+    LOCKED(session);
+
+    if (!session->frame)
+        return NULL;
+    if (!session->marks)
+        make_marks(session);
+
+    GstBuffer *buffer = gst_buffer_copy(session->frame);
+
+    nb_buffer_add_marks(buffer, session->marks);
+    return buffer;
+}
+
+gboolean nb_session_get_fit(NbSession *session, guint known_version, NbFit *fit)
+{
+    LOCKED(session);
+
+    if (!nb_teacher_get_fit(session->teacher, known_version, fit))
+        return FALSE;
+    if (fit->error)
+        report(session, g_error_copy(fit->error), NULL);
+    return TRUE;
+}
+
+static gboolean add_example(NbSession *session, NbRegion *region, GError **error)
+{
+    GstVideoFrame frame;
+    NbPicture picture;
+
+    if (region->rect.width <= 0 || region->rect.height <= 0)
+        return nb_fail(error, NB_ERROR_USAGE, "an example of %dx%d pixels is empty",
+                       region->rect.width, region->rect.height);
+    if (!open_lesson(session, error))
+        return FALSE;
+    region->frame = session->frame ? session->frame_number : NB_NEXT_FRAME;
+    if (!session->frame)
+        return nb_teacher_add(session->teacher, region, NULL, error);
+    if (!map_picture(session, &frame, &picture, error))
+        return FALSE;
+
+    gboolean added = nb_teacher_add(session->teacher, region, &picture, error);
+
+    gst_video_frame_unmap(&frame);
+    return added;
+}
+
+gboolean nb_session_teach(NbSession *session, const char *label, NbRect rect, GError **error)
+{
+    LOCKED(session);
+    g_autofree char *name = nb_text_from_name(label ? label : "");
+    NbRegion region = {.name = nb_text_strip(name), .rect = rect};
+    GError *failure = NULL;
+
+    if (!add_example(session, &region, &failure))
+        return report(session, failure, error);
+    nb_controls_find_class(&session->controls, name);
+    set_status(session, g_strdup_printf("Taught %s \u00b7 not saved", name));
+    return TRUE;
+}
+
+gboolean nb_session_undo(NbSession *session, GError **error)
+{
+    LOCKED(session);
+
+    if (!open_lesson(session, error))
+        return FALSE;
+
+    g_autofree char *name = nb_teacher_undo(session->teacher);
+
+    set_status(session, name ? g_strdup_printf("Took back an example of %s \u00b7 not saved", name)
+                             : g_strdup("There is no example to take back"));
+    return name != NULL;
+}
+
+/* Without the lock while it waits and writes, so that the stream flows on. */
+gboolean nb_session_save(NbSession *session, GError **error)
+{
+    GError *failure = NULL;
+
+    g_mutex_lock(&session->lock);
+    g_autoptr(NbTeacher) teacher =
+        open_lesson(session, &failure) ? nb_teacher_ref(session->teacher) : NULL;
+    g_autofree char *location = g_strdup(session->location);
+    g_autofree char *examples = g_strdup(session->examples);
+    g_mutex_unlock(&session->lock);
+
+    if (teacher && !location && !examples)
+        g_set_error(&failure, NB_ERROR, NB_ERROR_USAGE, "there is nowhere to save; set location");
+    else if (teacher)
+        nb_teacher_save(teacher, location, examples, &failure);
+
+    LOCKED(session);
+
+    if (failure)
+        return report(session, failure, error);
+
+    g_autofree char *name = g_filename_display_basename(location ? location : examples);
+
+    set_status(session, g_strdup_printf("Saved %s", name));
+    return TRUE;
+}
+
+NbCommand nb_session_navigate(NbSession *session, GstEvent *event, GError **error)
+{
+    NbControls *controls = &session->controls;
+
+    g_mutex_lock(&session->lock);
+    const NbCommand command = nb_controls_handle(controls, event, session->width, session->height);
+    const NbRect drag = nb_controls_get_drag(controls);
+    g_autofree char *label = g_strdup(controls->classes ? controls->classes[controls->chosen] : "");
+
+    session->quitting |= command == NB_COMMAND_QUIT;
+    if (command != NB_COMMAND_NONE)
+        redraw(session);
+    g_mutex_unlock(&session->lock);
+
+    if (command == NB_COMMAND_TEACH)
+        nb_session_teach(session, label, drag, error);
+    else if (command == NB_COMMAND_UNDO)
+        nb_session_undo(session, error);
+    else if (command == NB_COMMAND_SAVE)
+        nb_session_save(session, error);
+    return command;
+}

@@ -1,0 +1,53 @@
+/* A lesson and its model, which a thread of its own fits again after each change.
+ *
+ * Any thread may call these. Only nb_teacher_wait(), nb_teacher_save() and the last unref wait for
+ * a fit. */
+#pragma once
+
+#include "elements/teach/lesson.h"
+#include "model/model.h"
+
+typedef struct NbTeacher NbTeacher;
+
+/* The last fit that has finished. The caller owns the fields. */
+typedef struct NbFit {
+    guint version;  /* Of the lesson; it only grows. */
+    NbModel *model; /* NULL if there was nothing to learn from, or on failure. */
+    GError *error;
+    guint n_examples;
+} NbFit;
+
+void nb_fit_clear(NbFit *fit);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbFit, nb_fit_clear)
+
+/* Takes the lesson. Its models are called `name`. */
+NbTeacher *nb_teacher_new(NbLesson *lesson, const char *name, GError **error);
+NbTeacher *nb_teacher_ref(NbTeacher *teacher);
+void nb_teacher_unref(NbTeacher *teacher);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbTeacher, nb_teacher_unref)
+
+/* Adds an example on `picture`. With no picture it waits for the region's frame. */
+gboolean nb_teacher_add(NbTeacher *teacher, const NbRegion *region, const NbPicture *picture,
+                        GError **error);
+
+/* Takes the newest example back, and returns its class; NULL if there is none. */
+char *nb_teacher_undo(NbTeacher *teacher);
+
+/* Whether an example waits for this frame, and measuring those that do. Fails, once the
+ * others are measured, if one lies outside it. */
+gboolean nb_teacher_wants(NbTeacher *teacher, guint64 frame);
+gboolean nb_teacher_show(NbTeacher *teacher, guint64 frame, const NbPicture *picture,
+                         GError **error);
+
+/* Calls `func` with each NbExample, oldest first; it must not call the teacher. */
+void nb_teacher_foreach(NbTeacher *teacher, GFunc func, gpointer data);
+
+/* Fills `fit` and returns TRUE, unless the last fit is still that of `known_version`. */
+gboolean nb_teacher_get_fit(NbTeacher *teacher, guint known_version, NbFit *fit);
+
+/* Returns once the model has learned all that was taught before. */
+void nb_teacher_wait(NbTeacher *teacher);
+
+/* Writes the examples and then their model; either path may be NULL. */
+gboolean nb_teacher_save(NbTeacher *teacher, const char *model_path, const char *examples_path,
+                         GError **error);
