@@ -42,8 +42,16 @@ plugin_sources += files(
   'marks.c',
   'nboverlay.c',
   'nbregions.c',
+  'nbteach.c',
   'nbtrigger.c',
   'patches.c',
+  'teach/controls.c',
+  'teach/flow.c',
+  'teach/lesson-file.c',
+  'teach/lesson.c',
+  'teach/sample.c',
+  'teach/session.c',
+  'teach/teacher.c',
   'watches.c',
 )
 plugin_deps += overlay_dep

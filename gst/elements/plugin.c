@@ -13,6 +13,7 @@ static gboolean plugin_init(GstPlugin *plugin)
     registered &= GST_ELEMENT_REGISTER(nboverlay, plugin);
     registered &= GST_ELEMENT_REGISTER(nbregions, plugin);
     registered &= GST_ELEMENT_REGISTER(nbtrigger, plugin);
+    registered &= GST_ELEMENT_REGISTER(nbteach, plugin);
     return registered;
 }
 

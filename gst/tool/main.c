@@ -19,7 +19,7 @@ static const Command commands[] = {
 
     {"tune", nb_command_tune, "Search for the best settings of rbf, and fit a model"},
 
-    /* teach */
+    {"teach", nb_command_teach, "Teach a model by pointing at a picture in a window"},
 
     {"eval", nb_command_eval, "Measure a model on labelled examples"},
 

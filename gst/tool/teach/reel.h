@@ -1,0 +1,23 @@
+/* An input that never ends: a video starts again, a still repeats, and images take turns. */
+#pragma once
+
+#include <gst/gst.h>
+
+typedef struct NbReel NbReel;
+
+/* `inputs` holds NbMedia, and is borrowed. */
+NbReel *nb_reel_new(const GPtrArray *inputs);
+void nb_reel_free(NbReel *reel);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbReel, nb_reel_free)
+
+typedef struct NbReelFrame {
+    GstSample *sample; /* Valid until the next call. */
+    const char *source;
+    guint64 number; /* In its video; for images, their place in the folder. */
+    GstClockTime duration;
+    gboolean live;
+} NbReelFrame;
+
+/* FALSE on a failure, and with no error once nb_interrupted(). Among several inputs, one that
+ * cannot be read is named once and passed over. */
+gboolean nb_reel_next(NbReel *reel, NbReelFrame *frame, GError **error);

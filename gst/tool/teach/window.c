@@ -1,0 +1,210 @@
+/* The window in which one teaches: nbteach, nbclassify and nboverlay before a video sink. */
+#include "tool/teach/window.h"
+
+#include "elements/events.h"
+#include "tool/gstreamer.h"
+#include "tool/print.h"
+#include "tool/program.h"
+
+#include <gst/app/app.h>
+
+#define POLL_INTERVAL (10 * GST_MSECOND)
+#define MAX_WAITING_FRAMES 2
+
+/* Large enough for the help, and small enough for a screen. */
+#define WINDOW_CAPS "video/x-raw,width=[640,1600],height=[1,900],pixel-aspect-ratio=1/1"
+
+/* Those that report the mouse and the keys. autovideosink would settle for none at all. */
+static const char *const sinks[] = {"xvimagesink", "ximagesink", "glimagesink", "gtkwaylandsink"};
+
+gboolean nb_window_init(NbWindow *window, GError **error)
+{
+    GstElement *scale, *filter;
+
+    if (!nb_gst_load_plugin(error))
+        return FALSE;
+    window->pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
+
+    GstBin *bin = GST_BIN(window->pipeline);
+    g_autoptr(GstCaps) caps = gst_caps_from_string(WINDOW_CAPS);
+
+    if (!(window->source = nb_gst_add(bin, "appsrc", error)) ||
+        !(window->teach = nb_gst_add(bin, "nbteach", error)) ||
+        !(window->classify = nb_gst_add(bin, "nbclassify", error)) ||
+        !(scale = nb_gst_add(bin, "videoscale", error)) ||
+        !(filter = nb_gst_add(bin, "capsfilter", error)) ||
+        !(window->overlay = nb_gst_add(bin, "nboverlay", error)))
+        return FALSE;
+    g_object_set(window->source, "format", GST_FORMAT_TIME, "max-bytes", (guint64)0, NULL);
+    /* videoscale forgets its borders when it passes on the mouse's position. */
+    g_object_set(scale, "add-borders", FALSE, NULL);
+    g_object_set(filter, "caps", caps, NULL);
+    if (!gst_element_link_many(window->source, window->teach, window->classify, scale, filter,
+                               window->overlay, NULL))
+        return nb_fail(error, NB_ERROR_FAILED, "the teaching pipeline cannot be linked");
+    return TRUE;
+}
+
+void nb_window_clear(NbWindow *window)
+{
+    gst_clear_object(&window->pipeline);
+}
+
+static GstElement *open_sink(void)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(sinks); i++) {
+        GstElement *sink = gst_element_factory_make(sinks[i], NULL);
+
+        if (!sink)
+            continue;
+        if (gst_element_set_state(sink, GST_STATE_READY) == GST_STATE_CHANGE_SUCCESS)
+            return sink;
+        gst_element_set_state(sink, GST_STATE_NULL);
+        gst_object_unref(gst_object_ref_sink(sink));
+    }
+    return NULL;
+}
+
+static gboolean add_sink(NbWindow *window, gboolean live, GError **error)
+{
+    GstElement *convert = nb_gst_add(GST_BIN(window->pipeline), "videoconvert", error);
+
+    if (!convert)
+        return FALSE;
+    if (g_getenv("DISPLAY") || g_getenv("WAYLAND_DISPLAY"))
+        window->sink = open_sink();
+    if (!window->sink)
+        return nb_fail(error, NB_ERROR_FAILED,
+                       "cannot open a window: teach needs a display and a video sink such as "
+                       "ximagesink; without them, list rectangles for train --regions");
+    /* A late frame is still worth showing, and a camera keeps its own time. */
+    g_object_set(window->sink, "sync", !live, "qos", FALSE, "max-lateness", (gint64)-1, NULL);
+    g_object_set(window->source, "is-live", live, "do-timestamp", live, NULL);
+    gst_bin_add(GST_BIN(window->pipeline), window->sink);
+    if (!gst_element_link_many(window->overlay, convert, window->sink, NULL))
+        return nb_fail(error, NB_ERROR_FAILED, "the window cannot be linked");
+    return TRUE;
+}
+
+static void follow_action(NbWindow *window, const GstStructure *fields)
+{
+    const char *action = gst_structure_get_string(fields, "action");
+
+    if (!gst_structure_has_name(fields, "nbteach") || g_str_equal(action, "model"))
+        return;
+    if (g_str_equal(action, "quit"))
+        window->closed = TRUE;
+    else
+        window->changed = !g_str_equal(action, "save");
+    window->saved |= g_str_equal(action, "save");
+}
+
+/* A sink reports that its window was closed as an error. */
+static gboolean is_closing(const NbWindow *window, GstMessage *message)
+{
+    g_autoptr(GError) failure = NULL;
+
+    gst_message_parse_error(message, &failure, NULL);
+    return GST_MESSAGE_SRC(message) == GST_OBJECT(window->sink) &&
+           g_error_matches(failure, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND);
+}
+
+/* Waits so long for the first message. Errors after the window has closed are its echoes. */
+static gboolean read_bus(NbWindow *window, GstClockTime timeout, GError **error)
+{
+    for (;; timeout = 0) {
+        g_autoptr(GstMessage) message =
+            gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(window->pipeline), timeout,
+                                       GST_MESSAGE_ERROR | GST_MESSAGE_WARNING | GST_MESSAGE_ELEMENT);
+
+        if (!message)
+            return TRUE;
+        if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ELEMENT) {
+            follow_action(window, gst_message_get_structure(message));
+            continue;
+        }
+
+        g_autoptr(GError) complaint = nb_gst_message_error(message);
+
+        if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING) {
+            nb_message("%s", complaint->message);
+        } else if (window->closed || is_closing(window, message)) {
+            window->closed = TRUE;
+        } else {
+            g_propagate_error(error, g_steal_pointer(&complaint));
+            return FALSE;
+        }
+    }
+}
+
+/* The times are the window's own, which go on when the reel starts again. */
+static void show(NbWindow *window, const NbReelFrame *frame)
+{
+    GstSample *sample = frame->sample;
+    GstBuffer *buffer = gst_buffer_copy(gst_sample_get_buffer(sample));
+
+    GST_BUFFER_PTS(buffer) = frame->live ? GST_CLOCK_TIME_NONE : window->position;
+    GST_BUFFER_DTS(buffer) = GST_CLOCK_TIME_NONE;
+    GST_BUFFER_DURATION(buffer) = frame->duration;
+    window->position += frame->duration;
+    gst_app_src_set_caps(GST_APP_SRC(window->source), gst_sample_get_caps(sample));
+    if (frame->number != window->next_number)
+        gst_element_send_event(window->source, nb_source_event_new(frame->source, frame->number));
+    window->next_number = frame->number + 1;
+    gst_app_src_push_buffer(GST_APP_SRC(window->source), buffer);
+}
+
+static gboolean play(NbWindow *window, NbReel *reel, GError **error)
+{
+    NbReelFrame frame;
+
+    if (!nb_reel_next(reel, &frame, error))
+        return !*error;
+
+    if (!add_sink(window, frame.live, error))
+        return FALSE;
+    if (gst_element_set_state(window->pipeline, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE)
+        return read_bus(window, 0, error) &&
+               nb_fail(error, NB_ERROR_FAILED, "the window cannot be started");
+    show(window, &frame);
+    while (!window->closed && !nb_interrupted()) {
+        const gboolean is_full =
+            gst_app_src_get_current_level_buffers(GST_APP_SRC(window->source)) >= MAX_WAITING_FRAMES;
+
+        if (!read_bus(window, is_full ? POLL_INTERVAL : 0, error))
+            return FALSE;
+        if (is_full || window->closed)
+            continue;
+        if (!nb_reel_next(reel, &frame, error))
+            return !*error;
+        show(window, &frame);
+    }
+    return TRUE;
+}
+
+gboolean nb_window_run(NbWindow *window, NbReel *reel, GError **error)
+{
+    const gboolean played = play(window, reel, error);
+
+    /* The last drag may still be on the bus, which the step to NULL would empty. */
+    gst_pipeline_set_auto_flush_bus(GST_PIPELINE(window->pipeline), FALSE);
+    gst_element_set_state(window->pipeline, GST_STATE_NULL);
+    window->closed = TRUE;
+    read_bus(window, 0, NULL);
+    return played;
+}
+
+gboolean nb_window_save(NbWindow *window, GError **error)
+{
+    gboolean saved;
+
+    g_signal_emit_by_name(window->teach, "save", &saved);
+    if (saved)
+        return TRUE;
+
+    g_autoptr(GstMessage) message =
+        gst_bus_pop_filtered(GST_ELEMENT_BUS(window->pipeline), GST_MESSAGE_WARNING);
+
+    g_propagate_error(error, nb_gst_message_error(message));
+    return FALSE;
+}

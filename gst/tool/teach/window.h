@@ -1,0 +1,25 @@
+/* The window in which one teaches: nbteach, nbclassify and nboverlay before a video sink. */
+#pragma once
+
+#include "tool/teach/reel.h"
+
+typedef struct NbWindow {
+    GstElement *pipeline;
+    GstElement *source, *teach, *classify, *overlay, *sink; /* The pipeline's. */
+    GstClockTime position;
+    guint64 next_number;
+    gboolean closed;
+    gboolean changed; /* There has been teaching since the last save. */
+    gboolean saved;   /* At least once. */
+} NbWindow;
+
+/* Makes the elements, so that their properties can be set. Clear it even after a failure. */
+gboolean nb_window_init(NbWindow *window, GError **error);
+void nb_window_clear(NbWindow *window);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbWindow, nb_window_clear)
+
+/* Shows the reel until the user quits, closes the window or interrupts; then stops the pipeline. */
+gboolean nb_window_run(NbWindow *window, NbReel *reel, GError **error);
+
+/* Has nbteach save, also once the pipeline has stopped. */
+gboolean nb_window_save(NbWindow *window, GError **error);
