@@ -27,6 +27,9 @@ check_tests = {
   'nbclassify-swaps': ['threads'],
   'nbexport': [],
   'nboverlay': [],
+  'nbregions': [],
+  'nbteach': [],
+  'nbtrigger': [],
 }
 if analytics_dep.found()
   check_tests += {'nbclassify-analytics': []}

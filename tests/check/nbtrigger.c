@@ -1,0 +1,240 @@
+/* nbtrigger: its messages, its debouncing, and what it drops. */
+#include "helpers.h"
+
+#include <string.h>
+
+typedef struct Rig {
+    GstHarness *harness;
+    GstBus *bus;
+    guint n_frames;
+} Rig;
+
+static void clear_rig(Rig *rig)
+{
+    gst_harness_teardown(rig->harness);
+    gst_bus_set_flushing(rig->bus, TRUE);
+    gst_object_unref(rig->bus);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rig, clear_rig)
+
+static Rig set_up(const char *line)
+{
+    const GstVideoInfo info = nb_test_info("aa");
+    Rig rig = {.harness = nb_test_harness("%s", line), .bus = gst_bus_new()};
+
+    gst_element_set_bus(rig.harness->element, rig.bus);
+    nb_test_set_info(rig.harness, &info);
+    return rig;
+}
+
+static GstFlowReturn push(Rig *rig, const char *map)
+{
+    return gst_harness_push(rig->harness, nb_test_labelled_frame(map, rig->n_frames++));
+}
+
+/* `film` is maps of two tiles, parted by spaces. The messages are as in "road@gate+3": class, zone,
+ * whether active, and the frame. */
+static void play(Rig *rig, const char *film, const char *expected)
+{
+    g_auto(GStrv) maps = g_strsplit(film, " ", -1);
+    g_autoptr(GString) heard = g_string_new(NULL);
+    GstMessage *message;
+
+    for (char **map = maps; *map; map++)
+        g_assert_cmpint(push(rig, *map), ==, GST_FLOW_OK);
+    while ((message = gst_bus_pop_filtered(rig->bus, GST_MESSAGE_ELEMENT))) {
+        const GstStructure *fields = gst_message_get_structure(message);
+        GstClockTime time;
+        gboolean active;
+
+        g_assert_true(gst_message_has_name(message, "nbtrigger"));
+        g_assert_true(gst_structure_get_boolean(fields, "active", &active));
+        g_assert_true(gst_structure_get_clock_time(fields, "timestamp", &time));
+        g_string_append_printf(heard, "%s%s@%s%c%d", heard->len ? " " : "",
+                               gst_structure_get_string(fields, "class"),
+                               gst_structure_get_string(fields, "zone"), active ? '+' : '-',
+                               (int)(time / NB_TEST_FRAME_TIME));
+        gst_message_unref(message);
+    }
+    g_assert_cmpstr(heard->str, ==, expected);
+}
+
+static void check(const char *line, const char *film, const char *expected)
+{
+    g_auto(Rig) rig = set_up(line);
+
+    play(&rig, film, expected);
+    g_assert_cmpuint(gst_harness_buffers_received(rig.harness), ==, rig.n_frames);
+}
+
+static void test_reports_the_start_and_each_change(void)
+{
+    check("nbtrigger class=road", "aa aa ab bb aa", "road@-0 road@+2 road@-4");
+    check("nbtrigger class=unknown", "a? aa", "unknown@+0 unknown@-1");
+    check("nbtrigger", "aa ac", "grass@+0 road@-0 sky@-0 sky@+1");
+}
+
+static void test_needs_more_than_the_given_coverage(void)
+{
+    g_auto(Rig) rig = set_up("nbtrigger class=road above=0.5");
+    double coverage;
+
+    push(&rig, "ab");
+
+    g_autoptr(GstMessage) message = gst_bus_pop_filtered(rig.bus, GST_MESSAGE_ELEMENT);
+
+    g_assert_true(gst_structure_get_double(gst_message_get_structure(message), "coverage", &coverage));
+    g_assert_cmpfloat(coverage, ==, 0.5);
+    play(&rig, "ab bb ab", "road@+2 road@-3");
+}
+
+static void test_ignores_blips_and_bridges_dropouts(void)
+{
+    check("nbtrigger class=road min-duration=0.2", "bb bb aa bb bb bb aa",
+          "road@-0 road@+5 road@-6");
+    check("nbtrigger class=road hold=0.2", "bb aa aa bb aa aa aa", "road@+0 road@-6");
+}
+
+static char *zoned_line(const char *properties)
+{
+    return g_strdup_printf(
+        "nbclassify device=cpu model=%s zones=%s ! nbtrigger %s",
+        nb_test_model_file("yard", NB_SCOPE_TILES, "grass,road,sky"),
+        nb_test_write("zones.csv", "name,x,y,width,height\nleft,0,0,16,16\nright,16,0,16,16\n"),
+        properties);
+}
+
+static void test_watches_each_zone(void)
+{
+    g_autofree char *all = zoned_line("class=road"), *one = zoned_line("class=road zone=right");
+
+    check(all, "ba bb ab", "road@left+0 road@right-0 road@right+1 road@left-2");
+    check(one, "ba bb ab", "road@right-0 road@right+1");
+}
+
+static void check_refusal(const char *line, const char *expected)
+{
+    g_auto(Rig) rig = set_up(line);
+    g_autoptr(GError) error = NULL;
+
+    g_assert_cmpint(push(&rig, "ab"), ==, GST_FLOW_ERROR);
+
+    g_autoptr(GstMessage) message = gst_bus_pop_filtered(rig.bus, GST_MESSAGE_ERROR);
+
+    gst_message_parse_error(message, &error, NULL);
+    g_assert_nonnull(strstr(error->message, expected));
+}
+
+static void test_refuses_a_name_that_could_never_ring(void)
+{
+    g_autofree char *zoned = zoned_line("class=road zone=rigth");
+
+    check_refusal("nbtrigger class=raod", "\"raod\"; choose from grass, road, sky");
+    check_refusal("nbtrigger class=road zone=gate", "zones file");
+    check_refusal(zoned, "\"rigth\"; choose from left, right");
+}
+
+static void test_starts_again_after_a_seek(void)
+{
+    g_auto(Rig) rig = set_up("nbtrigger class=road hold=10");
+    GstSegment segment;
+
+    play(&rig, "bb", "road@+0");
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    gst_harness_push_event(rig.harness, gst_event_new_flush_start());
+    gst_harness_push_event(rig.harness, gst_event_new_flush_stop(TRUE));
+    gst_harness_push_event(rig.harness, gst_event_new_segment(&segment));
+    play(&rig, "aa", "road@-1");
+}
+
+/* Takes the events that have come out, and gives the frames of the gaps among them, as bits. */
+static guint take_gaps(Rig *rig, guint *n_gaps)
+{
+    guint frames = 0;
+    GstEvent *event;
+
+    for (*n_gaps = 0; (event = gst_harness_try_pull_event(rig->harness)); gst_event_unref(event)) {
+        GstClockTime time, duration;
+
+        if (GST_EVENT_TYPE(event) != GST_EVENT_GAP)
+            continue;
+        gst_event_parse_gap(event, &time, &duration);
+        g_assert_cmpuint(duration, ==, NB_TEST_FRAME_TIME);
+        frames |= 1U << time / NB_TEST_FRAME_TIME % 32;
+        ++*n_gaps;
+    }
+    return frames;
+}
+
+static void test_sends_gaps_for_what_it_drops(void)
+{
+    g_auto(Rig) rig = set_up("nbtrigger class=road drop=true");
+    guint n_gaps;
+
+    play(&rig, "aa aa bb aa", "road@-0 road@+2 road@-3");
+    g_assert_cmphex(take_gaps(&rig, &n_gaps), ==, 1 << 0 | 1 << 1 | 1 << 3);
+    g_assert_cmpuint(gst_harness_buffers_received(rig.harness), ==, 1);
+
+    g_autoptr(GstBuffer) passed = gst_harness_pull(rig.harness);
+
+    g_assert_cmpuint(GST_BUFFER_PTS(passed), ==, 2 * NB_TEST_FRAME_TIME);
+}
+
+static void test_stops_sending_gaps_that_pile_up(void)
+{
+    g_auto(Rig) rig = set_up("nbtrigger class=road drop=true");
+    guint n_gaps;
+
+    for (int i = 0; i < 1500; i++)
+        push(&rig, "aa");
+    take_gaps(&rig, &n_gaps);
+    g_assert_cmpuint(n_gaps, ==, 1000);
+    for (int i = 0; i < 1500; i++) {
+        push(&rig, "aa");
+        take_gaps(&rig, &n_gaps);
+        g_assert_cmpuint(n_gaps, ==, 1);
+    }
+}
+
+static void test_closed_before_an_encoder_lets_the_other_branch_play(void)
+{
+    g_autofree char *line = g_strdup_printf(
+        "videotestsrc pattern=black num-buffers=300 ! video/x-raw,format=I420,width=64,height=64 ! "
+        "nbclassify device=cpu model=%s ! tee name=t "
+        "t. ! queue ! nbtrigger class=sky drop=true ! jpegenc ! fakesink name=closed async=false "
+        "t. ! queue ! fakesink name=open",
+        nb_test_model_file("yard", NB_SCOPE_TILES, "grass,road,sky"));
+    g_autoptr(GstElement) pipeline = gst_parse_launch(line, NULL);
+
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+
+    g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(
+        GST_ELEMENT_BUS(pipeline), 60 * GST_SECOND, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+
+    g_assert_true(end && GST_MESSAGE_TYPE(end) == GST_MESSAGE_EOS);
+    for (int open = 0; open < 2; open++) {
+        g_autoptr(GstStructure) stats = NULL;
+        guint64 n_rendered;
+
+        gst_child_proxy_get(GST_CHILD_PROXY(pipeline), open ? "open::stats" : "closed::stats",
+                            &stats, NULL);
+        g_assert_true(gst_structure_get_uint64(stats, "rendered", &n_rendered));
+        g_assert_cmpuint(n_rendered, ==, open ? 300 : 0);
+    }
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+}
+
+int main(int argc, char **argv)
+{
+    nb_test_init(&argc, &argv);
+    g_test_add_func("/nbtrigger/reports-the-start-and-each-change", test_reports_the_start_and_each_change);
+    g_test_add_func("/nbtrigger/needs-more-than-the-given-coverage", test_needs_more_than_the_given_coverage);
+    g_test_add_func("/nbtrigger/ignores-blips-and-bridges-dropouts", test_ignores_blips_and_bridges_dropouts);
+    g_test_add_func("/nbtrigger/watches-each-zone", test_watches_each_zone);
+    g_test_add_func("/nbtrigger/refuses-a-name-that-could-never-ring", test_refuses_a_name_that_could_never_ring);
+    g_test_add_func("/nbtrigger/starts-again-after-a-seek", test_starts_again_after_a_seek);
+    g_test_add_func("/nbtrigger/sends-gaps-for-what-it-drops", test_sends_gaps_for_what_it_drops);
+    g_test_add_func("/nbtrigger/stops-sending-gaps-that-pile-up", test_stops_sending_gaps_that_pile_up);
+    g_test_add_func("/nbtrigger/closed-before-an-encoder-lets-the-other-branch-play", test_closed_before_an_encoder_lets_the_other_branch_play);
+    return nb_test_run();
+}
