@@ -4,6 +4,7 @@
  *       nboverlay ! videoconvert ! autovideosink
  */
 #include "elements/class-list.h"
+#include "elements/classify/caps.h"
 #include "elements/elements.h"
 #include "elements/filter.h"
 #include "elements/overlay/painter.h"
@@ -43,9 +44,12 @@ GST_ELEMENT_REGISTER_DEFINE(nboverlay, "nboverlay", GST_RANK_NONE, gst_nb_overla
 static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
 {
     GstNbOverlay *self = GST_NB_OVERLAY(transform);
+    g_autoptr(GError) error = NULL;
 
-    if (!gst_video_info_from_caps(&self->info, in))
+    if (!nb_caps_parse(&self->info, in, &error)) {
+        GST_ELEMENT_ERROR(self, STREAM, FORMAT, ("%s", error->message), (NULL));
         return FALSE;
+    }
     g_clear_pointer(&self->painter, nb_painter_free);
     self->painter = nb_painter_new(&self->info);
     return TRUE;
@@ -68,8 +72,8 @@ static gboolean find_view(GstNbOverlay *self, GstBuffer *buffer, NbRect *view, G
 
     if (!self->painter)
         return nb_fail(error, NB_ERROR_INVALID, "a frame came before its caps");
-    if (!gst_video_frame_map(&frame, &self->info, buffer, GST_MAP_READ))
-        return nb_fail(error, NB_ERROR_INVALID, "a frame cannot be read");
+    if (!nb_video_frame_map(&frame, &self->info, buffer, error))
+        return FALSE;
 
     gboolean is_sound = nb_picture_from_video_frame(&picture, &frame, error);
 
@@ -226,7 +230,7 @@ static void gst_nb_overlay_class_init(GstNbOverlayClass *class)
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(class), "Classification overlay", "Filter/Editor/Video",
         "Draws class colours, region outlines and a legend with coverage", NB_AUTHOR);
-    nb_add_video_pads(GST_ELEMENT_CLASS(class), gst_caps_from_string(NB_VIDEO_CAPS));
+    nb_add_video_pads(GST_ELEMENT_CLASS(class), nb_caps_new());
 
     transform_class->set_caps = set_caps;
     transform_class->stop = stop;

@@ -71,7 +71,7 @@ tool_sources += files(
 tool_deps += [meta_dep, video_dep]
 
 # Pipelines: teach
-tool_sources += files('still-sample.c', 'teach.c', 'teach/reel.c', 'teach/window.c')
+tool_sources += files('teach.c', 'teach/reel.c', 'teach/window.c')
 
 # The machine: devices, bench
 

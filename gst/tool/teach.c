@@ -56,7 +56,8 @@ static GStrv parse(Settings *settings, int argc, char **argv, GError **error)
     };
     g_autoptr(GOptionContext) context = nb_options_new(
         "INPUT -o MODEL",
-        "Shows a camera, a video or images in a window. A number key picks a class, a drag marks an\n"
+        "Shows a camera, a video or images in a window. A number key picks a class, a drag marks "
+        "an\n"
         "example of it, and the map follows. U takes one back, Space pauses, S saves, and Q saves\n"
         "and quits. The same command later goes on from the saved examples.",
         "  nbclassify teach yard.avi --classes grass,road,person -o yard.nbm\n"

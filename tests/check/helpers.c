@@ -212,6 +212,14 @@ GstNbResult *nb_test_result(const char *map, guint number)
     return result;
 }
 
+GstBuffer *nb_test_labelled_frame(const char *map, guint number)
+{
+    g_autoptr(GstNbResult) result = nb_test_result(map, number);
+    GstBuffer *buffer = nb_test_frame(map, number);
+    gst_buffer_add_nb_result(buffer, result);
+    return buffer;
+}
+
 char *nb_test_result_map(const GstNbResult *result)
 {
     g_assert_nonnull(result);

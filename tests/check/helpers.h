@@ -45,6 +45,8 @@ const char *nb_test_model_file(const char *name, NbScope scope, const char *clas
 /* A result with the map's labels, in tiles of NB_TEST_TILE, for frame `number`. Its id is "test",
  * its model "yard" and its classes "grass", "road" and "sky"; every confidence is 0.75. */
 GstNbResult *nb_test_result(const char *map, guint number);
+/* nb_test_frame() with that result on it. */
+GstBuffer *nb_test_labelled_frame(const char *map, guint number);
 /* The tiles of a frame or region as a map. */
 char *nb_test_result_map(const GstNbResult *result);
 

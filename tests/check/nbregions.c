@@ -99,11 +99,14 @@ static void test_feeds_a_second_classifier(void)
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
-    g_test_add_func("/nbregions/joins-tiles-by-their-sides-only", test_joins_tiles_by_their_sides_only);
-    g_test_add_func("/nbregions/keeps-chosen-classes-of-enough-tiles", test_keeps_chosen_classes_of_enough_tiles);
+    g_test_add_func("/nbregions/joins-tiles-by-their-sides-only",
+                    test_joins_tiles_by_their_sides_only);
+    g_test_add_func("/nbregions/keeps-chosen-classes-of-enough-tiles",
+                    test_keeps_chosen_classes_of_enough_tiles);
     g_test_add_func("/nbregions/follows-scaling", test_follows_scaling);
     g_test_add_func("/nbregions/gives-confidence-and-size", test_gives_confidence_and_size);
-    g_test_add_func("/nbregions/keeps-the-largest-past-the-limit", test_keeps_the_largest_past_the_limit);
+    g_test_add_func("/nbregions/keeps-the-largest-past-the-limit",
+                    test_keeps_the_largest_past_the_limit);
     g_test_add_func("/nbregions/feeds-a-second-classifier", test_feeds_a_second_classifier);
     return nb_test_run();
 }

@@ -1,5 +1,5 @@
 /* nbteach: actions, mouse and keys, pausing, saving and going on. */
-#include "helpers.h"
+#include "running.h"
 
 #include "model/dataset.h"
 
@@ -12,7 +12,6 @@
 typedef struct Rig {
     GstHarness *harness;
     GstElement *teach;
-    GstBus *bus;
     guint n_frames;
     guint n_learned; /* The examples in the last model that was announced. */
     char *warning;   /* The last one. */
@@ -22,8 +21,6 @@ static void clear_rig(Rig *rig)
 {
     gst_object_unref(rig->teach);
     gst_harness_teardown(rig->harness);
-    gst_bus_set_flushing(rig->bus, TRUE);
-    gst_object_unref(rig->bus);
     g_free(rig->warning);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rig, clear_rig)
@@ -31,10 +28,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rig, clear_rig)
 static Rig set_up_line(const char *line)
 {
     const GstVideoInfo info = nb_test_info(SCENE);
-    Rig rig = {.harness = nb_test_harness("%s", line), .bus = gst_bus_new()};
+    Rig rig = {.harness = nb_test_harness("%s", line)};
 
     rig.teach = gst_harness_find_element(rig.harness, "nbteach");
-    gst_element_set_bus(rig.harness->element, rig.bus);
     nb_test_set_info(rig.harness, &info);
     return rig;
 }
@@ -56,7 +52,7 @@ static void read_bus(Rig *rig)
 {
     GstMessage *message;
 
-    for (; (message = gst_bus_pop(rig->bus)); gst_message_unref(message)) {
+    for (; (message = gst_bus_pop(rig->harness->element->bus)); gst_message_unref(message)) {
         g_autoptr(GError) error = NULL;
 
         if (gst_message_has_name(message, "nbteach"))
@@ -71,7 +67,8 @@ static void read_bus(Rig *rig)
 
 static GstBuffer *step(Rig *rig, const char *map)
 {
-    GstBuffer *buffer = gst_harness_push_and_pull(rig->harness, nb_test_frame(map, rig->n_frames++));
+    GstBuffer *buffer =
+        gst_harness_push_and_pull(rig->harness, nb_test_frame(map, rig->n_frames++));
 
     read_bus(rig);
     return buffer;
@@ -79,18 +76,11 @@ static GstBuffer *step(Rig *rig, const char *map)
 
 static GstNbResult *classify(Rig *rig, const char *map)
 {
-    g_autoptr(GstBuffer) buffer = step(rig, map);
-
-    return gst_buffer_get_nb_result(buffer, NULL);
+    return nb_test_classify(rig->harness, map, rig->n_frames++);
 }
 
 #define assert_classified(rig, map, expected)                                                      \
-    G_STMT_START                                                                                   \
-    {                                                                                              \
-        g_autoptr(GstNbResult) result = classify(rig, map);                                        \
-        nb_assert_map(result, expected);                                                           \
-    }                                                                                              \
-    G_STMT_END
+    nb_assert_classifies((rig)->harness, map, (rig)->n_frames++, expected)
 
 /* Plays the scene until a model of so many examples has gone downstream. */
 static void await(Rig *rig, guint n_examples)
@@ -341,11 +331,10 @@ static GstClockTime pull_running_time(GstElement *sink, GstClockTime *pts)
 
 static void test_pause_makes_a_file_wait_and_loses_no_frame(void)
 {
-    g_autoptr(GstElement) pipeline = gst_parse_launch(
+    g_autoptr(NbTestPipeline) pipeline = nb_test_pipeline(
         "videotestsrc ! video/x-raw,width=64,height=48,framerate=10/1 ! nbteach name=teach "
-        "paused=true ! appsink name=sink sync=false max-buffers=1",
-        NULL);
-    g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "sink");
+        "paused=true ! appsink name=sink sync=false max-buffers=1");
+    GstElement *sink = nb_test_child(pipeline, "sink");
     GstClockTime pts = 0, last = 0;
 
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
@@ -361,11 +350,11 @@ static void test_pause_makes_a_file_wait_and_loses_no_frame(void)
     g_assert_cmpuint(pts, ==, NB_TEST_FRAME_TIME);
 
     gst_child_proxy_set(GST_CHILD_PROXY(pipeline), "teach::paused", TRUE, NULL);
-    g_assert_true(gst_element_seek_simple(pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, GST_SECOND));
+    g_assert_true(
+        gst_element_seek_simple(pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, GST_SECOND));
     g_assert_cmpuint(pull_running_time(sink, &pts), ==, 0);
     pull_running_time(sink, &pts);
     g_assert_cmpuint(pts, ==, GST_SECOND);
-    gst_element_set_state(pipeline, GST_STATE_NULL);
 }
 
 static void test_marks_reach_the_overlay(void)
@@ -390,17 +379,23 @@ static void test_marks_reach_the_overlay(void)
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
-    g_test_add_func("/nbteach/passes-frames-untouched-until-it-is-taught", test_passes_frames_untouched_until_it_is_taught);
+    g_test_add_func("/nbteach/passes-frames-untouched-until-it-is-taught",
+                    test_passes_frames_untouched_until_it_is_taught);
     g_test_add_func("/nbteach/learns-and-unlearns-by-actions", test_learns_and_unlearns_by_actions);
-    g_test_add_func("/nbteach/teaching-before-the-first-frame-waits-for-it", test_teaching_before_the_first_frame_waits_for_it);
+    g_test_add_func("/nbteach/teaching-before-the-first-frame-waits-for-it",
+                    test_teaching_before_the_first_frame_waits_for_it);
     g_test_add_func("/nbteach/learns-from-keys-and-drags", test_learns_from_keys_and_drags);
-    g_test_add_func("/nbteach/refuses-bad-examples-and-says-why", test_refuses_bad_examples_and_says_why);
+    g_test_add_func("/nbteach/refuses-bad-examples-and-says-why",
+                    test_refuses_bad_examples_and_says_why);
     g_test_add_func("/nbteach/goes-on-without-the-old-frames", test_goes_on_without_the_old_frames);
-    g_test_add_func("/nbteach/follows-an-edited-examples-file", test_follows_an_edited_examples_file);
-    g_test_add_func("/nbteach/refuses-examples-of-another-recipe", test_refuses_examples_of_another_recipe);
+    g_test_add_func("/nbteach/follows-an-edited-examples-file",
+                    test_follows_an_edited_examples_file);
+    g_test_add_func("/nbteach/refuses-examples-of-another-recipe",
+                    test_refuses_examples_of_another_recipe);
     g_test_add_func("/nbteach/memory-is-bounded", test_memory_is_bounded);
     g_test_add_func("/nbteach/pause-holds-a-live-picture", test_pause_holds_a_live_picture);
-    g_test_add_func("/nbteach/pause-makes-a-file-wait-and-loses-no-frame", test_pause_makes_a_file_wait_and_loses_no_frame);
+    g_test_add_func("/nbteach/pause-makes-a-file-wait-and-loses-no-frame",
+                    test_pause_makes_a_file_wait_and_loses_no_frame);
     g_test_add_func("/nbteach/marks-reach-the-overlay", test_marks_reach_the_overlay);
     return nb_test_run();
 }

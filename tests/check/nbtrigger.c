@@ -1,28 +1,22 @@
 /* nbtrigger: its messages, its debouncing, and what it drops. */
-#include "helpers.h"
-
-#include <string.h>
+#include "running.h"
 
 typedef struct Rig {
     GstHarness *harness;
-    GstBus *bus;
     guint n_frames;
 } Rig;
 
 static void clear_rig(Rig *rig)
 {
     gst_harness_teardown(rig->harness);
-    gst_bus_set_flushing(rig->bus, TRUE);
-    gst_object_unref(rig->bus);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rig, clear_rig)
 
 static Rig set_up(const char *line)
 {
     const GstVideoInfo info = nb_test_info("aa");
-    Rig rig = {.harness = nb_test_harness("%s", line), .bus = gst_bus_new()};
+    Rig rig = {.harness = nb_test_harness("%s", line)};
 
-    gst_element_set_bus(rig.harness->element, rig.bus);
     nb_test_set_info(rig.harness, &info);
     return rig;
 }
@@ -42,7 +36,7 @@ static void play(Rig *rig, const char *film, const char *expected)
 
     for (char **map = maps; *map; map++)
         g_assert_cmpint(push(rig, *map), ==, GST_FLOW_OK);
-    while ((message = gst_bus_pop_filtered(rig->bus, GST_MESSAGE_ELEMENT))) {
+    while ((message = gst_bus_pop_filtered(rig->harness->element->bus, GST_MESSAGE_ELEMENT))) {
         const GstStructure *fields = gst_message_get_structure(message);
         GstClockTime time;
         gboolean active;
@@ -81,9 +75,11 @@ static void test_needs_more_than_the_given_coverage(void)
 
     push(&rig, "ab");
 
-    g_autoptr(GstMessage) message = gst_bus_pop_filtered(rig.bus, GST_MESSAGE_ELEMENT);
+    g_autoptr(GstMessage) message =
+        gst_bus_pop_filtered(rig.harness->element->bus, GST_MESSAGE_ELEMENT);
 
-    g_assert_true(gst_structure_get_double(gst_message_get_structure(message), "coverage", &coverage));
+    g_assert_true(
+        gst_structure_get_double(gst_message_get_structure(message), "coverage", &coverage));
     g_assert_cmpfloat(coverage, ==, 0.5);
     play(&rig, "ab bb ab", "road@+2 road@-3");
 }
@@ -115,14 +111,9 @@ static void test_watches_each_zone(void)
 static void check_refusal(const char *line, const char *expected)
 {
     g_auto(Rig) rig = set_up(line);
-    g_autoptr(GError) error = NULL;
 
     g_assert_cmpint(push(&rig, "ab"), ==, GST_FLOW_ERROR);
-
-    g_autoptr(GstMessage) message = gst_bus_pop_filtered(rig.bus, GST_MESSAGE_ERROR);
-
-    gst_message_parse_error(message, &error, NULL);
-    g_assert_nonnull(strstr(error->message, expected));
+    nb_assert_complaint(rig.harness->element, GST_MESSAGE_ERROR, expected);
 }
 
 static void test_refuses_a_name_that_could_never_ring(void)
@@ -137,13 +128,9 @@ static void test_refuses_a_name_that_could_never_ring(void)
 static void test_starts_again_after_a_seek(void)
 {
     g_auto(Rig) rig = set_up("nbtrigger class=road hold=10");
-    GstSegment segment;
 
     play(&rig, "bb", "road@+0");
-    gst_segment_init(&segment, GST_FORMAT_TIME);
-    gst_harness_push_event(rig.harness, gst_event_new_flush_start());
-    gst_harness_push_event(rig.harness, gst_event_new_flush_stop(TRUE));
-    gst_harness_push_event(rig.harness, gst_event_new_segment(&segment));
+    nb_test_flush(rig.harness);
     play(&rig, "aa", "road@-1");
 }
 
@@ -198,20 +185,14 @@ static void test_stops_sending_gaps_that_pile_up(void)
 
 static void test_closed_before_an_encoder_lets_the_other_branch_play(void)
 {
-    g_autofree char *line = g_strdup_printf(
+    g_autoptr(NbTestPipeline) pipeline = nb_test_pipeline(
         "videotestsrc pattern=black num-buffers=300 ! video/x-raw,format=I420,width=64,height=64 ! "
         "nbclassify device=cpu model=%s ! tee name=t "
         "t. ! queue ! nbtrigger class=sky drop=true ! jpegenc ! fakesink name=closed async=false "
         "t. ! queue ! fakesink name=open",
         nb_test_model_file("yard", NB_SCOPE_TILES, "grass,road,sky"));
-    g_autoptr(GstElement) pipeline = gst_parse_launch(line, NULL);
 
-    gst_element_set_state(pipeline, GST_STATE_PLAYING);
-
-    g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(
-        GST_ELEMENT_BUS(pipeline), 60 * GST_SECOND, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
-
-    g_assert_true(end && GST_MESSAGE_TYPE(end) == GST_MESSAGE_EOS);
+    nb_test_play_to_end(pipeline);
     for (int open = 0; open < 2; open++) {
         g_autoptr(GstStructure) stats = NULL;
         guint64 n_rendered;
@@ -221,20 +202,25 @@ static void test_closed_before_an_encoder_lets_the_other_branch_play(void)
         g_assert_true(gst_structure_get_uint64(stats, "rendered", &n_rendered));
         g_assert_cmpuint(n_rendered, ==, open ? 300 : 0);
     }
-    gst_element_set_state(pipeline, GST_STATE_NULL);
 }
 
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
-    g_test_add_func("/nbtrigger/reports-the-start-and-each-change", test_reports_the_start_and_each_change);
-    g_test_add_func("/nbtrigger/needs-more-than-the-given-coverage", test_needs_more_than_the_given_coverage);
-    g_test_add_func("/nbtrigger/ignores-blips-and-bridges-dropouts", test_ignores_blips_and_bridges_dropouts);
+    g_test_add_func("/nbtrigger/reports-the-start-and-each-change",
+                    test_reports_the_start_and_each_change);
+    g_test_add_func("/nbtrigger/needs-more-than-the-given-coverage",
+                    test_needs_more_than_the_given_coverage);
+    g_test_add_func("/nbtrigger/ignores-blips-and-bridges-dropouts",
+                    test_ignores_blips_and_bridges_dropouts);
     g_test_add_func("/nbtrigger/watches-each-zone", test_watches_each_zone);
-    g_test_add_func("/nbtrigger/refuses-a-name-that-could-never-ring", test_refuses_a_name_that_could_never_ring);
+    g_test_add_func("/nbtrigger/refuses-a-name-that-could-never-ring",
+                    test_refuses_a_name_that_could_never_ring);
     g_test_add_func("/nbtrigger/starts-again-after-a-seek", test_starts_again_after_a_seek);
     g_test_add_func("/nbtrigger/sends-gaps-for-what-it-drops", test_sends_gaps_for_what_it_drops);
-    g_test_add_func("/nbtrigger/stops-sending-gaps-that-pile-up", test_stops_sending_gaps_that_pile_up);
-    g_test_add_func("/nbtrigger/closed-before-an-encoder-lets-the-other-branch-play", test_closed_before_an_encoder_lets_the_other_branch_play);
+    g_test_add_func("/nbtrigger/stops-sending-gaps-that-pile-up",
+                    test_stops_sending_gaps_that_pile_up);
+    g_test_add_func("/nbtrigger/closed-before-an-encoder-lets-the-other-branch-play",
+                    test_closed_before_an_encoder_lets_the_other_branch_play);
     return nb_test_run();
 }

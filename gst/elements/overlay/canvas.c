@@ -1,6 +1,8 @@
 /* Blends colours and small pictures into a video frame, in the frame's own pixel format. */
 #include "elements/overlay/canvas.h"
 
+#include "elements/overlay/blend.h"
+
 #include <string.h>
 
 #define KEEP_ALL 256
@@ -20,6 +22,7 @@ struct NbCanvas {
     const GstVideoFormatInfo *format;
     Plane planes[3];
     gboolean wide; /* Values have 16 bits. */
+    NbBlendFunc *blend;
     /* [component]: its value from red, green, blue and alpha, premultiplied and from 0 to 1. */
     float weights[4][4];
     guint16 *keep, *add; /* One row of a band. */
@@ -88,6 +91,7 @@ NbCanvas *nb_canvas_new(const GstVideoInfo *info)
 
     canvas->format = info->finfo;
     canvas->wide = info->finfo->depth[0] > 8;
+    canvas->blend = nb_blend_choose(canvas->wide);
     describe_planes(canvas);
     describe_colours(canvas, info);
     return canvas;
@@ -216,36 +220,15 @@ void nb_canvas_begin(NbCanvas *canvas, GstVideoFrame *frame, NbRect view)
     canvas->view = view;
 }
 
-/* These two loops take nearly all the time, and are written for the compiler to vectorise. */
-static void blend_8(guint8 *restrict values, const guint16 *restrict keep,
-                    const guint16 *restrict add, int n)
-{
-    for (int i = 0; i < n; i++)
-        values[i] = (guint16)(values[i] * keep[i] + add[i]) >> 8;
-}
-
-static void blend_16(guint16 *restrict values, const guint16 *restrict keep,
-                     const guint16 *restrict add, int n, guint16 mask)
-{
-    for (int i = 0; i < n; i++) {
-        guint16 value = GUINT16_FROM_LE(values[i]);
-        guint16 kept = (value >> 8) * keep[i] + ((guint16)((value & 0xff) * keep[i]) >> 8);
-
-        values[i] = GUINT16_TO_LE((kept + add[i]) & mask);
-    }
-}
-
-/* Blends `n` values of one row of a plane, from the value `first`. */
-static void blend(NbCanvas *canvas, guint p, int row, int first, const guint16 *keep,
+/* Blends the same `n` values into rows of a plane, from the value `first`. */
+static void blend(NbCanvas *canvas, guint p, int row, int n_rows, int first, const guint16 *keep,
                   const guint16 *add, int n)
 {
-    guint8 *values = (guint8 *)GST_VIDEO_FRAME_PLANE_DATA(canvas->frame, p) +
-                     (ptrdiff_t)row * GST_VIDEO_FRAME_PLANE_STRIDE(canvas->frame, p);
+    const ptrdiff_t stride = GST_VIDEO_FRAME_PLANE_STRIDE(canvas->frame, p);
+    guint8 *start = GST_VIDEO_FRAME_PLANE_DATA(canvas->frame, p);
 
-    if (canvas->wide)
-        blend_16((guint16 *)values + first, keep, add, n, 0xffff << canvas->format->shift[0]);
-    else
-        blend_8(values + first, keep, add, n);
+    canvas->blend(start + row * stride + (first << canvas->wide), stride, n_rows, keep, add, n,
+                  0xffff << canvas->format->shift[0]);
 }
 
 static int row_at(const NbCanvas *canvas, const Plane *plane, int y)
@@ -277,8 +260,9 @@ static void paint_plane(NbCanvas *canvas, guint p, int top, int bottom, const in
             memcpy(&add[at], inks[i]->add[p], sizeof inks[i]->add[p]);
         }
     }
-    for (int row = first_row; row < end_row; row++)
-        blend(canvas, p, row, first, &keep[first], &add[first], end - first);
+    if (first < end)
+        blend(canvas, p, first_row, end_row - first_row, first, &keep[first], &add[first],
+              end - first);
 }
 
 void nb_canvas_band(NbCanvas *canvas, int top, int bottom, const int *edges,
@@ -336,7 +320,7 @@ void nb_canvas_dot(NbCanvas *canvas, int x, int y, const NbInk *ink, guint cover
                 continue;
             guint16 keep = KEEP_ALL - part, add = ink->add[p][i] * part / full;
 
-            blend(canvas, p, y >> plane->y_shift, (int)((x >> plane->x_shift) * plane->step + i),
+            blend(canvas, p, y >> plane->y_shift, 1, (int)((x >> plane->x_shift) * plane->step + i),
                   &keep, &add, 1);
         }
     }
@@ -357,7 +341,7 @@ void nb_canvas_stamp(NbCanvas *canvas, const NbSprite *sprite, int x, int y)
         for (int row = row_at(canvas, plane, y); row < end_row && n > 0; row++) {
             int at = (row - cells(y, plane->y_shift)) * stride + skipped;
 
-            blend(canvas, p, row, first, &sprite->keep[p][at], &sprite->add[p][at], n);
+            blend(canvas, p, row, 1, first, &sprite->keep[p][at], &sprite->add[p][at], n);
         }
     }
 }

@@ -268,7 +268,8 @@ static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
 
 static GstPad *new_pad(NbFlow *flow, const char *name)
 {
-    GstPad *pad = gst_pad_new_from_template(gst_element_get_pad_template(flow->element, name), name);
+    GstPad *pad =
+        gst_pad_new_from_template(gst_element_get_pad_template(flow->element, name), name);
 
     gst_pad_set_element_private(pad, flow);
     GST_PAD_SET_PROXY_CAPS(pad);

@@ -26,9 +26,10 @@ static guint32 *number_groups(const NbLesson *lesson)
 
     for (guint i = 0; i < lesson->examples->len; i++) {
         const NbRegion *region = &((const NbExample *)lesson->examples->pdata[i])->region;
-        g_autofree char *row = g_strdup_printf(
-            "%d %d %d %d %u %" G_GUINT64_FORMAT " %s", region->rect.x, region->rect.y,
-            region->rect.width, region->rect.height, region->n_corners, region->frame, region->name);
+        g_autofree char *row =
+            g_strdup_printf("%d %d %d %d %u %" G_GUINT64_FORMAT " %s", region->rect.x,
+                            region->rect.y, region->rect.width, region->rect.height,
+                            region->n_corners, region->frame, region->name);
         g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, row, -1);
 
         digest[7] = '\0';

@@ -115,9 +115,10 @@ void nb_lesson_thin(NbLesson *lesson)
             continue;
         for (gsize kept = 0; kept < most; kept++)
             memmove(&example->features[kept * row],
-                    &example->features[kept * example->n_samples / most * row], row * sizeof(float));
+                    &example->features[kept * example->n_samples / most * row],
+                    row * sizeof(float));
         example->n_samples = most;
-        example->features = g_renew(float, example->features, most * row);
+        example->features = g_renew(float, example->features, most *row);
     }
 }
 

@@ -41,7 +41,8 @@ static gboolean holds_centre(const NbPlace *place, int x, int y, int size)
 static void measure_tile(NbEngine *engine, const NbRecipe *recipe, const NbPicture *picture, int x,
                          int y, float *features)
 {
-    const int size = (int)recipe->tile_size, margin = recipe->sets & 1U << NB_SET_CONTEXT ? size : 0;
+    const int size = (int)recipe->tile_size,
+              margin = recipe->sets & 1U << NB_SET_CONTEXT ? size : 0;
     const int left = x >= margin ? margin : 0, top = y >= margin ? margin : 0;
     const gsize n_features = nb_recipe_n_features(recipe);
     NbArea area = {.rect = {x - left, y - top, left + size + margin, top + size + margin}};
@@ -70,7 +71,7 @@ static void measure_place(NbExample *example, NbEngine *engine, const NbRecipe *
         step += 2;
     } while (across.n * down.n > MAX_TILES);
 
-    example->features = g_renew(float, example->features, n_features * across.n * down.n);
+    example->features = g_renew(float, example->features, n_features *across.n *down.n);
     for (int i = 0; i < across.n * down.n; i++) {
         int x = slide_to(across, i % across.n), y = slide_to(down, i / across.n);
 

@@ -1,8 +1,10 @@
-/* One teaching session: the settings, the teacher, the controls and the frame that is pointed at. */
+/* One teaching session: the settings, the teacher, the controls and the frame that is pointed at.
+ */
 #include "elements/teach/session.h"
 
 #include "elements/picture.h"
 #include "elements/teach/lesson-file.h"
+#include "engine/engine.h"
 #include "model/names.h"
 #include "model/text.h"
 
@@ -88,11 +90,11 @@ static gboolean open_lesson(NbSession *session, GError **error)
     if (!lesson)
         return FALSE;
     list_classes(&session->controls, lesson);
-    set_status(session, lesson->examples->len
-                            ? g_strdup_printf("Going on from %u saved example%s",
-                                              lesson->examples->len,
-                                              lesson->examples->len == 1 ? "" : "s")
-                            : g_strdup("Pick a class by its number, then drag over an example"));
+    set_status(session,
+               lesson->examples->len
+                   ? g_strdup_printf("Going on from %u saved example%s", lesson->examples->len,
+                                     lesson->examples->len == 1 ? "" : "s")
+                   : g_strdup("Pick a class by its number, then drag over an example"));
     g_clear_pointer(&session->teacher, nb_teacher_unref);
     session->teacher = nb_teacher_new(lesson, name, error);
     session->stale = FALSE;

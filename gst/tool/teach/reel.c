@@ -97,9 +97,9 @@ gboolean nb_reel_next(NbReel *reel, NbReelFrame *frame, GError **error)
         if (!reel->unreadable[reel->input])
             sample = (is_still ? read_still : read_video)(reel, media, &failure);
         if (sample) {
-            *frame = (NbReelFrame){sample, media->name,
-                                   reel->first_number + (is_still ? 0 : reel->n_frames),
-                                   get_duration(sample), !is_still && nb_video_is_live(reel->video)};
+            *frame = (NbReelFrame){
+                sample, media->name, reel->first_number + (is_still ? 0 : reel->n_frames),
+                get_duration(sample), !is_still && nb_video_is_live(reel->video)};
             reel->n_frames++;
             return TRUE;
         }

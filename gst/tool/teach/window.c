@@ -113,9 +113,9 @@ static gboolean is_closing(const NbWindow *window, GstMessage *message)
 static gboolean read_bus(NbWindow *window, GstClockTime timeout, GError **error)
 {
     for (;; timeout = 0) {
-        g_autoptr(GstMessage) message =
-            gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(window->pipeline), timeout,
-                                       GST_MESSAGE_ERROR | GST_MESSAGE_WARNING | GST_MESSAGE_ELEMENT);
+        g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(
+            GST_ELEMENT_BUS(window->pipeline), timeout,
+            GST_MESSAGE_ERROR | GST_MESSAGE_WARNING | GST_MESSAGE_ELEMENT);
 
         if (!message)
             return TRUE;
@@ -168,8 +168,8 @@ static gboolean play(NbWindow *window, NbReel *reel, GError **error)
                nb_fail(error, NB_ERROR_FAILED, "the window cannot be started");
     show(window, &frame);
     while (!window->closed && !nb_interrupted()) {
-        const gboolean is_full =
-            gst_app_src_get_current_level_buffers(GST_APP_SRC(window->source)) >= MAX_WAITING_FRAMES;
+        const gboolean is_full = gst_app_src_get_current_level_buffers(
+                                     GST_APP_SRC(window->source)) >= MAX_WAITING_FRAMES;
 
         if (!read_bus(window, is_full ? POLL_INTERVAL : 0, error))
             return FALSE;
