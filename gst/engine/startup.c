@@ -4,7 +4,7 @@
 #include "config.h"
 #include "engine/log.h"
 
-#if 0
+#if NB_HAVE_OPENCL
 #include "engine/opencl/device.h"
 #endif
 
@@ -22,11 +22,10 @@ static Search searches[NB_MEMORY_BUFFER + 1];
 
 static NbDevice *open_device(const NbDeviceInfo *info, NbMemory memory, GError **error)
 {
-#if 0
+#if NB_HAVE_OPENCL
     return nb_cl_device_open(info, memory, error);
 #else
-    g_set_error(error, NB_ERROR, NB_ERROR_DEVICE, "%s cannot classify in this build", info->name);
-    return NULL;
+    g_return_val_if_reached(NULL);
 #endif
 }
 

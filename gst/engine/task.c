@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#if 0
+#if NB_HAVE_OPENCL
 #include "engine/opencl/work.h"
 #endif
 
@@ -38,7 +38,7 @@ NbTask *nb_task_new(void)
 
     nb_job_init(&task->job, task_free);
     task->job.run_on_cpu = nb_cpu_work;
-#if 0
+#if NB_HAVE_OPENCL
     task->job.run_on_device = nb_cl_work;
 #endif
     nb_plan_init(&task->plan);

@@ -68,6 +68,13 @@ NB_INLINE NbRect nb_strip_slot(const NbStrip *strip, int slot)
     return rect;
 }
 
+NB_INLINE NbBand nb_slot_band(const NbStrip *strip, int slot, int block_columns, int block_rows)
+{
+    const NbBand band = {nb_strip_slot(strip, slot), strip->top, strip->bottom, block_columns, block_rows};
+
+    return band;
+}
+
 NB_INLINE float nb_centre(int origin, int side)
 {
     return (float)(2 * origin + side) * 0.5f;

@@ -140,8 +140,7 @@ static void add_block_cells(Measurer *m, const NbBand *band, NbRect block, gint6
 
 static NbBand slot_band(const Measurer *m, int slot)
 {
-    return (NbBand){nb_strip_slot(m->strip, slot), m->strip->top, m->strip->bottom,
-                    m->measuring->block_columns, m->measuring->block_rows};
+    return nb_slot_band(m->strip, slot, m->measuring->block_columns, m->measuring->block_rows);
 }
 
 /* Fills one block's sums, from `first_pass` on. */

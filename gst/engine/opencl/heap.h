@@ -1,0 +1,17 @@
+/* The device's side of engine/frame-memory.h. */
+#pragma once
+
+#include "engine/frame-memory.h"
+#include "engine/opencl/buffer.h"
+#include "engine/schedule/worker.h"
+
+struct NbFrameHeap {
+    NbClKind kind;
+    NbClQueue queue;
+    NbWorker *worker;
+    GPtrArray *blocks; /* NbClBuffer; only the device's thread touches it. */
+};
+
+/* On the device's thread: the block that holds these bytes, or NULL. Blocks are freed on that
+ * thread too, so it lasts for the rest of the errand, however long that hangs. */
+const NbClBuffer *nb_frame_heap_find(const NbFrameHeap *heap, const guint8 *start, gsize size);

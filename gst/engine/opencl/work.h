@@ -1,0 +1,6 @@
+/* A task's items, done on an OpenCL device. */
+#pragma once
+
+#include "engine/task.h"
+
+gboolean nb_cl_work(NbTicket *ticket, NbRange range, GError **error);
