@@ -11,7 +11,7 @@ typedef struct NbDeviceInfo {
     guint n_units;     /* Threads, or compute units. */
     guint memories;    /* A bit for each NbMemory that it supports; 0 for the CPU. */
     guint64 memory_bytes, max_allocation_bytes;
- gsize max_group_size;
+    gsize max_group_size;
     gboolean automatic; /* Whether `auto` takes it. */
     gboolean discrete;  /* Its memory is not the host's. */
     gpointer id;        /* Its cl_device_id; NULL for the CPU. */

@@ -22,6 +22,20 @@ engine_sources = files(
 )
 if opencl_dep.found()
   engine_sources += files(
+    'opencl/batch.c',
+    'opencl/buffer.c',
     'opencl/context.c',
+    'opencl/device.c',
+    'opencl/heap.c',
+    'opencl/launch.c',
+    'opencl/programs.c',
+    'opencl/upload.c',
+    'opencl/work.c',
   )
+  engine_sources += embed_opencl.process(
+    meson.project_source_root() / 'kernels/opencl/measure.cl',
+    meson.project_source_root() / 'kernels/opencl/score.cl',
+  )
+else
+  engine_sources += files('opencl/absent.c')
 endif

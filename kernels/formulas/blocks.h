@@ -44,8 +44,8 @@ NB_INLINE NbRect nb_mean_rect(const NbBand *band, NbRect block, int plane)
  * from centre to centre. This is block `index`'s part. */
 NB_INLINE int nb_gradient_weight(int offset, int side, int index, int n)
 {
-    const int half = NB_FULL_WEIGHT / 2;
-    const int place = n == 1 ? 0 : ((2 * offset + 1) * n * half + side / 2) / side - half;
+    const int middle = NB_FULL_WEIGHT / 2;
+    const int place = n == 1 ? 0 : ((2 * offset + 1) * n * middle + side / 2) / side - middle;
     const int inner = nb_min(nb_max(place, 0), (n - 1) * NB_FULL_WEIGHT);
 
     return nb_max(NB_FULL_WEIGHT - nb_abs(inner - index * NB_FULL_WEIGHT), 0);

@@ -39,9 +39,9 @@ NB_INLINE void nb_tensor(const vf *tensor, float gain, vf *out)
 
 /* The log of a cell's geometric mean energy against its arithmetic mean, but for a constant: low
  * where a few cells hold all the edges. */
-NB_INLINE vf nb_evenness(vf mean_log, vf mean_steps, float floor)
+NB_INLINE vf nb_evenness(vf mean_log, vf mean_steps, float least)
 {
-    return mean_log * NB_LOG_UNIT - vf_log(mean_steps + floor);
+    return mean_log * NB_LOG_UNIT - vf_log(mean_steps + least);
 }
 
 /* The distribution of one level's energy over the cells. */

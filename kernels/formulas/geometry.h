@@ -70,7 +70,8 @@ NB_INLINE NbRect nb_strip_slot(const NbStrip *strip, int slot)
 
 NB_INLINE NbBand nb_slot_band(const NbStrip *strip, int slot, int block_columns, int block_rows)
 {
-    const NbBand band = {nb_strip_slot(strip, slot), strip->top, strip->bottom, block_columns, block_rows};
+    const NbBand band = {nb_strip_slot(strip, slot), strip->top, strip->bottom, block_columns,
+                         block_rows};
 
     return band;
 }

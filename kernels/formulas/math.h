@@ -92,12 +92,12 @@ NB_INLINE vf vf_divide(vf a, vf b, vf inverse)
 /* 1 / sqrt(x) for positive, normal x; within 5e-6 of it, relatively. */
 NB_INLINE vf vf_inverse_root(vf x)
 {
-    const vf half = x * -0.5f;
+    const vf factor = x * -0.5f;
     vf y = vf_from_bits(0x5f375a86U - (vf_bits(x) >> 1));
 
     NB_UNROLLED
     for (int i = 0; i < 2; i++)
-        y = y * vf_horner(half * y, y, 1.5f);
+        y = y * vf_horner(factor * y, y, 1.5f);
     return y;
 }
 

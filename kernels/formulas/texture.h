@@ -41,17 +41,17 @@ NB_INLINE void nb_correct_means(const NbCorrection *colour, const vf *means, vf 
 NB_INLINE void nb_spread(const NbCorrection *colour, const vf *covariances, vf *out)
 {
     const vf *c = covariances;
-    vf half[3][3], inverses[3];
+    vf mixed[3][3], inverses[3];
 
     NB_UNROLLED
     for (int i = 0; i < 3; i++) {
-        half[i][0] = nb_colour_row(colour, i, c[0], c[3], c[4]);
-        half[i][1] = nb_colour_row(colour, i, c[3], c[1], c[5]);
-        half[i][2] = nb_colour_row(colour, i, c[4], c[5], c[2]);
+        mixed[i][0] = nb_colour_row(colour, i, c[0], c[3], c[4]);
+        mixed[i][1] = nb_colour_row(colour, i, c[3], c[1], c[5]);
+        mixed[i][2] = nb_colour_row(colour, i, c[4], c[5], c[2]);
     }
     NB_UNROLLED
     for (int i = 0; i < 3; i++) {
-        const vf raw = nb_colour_row(colour, i, half[i][0], half[i][1], half[i][2]);
+        const vf raw = nb_colour_row(colour, i, mixed[i][0], mixed[i][1], mixed[i][2]);
         const vf variance = vf_max(raw, vf_set(0.0f)) + NB_FLOOR * NB_FLOOR;
 
         out[i] = vf_log(variance) * 0.5f;
@@ -61,7 +61,7 @@ NB_INLINE void nb_spread(const NbCorrection *colour, const vf *covariances, vf *
     for (int i = 0; i < 3; i++) {
         const int a = i / 2, b = i == 0 ? 1 : 2;
 
-        out[3 + i] = nb_colour_row(colour, b, half[a][0], half[a][1], half[a][2]) * inverses[a] *
+        out[3 + i] = nb_colour_row(colour, b, mixed[a][0], mixed[a][1], mixed[a][2]) * inverses[a] *
                      inverses[b];
     }
 }

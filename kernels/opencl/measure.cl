@@ -32,9 +32,11 @@ typedef struct Work {
     __global long *sums;
 } Work;
 
-NB_INLINE const __global NbClRow *own_row(const NbClBatch *batch, const __global NbClPicture *pictures)
+NB_INLINE const __global NbClRow *own_row(const NbClBatch *batch,
+                                          const __global NbClPicture *pictures)
 {
-    return (const __global NbClRow *)((const __global uchar *)pictures + batch->rows_at) + get_group_id(1);
+    return (const __global NbClRow *)((const __global uchar *)pictures + batch->rows_at) +
+           get_group_id(1);
 }
 
 NB_INLINE NbPlanes planes_of(const __global NbClPicture *picture, const __global uchar *input,
@@ -46,7 +48,9 @@ NB_INLINE NbPlanes planes_of(const __global NbClPicture *picture, const __global
     NB_UNROLLED
     for (int c = 0; c < 3; c++) {
         planes.base[c] = in_place ? input : unpacked;
-        planes.at[c] = in_place ? picture->at[c] : c == 0 ? picture->luma_at : picture->chroma_at + c - 1;
+        planes.at[c] = in_place ? picture->at[c]
+                       : c == 0 ? picture->luma_at
+                                : picture->chroma_at + c - 1;
         planes.strides[c] = in_place ? picture->strides[c] : picture->unpacked_stride;
     }
     planes.chroma_step = in_place ? picture->packing.steps[1] : 2;
@@ -68,7 +72,10 @@ NB_INLINE Work find_work(const NbClBatch *batch, const __global uchar *input,
     work.lane = (int)get_local_id(0) & (batch->lanes - 1);
     work.exists = work.block < nb_n_blocks(&batch->recipe);
     work.has_pixels = work.exists && work.band.sample.width > 0 && work.band.sample.height > 0;
-    work.sums = sums + (long)(work.block * batch->recipe.block_sums + batch->recipe.first_sum[pass]) * batch->n_slots + row->first_slot + slot;
+    work.sums = sums +
+                (long)(work.block * batch->recipe.block_sums + batch->recipe.first_sum[pass]) *
+                    batch->n_slots +
+                row->first_slot + slot;
     return work;
 }
 
@@ -77,7 +84,8 @@ KERNEL unpack(ARGUMENTS)
     const __global NbClPicture *picture = pictures + get_group_id(1);
     const NbPacking packing = picture->packing;
     const int n_pairs = (picture->width + 1) / 2;
-    const int x = (int)get_global_id(0) % n_pairs * 2, y = picture->top + (int)get_global_id(0) / n_pairs * 2;
+    const int x = (int)get_global_id(0) % n_pairs * 2,
+              y = picture->top + (int)get_global_id(0) / n_pairs * 2;
     const __global uchar *rows[6];
     int quad[6];
 
@@ -94,11 +102,13 @@ KERNEL unpack(ARGUMENTS)
     for (int i = 0; i < 6; i++) {
         const long start = i < 4 ? picture->luma_at : picture->chroma_at;
 
-        unpacked[start + (i < 4 ? y + i / 2 : y / 2) * picture->unpacked_stride + x + i % 2] = quad[i];
+        unpacked[start + (i < 4 ? y + i / 2 : y / 2) * picture->unpacked_stride + x + i % 2] =
+            quad[i];
     }
 }
 
-NB_INLINE void measure_cells(const NbClBatch *batch, const Work *work, int n_sums, __local int *shared)
+NB_INLINE void measure_cells(const NbClBatch *batch, const Work *work, int n_sums,
+                             __local int *shared)
 {
     const NbRect block = nb_block(&work->band, work->block);
     const int n_columns = nb_ceil_div(block.width, NB_CELL);
@@ -106,7 +116,8 @@ NB_INLINE void measure_cells(const NbClBatch *batch, const Work *work, int n_sum
     __local int *own = shared + get_local_id(0);
     int totals[NB_DETAIL_SUMS] = {0};
 
-    for (int cell = nb_cell_rows_above(block, work->band.top) * n_columns + work->lane; cell < end; cell += batch->lanes)
+    for (int cell = nb_cell_rows_above(block, work->band.top) * n_columns + work->lane; cell < end;
+         cell += batch->lanes)
         nb_cell_add(&work->planes, block, cell % n_columns, cell / n_columns, n_sums, totals);
     NB_UNROLLED
     for (int i = 0; i < n_sums; i++)
@@ -137,8 +148,8 @@ KERNEL detail(ARGUMENTS)
     measure_cells(&batch, &work, NB_DETAIL_SUMS, shared);
 }
 
-NB_INLINE void add_up_lanes(const NbClBatch *batch, const Work *work, const long *totals, int n_sums,
-                            __local long *shared)
+NB_INLINE void add_up_lanes(const NbClBatch *batch, const Work *work, const long *totals,
+                            int n_sums, __local long *shared)
 {
     __local long *own = shared + get_local_id(0);
 
@@ -160,7 +171,8 @@ NB_INLINE void add_up_lanes(const NbClBatch *batch, const Work *work, const long
     for (int across = min(n_lanes, 1 << (31 - clz(max((rect).width, 1)))),                         \
              y = (rect).y + (work).lane / across;                                                  \
          (work).has_pixels && y < (rect).y + (rect).height; y += (n_lanes) / across)               \
-        for (int x = (rect).x + ((work).lane & (across - 1)); x < (rect).x + (rect).width; x += across)
+        for (int x = (rect).x + ((work).lane & (across - 1)); x < (rect).x + (rect).width;         \
+             x += across)
 
 KERNEL mean(ARGUMENTS)
 {
@@ -172,8 +184,8 @@ KERNEL mean(ARGUMENTS)
     for (int plane = 0; plane < 3; plane++) {
         const NbRect rect = nb_mean_rect(&work.band, nb_block(&work.band, work.block), plane);
 
-        FOR_EACH_PIXEL (x, y, rect, work, batch.lanes)
-            totals[plane] += *nb_pixel(&work.planes, plane, x, y);
+        FOR_EACH_PIXEL(x, y, rect, work, batch.lanes)
+        totals[plane] += *nb_pixel(&work.planes, plane, x, y);
         if (plane < 2 && work.lane == 0 && work.has_pixels)
             totals[3 + plane] = rect.width * rect.height;
     }
@@ -187,7 +199,8 @@ KERNEL gradient(ARGUMENTS)
     const NbRect window = nb_gradient_window(&work.band, work.block);
     long totals[NB_GRADIENT_SUMS] = {0};
 
-    FOR_EACH_PIXEL (x, y, window, work, batch.lanes) {
+    FOR_EACH_PIXEL(x, y, window, work, batch.lanes)
+    {
         const int weight = nb_gradient_row_weight(&work.band, work.block, y) *
                            nb_gradient_column_weight(&work.band, work.block, x);
 
@@ -211,7 +224,8 @@ KERNEL mode(ARGUMENTS)
         counts[key] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     /* Runs of one colour are the rule, and would queue up at one counter. */
-    FOR_EACH_PIXEL (x, y, block, work, NB_CL_GROUP) {
+    FOR_EACH_PIXEL(x, y, block, work, NB_CL_GROUP)
+    {
         const int key = nb_mode_key(&work.planes, x, y);
 
         if (key != last_key) {
@@ -231,7 +245,8 @@ KERNEL mode(ARGUMENTS)
         for (int lane = 0; lane < NB_CL_GROUP; lane++)
             best = max(best, bests[lane]);
         /* With nothing counted the key is 0, which adds nothing to the other bands. */
-        work.sums[(long)work.lane * batch.n_slots] = nb_mode_value(NB_MODE_KEYS - 1 - (int)(best % NB_MODE_KEYS), work.lane);
+        work.sums[(long)work.lane * batch.n_slots] =
+            nb_mode_value(NB_MODE_KEYS - 1 - (int)(best % NB_MODE_KEYS), work.lane);
     }
 }
 

@@ -41,7 +41,8 @@ NB_INLINE void nb_load_rows(const __global float *from, float *to)
 NB_INLINE NbSheet own_columns(__global float *rows, int n_columns, int first_row)
 {
     const NbSheet sheet = {
-        rows + (long)first_row * n_columns + get_group_id(0) * NB_SPAN * NB_SPAN_STEP + get_local_id(0) * NB_LANES,
+        rows + (long)first_row * n_columns + get_group_id(0) * NB_SPAN * NB_SPAN_STEP +
+            get_local_id(0) * NB_LANES,
         n_columns,
     };
 

@@ -11,7 +11,7 @@
 
 /* The rows of a picture that the device holds. Offsets are those that row 0 would have. */
 typedef struct NbClPicture {
-    nb_long at[3], strides[3]; /* By component, in the input. */
+    nb_long at[3], strides[3];                   /* By component, in the input. */
     nb_long luma_at, chroma_at, unpacked_stride; /* As NV12; the stride is 0 if read in place. */
     NbPacking packing;
     NbCorrection colour;
@@ -28,7 +28,7 @@ typedef struct NbClRow {
 
 typedef struct NbClBatch {
     NbMeasuring recipe;
-    
+
     int rows_at;     /* In bytes from the start of the table, where the pictures are. */
     int n_slots;     /* The stride of the sums. */
     int n_columns;   /* The stride of the sheet. */

@@ -25,9 +25,11 @@ void nb_cl_layout_clear(NbClLayout *layout)
 static gsize bytes_per_sample(const NbTask *task)
 {
     const NbScoring *scoring = task->model ? task->model->scoring : NULL;
-    const gsize sheet = scoring ? scoring->n_rows + scoring->n_features : task->measuring.n_features;
+    const gsize sheet =
+        scoring ? scoring->n_rows + scoring->n_features : task->measuring.n_features;
 
-    return MAX(sheet * sizeof(float), task->kind == NB_TASK_VECTORS ? 0 : nb_task_n_sums(task) * sizeof(gint64));
+    return MAX(sheet * sizeof(float),
+               task->kind == NB_TASK_VECTORS ? 0 : nb_task_n_sums(task) * sizeof(gint64));
 }
 
 static void choose_items(NbClLayout *layout, const NbTask *task, NbRange range, double most_work)
@@ -36,7 +38,8 @@ static void choose_items(NbClLayout *layout, const NbTask *task, NbRange range, 
     gsize n_samples = 0, n_pixels = 0;
 
     layout->items = (NbRange){range.first, 0};
-    while (layout->items.count < MIN(range.count, MOST_ITEMS) && nb_range_work(task->job.work, layout->items) < most_work) {
+    while (layout->items.count < MIN(range.count, MOST_ITEMS) &&
+           nb_range_work(task->job.work, layout->items) < most_work) {
         const guint item = range.first + layout->items.count;
         gsize first_sample;
 
@@ -44,7 +47,8 @@ static void choose_items(NbClLayout *layout, const NbTask *task, NbRange range, 
         if (task->kind != NB_TASK_VECTORS) {
             const NbRow *row = nb_plan_item(&task->plan, item);
 
-            n_pixels += (gsize)nb_plan_picture(&task->plan, row)->width * (row->strip.bottom - row->strip.top);
+            n_pixels += (gsize)nb_plan_picture(&task->plan, row)->width *
+                        (row->strip.bottom - row->strip.top);
         }
         if (layout->items.count > 0 && (n_samples > most_samples || n_pixels > MOST_PIXELS))
             break;
@@ -85,7 +89,8 @@ static void add_piece(NbClLayout *layout, const NbPicture *source, int plane)
 
     for (int c = 0; c < 3; c++) {
         const gsize last = (source->width - 1) >> (c > 0 ? packing->x_shift : 0);
-        const gsize end = packing->offsets[c] + last * packing->steps[c] + (packing->spare_bits ? 2 : 1);
+        const gsize end =
+            packing->offsets[c] + last * packing->steps[c] + (packing->spare_bits ? 2 : 1);
 
         if (packing->planes[c] == plane)
             piece.row_bytes = MAX(piece.row_bytes, end);
@@ -122,16 +127,19 @@ static void add_row(NbClLayout *layout, const NbRow *source, int first_column)
 {
     const NbMeasuring *recipe = &layout->batch.recipe;
     const NbStrip *strip = &source->strip;
-    const NbClRow row = {*strip, (int)layout->pictures->len - 1, layout->batch.n_slots, first_column};
+    const NbClRow row = {*strip, (int)layout->pictures->len - 1, layout->batch.n_slots,
+                         first_column};
     const NbRect reach = nb_row_reach(source, recipe);
-    const int block_height = MIN(nb_ceil_div(strip->rect.height, recipe->block_rows), strip->bottom - strip->top);
+    const int block_height =
+        MIN(nb_ceil_div(strip->rect.height, recipe->block_rows), strip->bottom - strip->top);
     NbClPicture *picture = last_picture(layout);
 
     picture->top = MIN(picture->top, reach.y);
     picture->bottom = MAX(picture->bottom, reach.y + reach.height);
     layout->batch.n_slots += nb_strip_slots(strip);
     layout->most_slots = MAX(layout->most_slots, nb_strip_slots(strip));
-    layout->most_block_pixels = MAX(layout->most_block_pixels, nb_ceil_div(strip->step, recipe->block_columns) * block_height);
+    layout->most_block_pixels = MAX(layout->most_block_pixels,
+                                    nb_ceil_div(strip->step, recipe->block_columns) * block_height);
     g_array_append_val(layout->rows, row);
 }
 
@@ -160,14 +168,16 @@ static void add_rows(NbClLayout *layout, const NbPlan *plan)
 void nb_cl_layout_make(NbClLayout *layout, const NbTask *task, NbRange range, double most_work)
 {
     *layout = (NbClLayout){
-        .batch = {.recipe = task->measuring, .feature_row = task->model ? task->model->scoring->n_rows : 0},
+        .batch = {.recipe = task->measuring,
+                  .feature_row = task->model ? task->model->scoring->n_rows : 0},
         .pictures = g_array_set_size(layout->pictures, 0),
         .rows = g_array_set_size(layout->rows, 0),
         .pieces = g_array_set_size(layout->pieces, 0),
     };
     choose_items(layout, task, range, most_work);
     /* An odd number of units, so that a column is spread over a cache's sets. */
-    layout->batch.n_columns = (nb_ceil_div(layout->n_samples, NB_CL_COLUMN_UNIT) | 1) * NB_CL_COLUMN_UNIT;
+    layout->batch.n_columns =
+        (nb_ceil_div(layout->n_samples, NB_CL_COLUMN_UNIT) | 1) * NB_CL_COLUMN_UNIT;
     if (task->kind != NB_TASK_VECTORS)
         add_rows(layout, &task->plan);
     layout->batch.rows_at = (int)(layout->pictures->len * sizeof(NbClPicture));
@@ -181,7 +191,8 @@ void nb_cl_layout_place_pictures(NbClLayout *layout)
 
         for (int c = 0; c < 3; c++) {
             if (picture->packing.planes[c] == piece->plane) {
-                picture->at[c] = piece->to - piece->first_row * piece->to_stride + picture->packing.offsets[c];
+                picture->at[c] =
+                    piece->to - piece->first_row * piece->to_stride + picture->packing.offsets[c];
                 picture->strides[c] = piece->to_stride;
             }
         }

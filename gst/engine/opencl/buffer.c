@@ -9,10 +9,12 @@ static gboolean is_svm(const NbClBuffer *buffer)
     return buffer->kind == NB_CL_SVM_FINE || buffer->kind == NB_CL_SVM_COARSE;
 }
 
-static guint8 *map_object(cl_mem object, const NbClQueue *queue, cl_map_flags flags, gsize size, GError **error)
+static guint8 *map_object(cl_mem object, const NbClQueue *queue, cl_map_flags flags, gsize size,
+                          GError **error)
 {
     cl_int status;
-    guint8 *mapped = clEnqueueMapBuffer(queue->id, object, CL_TRUE, flags, 0, size, 0, NULL, NULL, &status);
+    guint8 *mapped =
+        clEnqueueMapBuffer(queue->id, object, CL_TRUE, flags, 0, size, 0, NULL, NULL, &status);
 
     return nb_cl_check(status, "clEnqueueMapBuffer", error) ? mapped : NULL;
 }
@@ -27,17 +29,22 @@ static gboolean allocate(NbClBuffer *buffer, const NbClQueue *queue, gsize size,
         return buffer->pointer || nb_cl_check(CL_OUT_OF_HOST_MEMORY, "malloc", error);
     }
     if (is_svm(buffer)) {
-        const cl_svm_mem_flags grain = buffer->kind == NB_CL_SVM_FINE ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
+        const cl_svm_mem_flags grain =
+            buffer->kind == NB_CL_SVM_FINE ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
 
         buffer->pointer = clSVMAlloc(queue->context, CL_MEM_READ_WRITE | grain, size, ALIGNMENT);
-        return buffer->pointer || nb_cl_check(CL_MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc", error);
+        return buffer->pointer ||
+               nb_cl_check(CL_MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc", error);
     }
-    buffer->object = clCreateBuffer(queue->context, CL_MEM_READ_WRITE | (pinned ? CL_MEM_ALLOC_HOST_PTR : 0), size, NULL, &status);
+    buffer->object =
+        clCreateBuffer(queue->context, CL_MEM_READ_WRITE | (pinned ? CL_MEM_ALLOC_HOST_PTR : 0),
+                       size, NULL, &status);
     if (!nb_cl_check(status, "clCreateBuffer", error))
         return FALSE;
     /* OpenCL has no word for pinned memory; drivers give it for a buffer that stays mapped. */
     if (pinned)
-        buffer->pointer = map_object(buffer->object, queue, CL_MAP_READ | CL_MAP_WRITE, size, error);
+        buffer->pointer =
+            map_object(buffer->object, queue, CL_MAP_READ | CL_MAP_WRITE, size, error);
     return !pinned || buffer->pointer;
 }
 
@@ -54,7 +61,8 @@ void nb_cl_buffer_clear(NbClBuffer *buffer, const NbClQueue *queue)
     *buffer = (NbClBuffer){.kind = buffer->kind};
 }
 
-gboolean nb_cl_buffer_reserve(NbClBuffer *buffer, const NbClQueue *queue, gsize size, GError **error)
+gboolean nb_cl_buffer_reserve(NbClBuffer *buffer, const NbClQueue *queue, gsize size,
+                              GError **error)
 {
     /* A share that creeps upwards should not allocate on every frame. */
     const gsize roomy = (MAX(size, buffer->size + buffer->size / 2) / GRANULE + 1) * GRANULE;
@@ -77,12 +85,14 @@ gboolean nb_cl_buffer_bind(const NbClBuffer *buffer, cl_kernel kernel, guint ind
     return NB_CL(error, clSetKernelArg, kernel, index, sizeof(cl_mem), &buffer->object);
 }
 
-guint8 *nb_cl_buffer_map(const NbClBuffer *buffer, const NbClQueue *queue, gsize size, GError **error)
+guint8 *nb_cl_buffer_map(const NbClBuffer *buffer, const NbClQueue *queue, gsize size,
+                         GError **error)
 {
     if (buffer->kind == NB_CL_PLAIN)
         return map_object(buffer->object, queue, CL_MAP_WRITE_INVALIDATE_REGION, size, error);
     if (buffer->kind == NB_CL_SVM_COARSE &&
-        !NB_CL(error, clEnqueueSVMMap, queue->id, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, buffer->pointer, size, 0, NULL, NULL))
+        !NB_CL(error, clEnqueueSVMMap, queue->id, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION,
+               buffer->pointer, size, 0, NULL, NULL))
         return NULL;
     return buffer->pointer;
 }
@@ -91,20 +101,25 @@ gboolean nb_cl_buffer_unmap(const NbClBuffer *buffer, const NbClQueue *queue, gu
                             GError **error)
 {
     if (buffer->object)
-        return NB_CL(error, clEnqueueUnmapMemObject, queue->id, buffer->object, mapped, 0, NULL, NULL);
-    return buffer->kind != NB_CL_SVM_COARSE || NB_CL(error, clEnqueueSVMUnmap, queue->id, mapped, 0, NULL, NULL);
+        return NB_CL(error, clEnqueueUnmapMemObject, queue->id, buffer->object, mapped, 0, NULL,
+                     NULL);
+    return buffer->kind != NB_CL_SVM_COARSE ||
+           NB_CL(error, clEnqueueSVMUnmap, queue->id, mapped, 0, NULL, NULL);
 }
 
 gboolean nb_cl_buffer_write(const NbClBuffer *buffer, const NbClQueue *queue, gsize offset,
                             const void *from, gsize size, GError **error)
 {
     if (is_svm(buffer))
-        return NB_CL(error, clEnqueueSVMMemcpy, queue->id, CL_FALSE, buffer->pointer + offset, from, size, 0, NULL, NULL);
-    return NB_CL(error, clEnqueueWriteBuffer, queue->id, buffer->object, CL_FALSE, offset, size, from, 0, NULL, NULL);
+        return NB_CL(error, clEnqueueSVMMemcpy, queue->id, CL_FALSE, buffer->pointer + offset, from,
+                     size, 0, NULL, NULL);
+    return NB_CL(error, clEnqueueWriteBuffer, queue->id, buffer->object, CL_FALSE, offset, size,
+                 from, 0, NULL, NULL);
 }
 
 gboolean nb_cl_buffer_read(const NbClBuffer *buffer, const NbClQueue *queue, gsize offset, void *to,
                            gsize size, GError **error)
 {
-    return NB_CL(error, clEnqueueReadBuffer, queue->id, buffer->object, CL_FALSE, offset, size, to, 0, NULL, NULL);
+    return NB_CL(error, clEnqueueReadBuffer, queue->id, buffer->object, CL_FALSE, offset, size, to,
+                 0, NULL, NULL);
 }

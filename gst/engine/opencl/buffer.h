@@ -4,11 +4,11 @@
 #include "engine/opencl/context.h"
 
 typedef enum NbClKind {
-    NB_CL_PLAIN,      /* A buffer object. */
+    NB_CL_PLAIN, /* A buffer object. */
     NB_CL_SVM_FINE,
     NB_CL_SVM_COARSE,
-    NB_CL_PINNED,     /* Host memory that the device can copy from without the CPU. */
-    NB_CL_HOST,       /* Any host memory. */
+    NB_CL_PINNED, /* Host memory that the device can copy from without the CPU. */
+    NB_CL_HOST,   /* Any host memory. */
 } NbClKind;
 
 /* Zero but for `kind`, it is empty. */
@@ -25,13 +25,15 @@ typedef struct NbClQueue {
 } NbClQueue;
 
 /* These two need the queue to have finished with the buffer. Growing loses the contents. */
-gboolean nb_cl_buffer_reserve(NbClBuffer *buffer, const NbClQueue *queue, gsize size, GError **error);
+gboolean nb_cl_buffer_reserve(NbClBuffer *buffer, const NbClQueue *queue, gsize size,
+                              GError **error);
 void nb_cl_buffer_clear(NbClBuffer *buffer, const NbClQueue *queue);
 
 gboolean nb_cl_buffer_bind(const NbClBuffer *buffer, cl_kernel kernel, guint index, GError **error);
 
 /* Lends the host the first `size` bytes to overwrite; NULL on failure. */
-guint8 *nb_cl_buffer_map(const NbClBuffer *buffer, const NbClQueue *queue, gsize size, GError **error);
+guint8 *nb_cl_buffer_map(const NbClBuffer *buffer, const NbClQueue *queue, gsize size,
+                         GError **error);
 gboolean nb_cl_buffer_unmap(const NbClBuffer *buffer, const NbClQueue *queue, guint8 *mapped,
                             GError **error);
 

@@ -52,13 +52,16 @@ static void station_init(NbClStation *station, const NbDevice *device)
 {
     nb_cl_layout_init(&station->layout);
     station->input.kind = input_kinds[device->memory];
-    station->outbox.kind = station->table_outbox.kind = station->inbox.kind = device->info->discrete ? NB_CL_PINNED : NB_CL_HOST;
+    station->outbox.kind = station->table_outbox.kind = station->inbox.kind =
+        device->info->discrete ? NB_CL_PINNED : NB_CL_HOST;
 }
 
 static void device_free(NbClDevice *device)
 {
-    for (NbClStation *station = device->stations; station < device->stations + NB_CL_N_STATIONS; station++) {
-        NbClBuffer *buffers[] = {&station->input, &station->table, &station->unpacked, &station->sums, &station->sheet};
+    for (NbClStation *station = device->stations; station < device->stations + NB_CL_N_STATIONS;
+         station++) {
+        NbClBuffer *buffers[] = {&station->input, &station->table, &station->unpacked,
+                                 &station->sums, &station->sheet};
 
         for (gsize i = 0; i < G_N_ELEMENTS(buffers); i++)
             nb_cl_buffer_clear(buffers[i], &station->queue);
@@ -80,7 +83,8 @@ static gboolean start(NbClDevice *device, GError **error)
     for (int i = 0; i < NB_CL_N_STATIONS; i++) {
         cl_int status;
 
-        device->stations[i].queue = (NbClQueue){context, clCreateCommandQueue(context, info->id, 0, &status)};
+        device->stations[i].queue =
+            (NbClQueue){context, clCreateCommandQueue(context, info->id, 0, &status)};
         if (!nb_cl_check(status, "clCreateCommandQueue", error))
             return FALSE;
     }
@@ -93,7 +97,8 @@ static void offer_heap(NbClDevice *device)
 {
     const gboolean fine = device->base.memory == NB_MEMORY_SVM_FINE;
 
-    device->heap = (NbFrameHeap){fine ? NB_CL_SVM_FINE : NB_CL_PINNED, device->stations[0].queue, device->base.worker, g_ptr_array_new()};
+    device->heap = (NbFrameHeap){fine ? NB_CL_SVM_FINE : NB_CL_PINNED, device->stations[0].queue,
+                                 device->base.worker, g_ptr_array_new()};
     if (fine || device->base.info->discrete)
         device->base.heap = &device->heap;
 }
@@ -116,7 +121,8 @@ static void open_device(gpointer data)
         return;
     }
     offer_heap(device);
-    nb_log("%s (%s) is ready, with memory %s", opening->info->name, opening->info->description, nb_memory_names[opening->memory]);
+    nb_log("%s (%s) is ready, with memory %s", opening->info->name, opening->info->description,
+           nb_memory_names[opening->memory]);
     pthread_mutex_lock(&devices_lock);
     devices = g_slist_prepend(devices, device);
     pthread_mutex_unlock(&devices_lock);
@@ -134,7 +140,8 @@ static void opening_free(gpointer data)
 /* Fine-grain memory on a discrete GPU is read over the bus, cell by cell. */
 static NbMemory fastest_memory(const NbDeviceInfo *info)
 {
-    return !info->discrete && info->memories & 1U << NB_MEMORY_SVM_FINE ? NB_MEMORY_SVM_FINE : NB_MEMORY_BUFFER;
+    return !info->discrete && info->memories & 1U << NB_MEMORY_SVM_FINE ? NB_MEMORY_SVM_FINE
+                                                                        : NB_MEMORY_BUFFER;
 }
 
 static NbClDevice *open_on_worker(const NbDeviceInfo *info, NbMemory memory, GError **error)
@@ -166,7 +173,8 @@ NbDevice *nb_cl_device_open(const NbDeviceInfo *info, NbMemory memory, GError **
     if (memory == NB_MEMORY_AUTO)
         memory = fastest_memory(info);
     if (!(info->memories & 1U << memory)) {
-        g_set_error(error, NB_ERROR, NB_ERROR_DEVICE, "%s (%s) has no %s memory; use memory auto", info->name, info->description, nb_memory_names[memory]);
+        g_set_error(error, NB_ERROR, NB_ERROR_DEVICE, "%s (%s) has no %s memory; use memory auto",
+                    info->name, info->description, nb_memory_names[memory]);
         return NULL;
     }
     device = find_device(info, memory);
@@ -182,7 +190,8 @@ static void evict_models(NbClDevice *device, gsize size)
 {
     for (GList *link = device->models.head; link; link = link->next)
         size += ((ModelCopy *)link->data)->buffer.size;
-    while (device->models.length >= MOST_MODELS || (device->models.length > 0 && size > MOST_MODEL_BYTES)) {
+    while (device->models.length >= MOST_MODELS ||
+           (device->models.length > 0 && size > MOST_MODEL_BYTES)) {
         g_autofree ModelCopy *copy = g_queue_pop_tail(&device->models);
 
         size -= copy->buffer.size;
@@ -207,7 +216,8 @@ const NbClBuffer *nb_cl_device_model(NbClDevice *device, const NbPacked *model, 
     copy = g_new0(ModelCopy, 1);
     copy->serial = model->serial;
     if (!nb_cl_buffer_reserve(&copy->buffer, queue, model->size, error) ||
-        !NB_CL(error, clEnqueueWriteBuffer, queue->id, copy->buffer.object, CL_TRUE, 0, model->size, model->scoring, 0, NULL, NULL) ||
+        !NB_CL(error, clEnqueueWriteBuffer, queue->id, copy->buffer.object, CL_TRUE, 0, model->size,
+               model->scoring, 0, NULL, NULL) ||
         /* The other queue will read it too, and a blocking write only frees the host's memory. */
         !NB_CL(error, clFinish, queue->id)) {
         nb_cl_buffer_clear(&copy->buffer, queue);

@@ -13,8 +13,8 @@ typedef struct NbClStation {
     NbClQueue queue;
     NbClLayout layout;
     gboolean busy;
-    NbClBuffer input;            /* Of the device's kind of memory. */
-    const NbClBuffer *pixels;    /* `input`, or a frame that is read where it lies. */
+    NbClBuffer input;         /* Of the device's kind of memory. */
+    const NbClBuffer *pixels; /* `input`, or a frame that is read where it lies. */
     NbClBuffer table, unpacked, sums, sheet;
     NbClBuffer outbox, table_outbox, inbox; /* On the host. */
     gsize table_size;                       /* What `table` already holds, from `table_outbox`. */

@@ -11,11 +11,14 @@ typedef struct Programs {
 } Programs;
 
 static const char *const kernel_names[NB_CL_N_KERNELS] = {
-    "unpack", "texture", "detail", "mode", "mean", "gradient", "features", "axes", "centres", "labels",
+    "unpack",   "texture",  "detail", "mode",    "mean",
+    "gradient", "features", "axes",   "centres", "labels",
 };
 
-static const NbClShape gpu_shape = {.lanes = 1, .span = 2, .rows = 8, .width = 32, .workers = 8, .cells_per_item = 1};
-static const NbClShape cpu_shape = {.lanes = 8, .span = 4, .rows = 2, .width = 1, .workers = 1, .cells_per_item = 64};
+static const NbClShape gpu_shape = {
+    .lanes = 1, .span = 2, .rows = 8, .width = 32, .workers = 8, .cells_per_item = 1};
+static const NbClShape cpu_shape = {
+    .lanes = 8, .span = 4, .rows = 2, .width = 1, .workers = 1, .cells_per_item = 64};
 
 static NbClShape shape_for(const NbDeviceInfo *device)
 {
@@ -45,9 +48,12 @@ static Programs *programs_of(const NbDeviceInfo *device)
     return programs;
 }
 
-static gboolean build(Programs *programs, const NbDeviceInfo *device, NbClShape shape, GError **error)
+static gboolean build(Programs *programs, const NbDeviceInfo *device, NbClShape shape,
+                      GError **error)
 {
-    g_autofree char *options = g_strdup_printf("-DNB_LANES=%d -DNB_SPAN=%d -DNB_ROWS=%d -DNB_WIDTH=%d -DNB_N_WORKERS=%d", shape.lanes, shape.span, shape.rows, shape.width, shape.workers);
+    g_autofree char *options =
+        g_strdup_printf("-DNB_LANES=%d -DNB_SPAN=%d -DNB_ROWS=%d -DNB_WIDTH=%d -DNB_N_WORKERS=%d",
+                        shape.lanes, shape.span, shape.rows, shape.width, shape.workers);
     const double started = nb_now();
 
     if (!programs->measure)
@@ -68,7 +74,8 @@ gboolean nb_cl_kernels_init(NbClKernels *kernels, const NbDeviceInfo *device, GE
     for (int i = 0; i < NB_CL_N_KERNELS; i++) {
         cl_int status;
 
-        kernels->kernels[i] = clCreateKernel(i < NB_CL_AXES ? programs->measure : programs->score, kernel_names[i], &status);
+        kernels->kernels[i] = clCreateKernel(i < NB_CL_AXES ? programs->measure : programs->score,
+                                             kernel_names[i], &status);
         if (!nb_cl_check(status, "clCreateKernel", error))
             return FALSE;
     }

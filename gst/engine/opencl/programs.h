@@ -1,4 +1,5 @@
-/* A device's compiled kernels, and the shape of their launches. Only the device's thread uses these. */
+/* A device's compiled kernels, and the shape of their launches. Only the device's thread uses
+ * these. */
 #pragma once
 
 #include "engine/opencl/context.h"

@@ -19,7 +19,8 @@ static Wanted wanted_rows(const NbTask *task)
     Wanted wanted = {0};
 
     if (task->model)
-        wanted.n_results = NB_ROW_CLASSES + (task->output.probabilities ? task->model->scoring->n_classes : 0);
+        wanted.n_results =
+            NB_ROW_CLASSES + (task->output.probabilities ? task->model->scoring->n_classes : 0);
     if (task->output.features && task->kind == NB_TASK_SAMPLES)
         wanted.n_features = task->measuring.n_features;
     return wanted;
@@ -37,22 +38,32 @@ static gboolean reserve(const NbTask *task, NbClStation *station, GError **error
     const gboolean bands = task->kind == NB_TASK_BANDS;
     const Wanted wanted = wanted_rows(task);
     const gsize row_bytes = layout->batch.n_columns * sizeof(float);
-    const gsize n_features = task->model ? task->model->scoring->n_features : task->measuring.n_features;
+    const gsize n_features =
+        task->model ? task->model->scoring->n_features : task->measuring.n_features;
 
     return nb_cl_buffer_reserve(&station->unpacked, queue, layout->unpacked_bytes, error) &&
            nb_cl_buffer_reserve(&station->sums, queue, sums_size(task, layout), error) &&
-           nb_cl_buffer_reserve(&station->sheet, queue, bands ? 0 : (layout->batch.feature_row + n_features) * row_bytes, error) &&
-           nb_cl_buffer_reserve(&station->inbox, queue, bands ? sums_size(task, layout) : (wanted.n_results + wanted.n_features) * row_bytes, error);
+           nb_cl_buffer_reserve(&station->sheet, queue,
+                                bands ? 0 : (layout->batch.feature_row + n_features) * row_bytes,
+                                error) &&
+           nb_cl_buffer_reserve(&station->inbox, queue,
+                                bands ? sums_size(task, layout)
+                                      : (wanted.n_results + wanted.n_features) * row_bytes,
+                                error);
 }
 
-static gboolean fetch_rows(NbClStation *station, gsize first_row, gsize n_rows, gsize to_row, GError **error)
+static gboolean fetch_rows(NbClStation *station, gsize first_row, gsize n_rows, gsize to_row,
+                           GError **error)
 {
     const gsize row_bytes = station->layout.batch.n_columns * sizeof(float);
 
-    return n_rows == 0 || nb_cl_buffer_read(&station->sheet, &station->queue, first_row * row_bytes, station->inbox.pointer + to_row * row_bytes, n_rows * row_bytes, error);
+    return n_rows == 0 || nb_cl_buffer_read(&station->sheet, &station->queue, first_row * row_bytes,
+                                            station->inbox.pointer + to_row * row_bytes,
+                                            n_rows * row_bytes, error);
 }
 
-static gboolean enqueue(NbClStation *station, NbTicket *ticket, const NbClBuffer *model, GError **error)
+static gboolean enqueue(NbClStation *station, NbTicket *ticket, const NbClBuffer *model,
+                        GError **error)
 {
     NbClDevice *device = (NbClDevice *)ticket->device;
     const NbTask *task = (const NbTask *)ticket->job;
@@ -69,10 +80,12 @@ static gboolean enqueue(NbClStation *station, NbTicket *ticket, const NbClBuffer
         return FALSE;
     }
     if (task->kind == NB_TASK_BANDS)
-        return n_sums == 0 || nb_cl_buffer_read(&station->sums, &station->queue, 0, station->inbox.pointer, n_sums, error);
+        return n_sums == 0 || nb_cl_buffer_read(&station->sums, &station->queue, 0,
+                                                station->inbox.pointer, n_sums, error);
     return (!model || nb_cl_launch_scoring(device, station, task->model->scoring, model, error)) &&
            fetch_rows(station, 0, wanted.n_results, 0, error) &&
-           fetch_rows(station, station->layout.batch.feature_row, wanted.n_features, wanted.n_results, error);
+           fetch_rows(station, station->layout.batch.feature_row, wanted.n_features,
+                      wanted.n_results, error);
 }
 
 static void commit_bands(const NbTask *task, const NbClLayout *layout, const gint64 *sums)
@@ -97,7 +110,8 @@ static void commit_samples(const NbTask *task, const NbClLayout *layout, const f
         if (wanted.n_results)
             nb_task_emit_results(task, column, stride, n, first_sample);
         if (wanted.n_features)
-            nb_task_emit_features(task, column + wanted.n_results * stride, stride, n, first_sample);
+            nb_task_emit_features(task, column + wanted.n_results * stride, stride, n,
+                                  first_sample);
         column += n;
     }
 }
@@ -132,7 +146,8 @@ static double batch_work(const NbTicket *ticket, NbRange range)
 
         n_pixels += (gsize)strip->rect.width * (strip->bottom - strip->top);
     }
-    return nb_range_work(task->job.work, range) / (double)CLAMP(n_pixels / LEAST_OVERLAPPED_PIXELS, 1, MOST_OVERLAPPED_BATCHES);
+    return nb_range_work(task->job.work, range) /
+           (double)CLAMP(n_pixels / LEAST_OVERLAPPED_PIXELS, 1, MOST_OVERLAPPED_BATCHES);
 }
 
 static gboolean run_batches(NbTicket *ticket, NbRange range, GError **error)
