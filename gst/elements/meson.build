@@ -57,6 +57,7 @@ plugin_sources += files(
 plugin_deps += overlay_dep
 
 plugin = shared_module('gstnbclassify', plugin_sources,
+  c_args: vector_args,
   dependencies: plugin_deps,
   gnu_symbol_visibility: 'hidden',
   install: true,

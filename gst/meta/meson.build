@@ -1,9 +1,12 @@
 meta_headers = files('meta.h', 'nbclassify.h', 'result.h')
 meta_deps = [gst_dep, gst_video_dep, m_dep]
+# At -O2, GCC vectorises no loop whose length it does not know.
+vector_args = cc.get_supported_arguments('-ftree-vectorize', '-fvect-cost-model=dynamic')
 
 # Linked into the library and into whatever makes results, so that the library exports only the
 # public API.
 meta_private_lib = static_library('meta-private', 'build.c', 'layout.c', 'summary.c', 'text.c',
+  c_args: vector_args,
   include_directories: includes,
   dependencies: meta_deps,
   gnu_symbol_visibility: 'hidden',

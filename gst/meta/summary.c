@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define LANES 8
+#define COUNTERS 8
 #define MAX_LABELS (2 + 255) /* Skipped, unknown and the classes. */
 
 typedef struct Mean {
@@ -18,17 +18,23 @@ static gsize count_tiles(const NbPart *part)
 }
 
 /* Neighbours mostly share their label, and one counter would make each wait for the last. */
-static void count_labels(const gint16 *labels, gsize n, guint n_classes, guint32 counts[][LANES])
+static void count_labels(const gint16 *labels, gsize n, guint n_classes, guint64 *totals)
 {
-    memset(counts, 0, sizeof counts[0] * (2 + n_classes));
+    guint32 counts[COUNTERS][MAX_LABELS];
+    for (guint counter = 0; counter < COUNTERS; counter++)
+        memset(counts[counter], 0, sizeof counts[0][0] * (2 + n_classes));
     gsize i = 0;
-    for (; i + LANES <= n; i += LANES) {
+    for (; i + COUNTERS <= n; i += COUNTERS) {
 #pragma GCC unroll 8
-        for (guint lane = 0; lane < LANES; lane++)
-            counts[2 + labels[i + lane]][lane]++;
+        for (guint counter = 0; counter < COUNTERS; counter++)
+            counts[counter][(gssize)2 + labels[i + counter]]++;
     }
     for (; i < n; i++)
-        counts[2 + labels[i]][0]++;
+        counts[0][2 + labels[i]]++;
+    for (guint counter = 0; counter < COUNTERS; counter++) {
+        for (guint j = 0; j <= n_classes; j++)
+            totals[j] += counts[counter][1 + j];
+    }
 }
 
 static guint64 count_flags(const guint8 *flags, gsize n)
@@ -63,14 +69,9 @@ static void count_pixels(NbPart *part, guint n_classes, const guint8 *untypical)
     const guint64 width = part->tile_size ? part->tile_size : (guint)part->width;
     const guint64 height = part->tile_size ? part->tile_size : (guint)part->height;
 
-    guint32 counts[MAX_LABELS][LANES];
-    count_labels(part->labels, n, n_classes, counts);
-    for (guint i = 0; i <= n_classes; i++) {
-        guint64 count = 0;
-        for (guint lane = 0; lane < LANES; lane++)
-            count += counts[1 + i][lane];
-        part->pixels[i] = count * width * height;
-    }
+    count_labels(part->labels, n, n_classes, part->pixels);
+    for (guint i = 0; i <= n_classes; i++)
+        part->pixels[i] *= width * height;
     part->untypical_pixels = untypical ? count_flags(untypical, n) * width * height : 0;
 
     const guint64 right = width * part->columns - part->width;
@@ -97,34 +98,24 @@ static void choose_label(NbPart *part, guint n_classes)
     }
 }
 
+/* In fixed point, where the order of adding is free and compilers may use vectors. */
 static void add_confidences(Mean *mean, const NbPart *part, int label)
 {
-    /* Short runs keep single precision exact enough, and have a length that compilers vectorise. */
     enum {
-        RUN = 8 * LANES
+        RUN = 240,
+        ONE = 1 << 24
     };
     const gsize n = count_tiles(part);
-    gsize i = 0;
-    for (; i + RUN <= n; i += RUN) {
-        float sums[LANES] = {0};
-        int counts[LANES] = {0};
-        for (gsize j = i; j < i + RUN; j += LANES) {
-            for (guint lane = 0; lane < LANES; lane++) {
-                const int match = part->labels[j + lane] == label;
-                sums[lane] += (float)match * part->confidences[j + lane];
-                counts[lane] += match;
-            }
+    for (gsize first = 0; first < n; first += RUN) {
+        guint32 sum = 0;
+        guint16 count = 0;
+        for (gsize i = first; i < MIN(first + RUN, n); i++) {
+            const gint16 match = (gint16) - (part->labels[i] == (gint16)label);
+            sum += (gint32)(part->confidences[i] * ONE) & match;
+            count -= match;
         }
-        for (guint lane = 0; lane < LANES; lane++) {
-            mean->sum += sums[lane];
-            mean->count += counts[lane];
-        }
-    }
-    for (; i < n; i++) {
-        if (part->labels[i] == label) {
-            mean->sum += part->confidences[i];
-            mean->count++;
-        }
+        mean->sum += (double)sum / ONE;
+        mean->count += count;
     }
 }
 

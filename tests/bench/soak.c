@@ -42,8 +42,13 @@ static void disturb(NbTestPipeline *pipeline, guint64 frame, const char *const *
                                        "video/x-raw,format=I420,width=64,height=200"};
     if (frame % SWAP_EVERY == 0)
         g_object_set(nb_test_child(pipeline, "classifier"), "model", models[frame % 3], NULL);
-    if (frame % CAPS_EVERY == 0)
-        gst_util_set_object_arg(G_OBJECT(nb_test_child(pipeline, "size")), "caps", caps[frame % 3]);
+    if (frame % CAPS_EVERY == 0) {
+        /* A capsfilter that delays keeps all its old caps, until its mode changes. */
+        GObject *size = G_OBJECT(nb_test_child(pipeline, "size"));
+        gst_util_set_object_arg(size, "caps-change-mode", "immediate");
+        gst_util_set_object_arg(size, "caps-change-mode", "delayed");
+        gst_util_set_object_arg(size, "caps", caps[frame % 3]);
+    }
     if (frame % SEEK_EVERY == 0)
         g_assert_true(gst_element_seek_simple(pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
                                               (gint64)(frame % 1000 * GST_SECOND)));
@@ -56,7 +61,7 @@ static gboolean stays_flat(guint64 n_frames, const char *devices)
                                   nb_test_model_file("two", NB_SCOPE_TILES, "dark,light"),
                                   nb_test_model_file("whole", NB_SCOPE_WHOLE, "dark,light")};
     g_autoptr(NbTestPipeline) pipeline = nb_test_pipeline(
-        "videotestsrc pattern=ball ! capsfilter name=size caps-change-mode=delayed ! "
+        "videotestsrc pattern=ball ! capsfilter name=size ! "
         "nbclassify name=classifier model=%s device=%s split=fixed smoothing=0.2 novelty=0.01 ! "
         "nbregions ! nboverlay ! queue max-size-buffers=4 ! nbexport detail=full ! "
         "appsink name=out sync=false max-buffers=4",
@@ -78,8 +83,20 @@ static gboolean stays_flat(guint64 n_frames, const char *devices)
            usage.threads <= early.threads + SPARE_THREADS && usage.descriptors <= early.descriptors;
 }
 
+/* The registry keeps a plugin that was loaded by hand, and its factories, to the end. */
+static void excuse_the_plugin(void)
+{
+    g_autoptr(GstPlugin) plugin = gst_registry_find_plugin(gst_registry_get(), "nbclassify");
+    GList *factories = gst_registry_get_feature_list_by_plugin(gst_registry_get(), "nbclassify");
+    GST_OBJECT_FLAG_SET(plugin, GST_OBJECT_FLAG_MAY_BE_LEAKED);
+    for (const GList *factory = factories; factory; factory = factory->next)
+        GST_OBJECT_FLAG_SET(factory->data, GST_OBJECT_FLAG_MAY_BE_LEAKED);
+    gst_plugin_feature_list_free(factories);
+}
+
 static guint count_leaks(void)
 {
+    excuse_the_plugin();
     g_autolist(GstTracer) tracers = gst_tracing_get_active_tracers();
     g_autoptr(GstStructure) live = NULL;
     g_assert_nonnull(tracers);

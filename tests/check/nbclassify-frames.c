@@ -71,6 +71,8 @@ static void test_novelty_makes_strange_tiles_unknown(void)
     g_assert_cmpfloat(gst_nb_result_get_untypical(result), ==, 0.25);
     nb_test_set(harness, "nbclassify", "novelty", "0.01");
     nb_assert_classifies(harness, "abcx", 1, "abc?");
+    nb_test_set(harness, "nbclassify", "novelty", "0.02");
+    nb_assert_classifies(harness, "xbca", 2, "?bca");
 }
 
 static void test_warns_once_of_an_untypical_stream(void)

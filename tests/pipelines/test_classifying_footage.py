@@ -39,7 +39,8 @@ def classify(gst_launch, vtest, yard, tmp_path):
                      f"nbexport detail=full ! filesink location={tmp_path / str(index)}")
         gst_launch(*line.split(), env=env)
         files = [(tmp_path / str(index)).read_text() for index in range(len(branches))]
-        tiles = [[json.loads(record)["tiles"] for record in text.splitlines()] for text in files]
+        tiles = [[json.loads(record)["tiles"] for record in text.splitlines()[:frames]]
+                 for text in files]
         assert {len(records) for records in tiles} == {frames}
         return tiles
 

@@ -23,7 +23,7 @@ struct NbLabeller {
     /* Scratch, one entry a sample. */
     gsize capacity;
     float *distances;
-    guint8 *untypical;
+    guint8 *untypical, *novel;
     float *probabilities; /* Only with smoothing. */
 };
 
@@ -44,6 +44,7 @@ static void unconfigure(NbLabeller *self)
     g_clear_pointer(&self->legend, nb_legend_unref);
     g_clear_pointer(&self->distances, g_free);
     g_clear_pointer(&self->untypical, g_free);
+    g_clear_pointer(&self->novel, g_free);
     g_clear_pointer(&self->probabilities, g_free);
     self->capacity = 0;
     nb_areas_clear(&self->areas);
@@ -96,6 +97,7 @@ static void reserve(NbLabeller *self, gsize n_samples)
     self->capacity = n_samples;
     self->distances = g_renew(float, self->distances, n_samples);
     self->untypical = g_renew(guint8, self->untypical, n_samples);
+    self->novel = g_renew(guint8, self->novel, n_samples);
     if (self->settings->smoothing > 0)
         self->probabilities =
             g_renew(float, self->probabilities, n_samples * self->model->n_classes);
@@ -111,24 +113,24 @@ static void renew_legend(NbLabeller *self, const NbEngineStats *stats)
                                  (const char *const *)self->model->classes, devices);
 }
 
-static void flag_untypical(guint8 *restrict flags, const gint16 *labels, const float *distances,
-                           gsize n, const float *bounds)
+static void flag_distant(guint8 *restrict flags, const NbSamples *samples, const float *distances,
+                         const float *bounds)
 {
+    const gint16 *labels = samples->labels;
+    const gsize n = samples->n;
 #pragma GCC unroll 4
     for (gsize i = 0; i < n; i++)
-        flags[i] = distances[i] > bounds[labels[i]];
+        flags[i] = distances[i] > (bounds + FIRST_CLASS)[labels[i]];
 }
 
 /* The label of unknown has every bit set, so these need no branch that a noisy picture would make
  * unpredictable. */
 G_STATIC_ASSERT(NB_LABEL_UNKNOWN == -1);
 
-static void reject_novel(gint16 *restrict labels, const float *distances, gsize n,
-                         const float *bounds)
+static void reject_flagged(gint16 *restrict labels, const guint8 *flags, gsize n)
 {
-#pragma GCC unroll 4
     for (gsize i = 0; i < n; i++)
-        labels[i] |= -(distances[i] > bounds[labels[i]]);
+        labels[i] |= -flags[i];
 }
 
 static void reject_unsure(gint16 *restrict labels, const float *confidences, gsize n,
@@ -141,11 +143,13 @@ static void reject_unsure(gint16 *restrict labels, const float *confidences, gsi
 static void decide(NbLabeller *self, GstNbResult *result, const NbSamples *samples, double elapsed)
 {
     const NbSettings *settings = self->settings;
-    flag_untypical(self->untypical, samples->labels, self->distances, samples->n,
-                   self->untypical_bounds + FIRST_CLASS);
-    if (settings->novelty > 0)
-        reject_novel(samples->labels, self->distances, samples->n,
-                     self->novelty_bounds + FIRST_CLASS);
+    flag_distant(self->untypical, samples, self->distances, self->untypical_bounds);
+    if (settings->novelty == NB_UNTYPICAL_NOVELTY) {
+        reject_flagged(samples->labels, self->untypical, samples->n);
+    } else if (settings->novelty > 0) {
+        flag_distant(self->novel, samples, self->distances, self->novelty_bounds);
+        reject_flagged(samples->labels, self->novel, samples->n);
+    }
     if (settings->smoothing > 0)
         nb_smoother_apply(&self->smoother, result, self->probabilities,
                           (float)-expm1(-elapsed / settings->smoothing));
