@@ -15,6 +15,7 @@ plugin_deps = [video_dep, meta_build_dep, gst_base_dep]
 
 plugin_sources += files(
   'classify/advice.c',
+  'classify/allocator.c',
   'classify/analytics.c',
   'classify/areas.c',
   'classify/caps.c',

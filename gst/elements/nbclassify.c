@@ -4,6 +4,7 @@
  *
  * This file is the element's life: properties, states, events, and which frames are classified. */
 #include "elements/classify/advice.h"
+#include "elements/classify/allocator.h"
 #include "elements/classify/analytics.h"
 #include "elements/classify/caps.h"
 #include "elements/classify/labeller.h"
@@ -31,6 +32,9 @@ typedef struct Stream {
 
     guint64 next_frame;
     GstNbResult *last; /* NULL if the next frame must be classified. */
+
+    NbFrameHeap *heap;
+    GstAllocator *allocator; /* Of `heap`. */
 } Stream;
 
 G_DECLARE_FINAL_TYPE(GstNbClassify, gst_nb_classify, GST, NB_CLASSIFY, GstBaseTransform)
@@ -133,6 +137,18 @@ static gboolean open_stream(GstNbClassify *self, GError **error)
     return self->stream.labeller != NULL;
 }
 
+/* Offers upstream another allocator once a device has earned a share. Returns whether it is new. */
+static gboolean follow_heap(Stream *stream)
+{
+    NbFrameHeap *heap = nb_engine_frame_heap(nb_labeller_get_engine(stream->labeller));
+    if (!heap || heap == stream->heap)
+        return FALSE;
+    gst_clear_object(&stream->allocator);
+    stream->allocator = nb_allocator_new(heap);
+    stream->heap = heap;
+    return TRUE;
+}
+
 static gboolean gst_nb_classify_start(GstBaseTransform *base)
 {
     GstNbClassify *self = GST_NB_CLASSIFY(base);
@@ -144,6 +160,7 @@ static gboolean gst_nb_classify_start(GstBaseTransform *base)
             GST_ELEMENT_ERROR(self, RESOURCE, OPEN_READ, ("%s", error->message), (NULL));
         return FALSE;
     }
+    follow_heap(&self->stream);
     nb_timing_restart(&self->timing);
 
     NbEngineStats engine;
@@ -166,6 +183,7 @@ static gboolean gst_nb_classify_stop(GstBaseTransform *base)
     g_clear_pointer(&stream->settings, nb_settings_unref);
     g_clear_pointer(&stream->taught, nb_model_unref);
     g_clear_pointer(&stream->last, gst_nb_result_unref);
+    gst_clear_object(&stream->allocator);
     *stream = (Stream){0};
     return TRUE;
 }
@@ -269,6 +287,17 @@ static gboolean gst_nb_classify_set_caps(GstBaseTransform *base, GstCaps *in, Gs
     return TRUE;
 }
 
+static gboolean gst_nb_classify_propose_allocation(GstBaseTransform *base, GstQuery *decided,
+                                                   GstQuery *query)
+{
+    GstAllocator *allocator = GST_NB_CLASSIFY(base)->stream.allocator;
+    const gboolean answered = PARENT_CLASS->propose_allocation(base, decided, query);
+    if (!allocator || !nb_allocator_offer(allocator, query))
+        return answered;
+    GST_INFO_OBJECT(base, "offering upstream the OpenCL device's memory");
+    return TRUE;
+}
+
 static GstNbResult *label_buffer(GstNbClassify *self, GstBuffer *buffer, const NbStamp *stamp,
                                  NbEngineStats *engine, GError **error)
 {
@@ -314,6 +343,8 @@ static GstFlowReturn classify(GstNbClassify *self, GstBuffer *buffer, const NbSt
     /* Someone who is teaching sees for themselves what is still missing. */
     if (!stream->taught)
         nb_advice_observe(&stream->advice, GST_ELEMENT(self), stream->settings, stream->last);
+    if (follow_heap(stream))
+        gst_base_transform_reconfigure_sink(GST_BASE_TRANSFORM(self));
     return GST_FLOW_OK;
 }
 
@@ -401,6 +432,7 @@ static void gst_nb_classify_class_init(GstNbClassifyClass *klass)
     base_class->sink_event = gst_nb_classify_sink_event;
     base_class->src_event = gst_nb_classify_src_event;
     base_class->set_caps = gst_nb_classify_set_caps;
+    base_class->propose_allocation = gst_nb_classify_propose_allocation;
     base_class->transform_ip = gst_nb_classify_transform_ip;
 }
 

@@ -295,6 +295,53 @@ static void test_each_tile_names_its_device(void)
     g_assert_cmpuint(on_opencl, ==, N_TILES / 2);
 }
 
+/* The allocator that the element offers after a frame; NULL if none. */
+static GstAllocator *ask_for_memory(GstHarness *harness)
+{
+    assert_identical(harness, gst_buffer_ref(clean));
+    g_autoptr(GstCaps) caps = gst_video_info_to_caps(&clean_info);
+    g_autoptr(GstQuery) query = gst_query_new_allocation(caps, TRUE);
+    GstAllocator *allocator = NULL;
+    if (gst_pad_peer_query(harness->srcpad, query) && gst_query_get_n_allocation_params(query) > 0)
+        gst_query_parse_nth_allocation_param(query, 0, &allocator, NULL);
+    return allocator;
+}
+
+static void test_offers_recycled_device_memory(void)
+{
+    if (!nb_test_needs_opencl())
+        return;
+    g_autoptr(GstHarness) harness = make_harness("device=opencl:0", &clean_info);
+    g_autoptr(GstAllocator) allocator = ask_for_memory(harness);
+    g_assert_cmpstr(G_OBJECT_TYPE_NAME(allocator), ==, "GstNbAllocator");
+
+    gpointer first = NULL;
+    GstAllocationParams params = {.align = 4095, .prefix = 4096};
+    for (guint i = 0; i < 3; i++) {
+        GstBuffer *buffer = gst_buffer_new_allocate(allocator, clean_info.size, &params);
+        GstMapInfo map;
+        g_assert_true(gst_buffer_map(buffer, &map, GST_MAP_WRITE));
+        first = first ? first : map.data;
+        g_assert_true(map.data == first && (guintptr)first % 4096 == 0);
+        gst_buffer_extract(clean, 0, map.data, map.size);
+        gst_buffer_unmap(buffer, &map);
+        assert_identical(harness, buffer);
+    }
+}
+
+static void test_leaves_downstream_its_own_memory(void)
+{
+    g_autoptr(GstHarness) cpu = make_harness("", &clean_info);
+    g_assert_null(ask_for_memory(cpu));
+    if (!nb_test_needs_opencl())
+        return;
+    g_autoptr(GstHarness) harness = make_harness("device=opencl:0", &clean_info);
+    g_autoptr(GstAllocator) own = gst_dmabuf_allocator_new();
+    gst_harness_set_propose_allocator(harness, gst_object_ref(own), NULL);
+    g_autoptr(GstAllocator) offered = ask_for_memory(harness);
+    g_assert_true(offered == own);
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
@@ -318,6 +365,9 @@ int main(int argc, char **argv)
     g_test_add_func("/pixels/any-number-of-threads", test_any_number_of_threads);
     g_test_add_func("/pixels/every-split-and-memory", test_every_split_and_memory);
     g_test_add_func("/pixels/each-tile-names-its-device", test_each_tile_names_its_device);
+    g_test_add_func("/pixels/offers-recycled-device-memory", test_offers_recycled_device_memory);
+    g_test_add_func("/pixels/leaves-downstream-its-own-memory",
+                    test_leaves_downstream_its_own_memory);
     const int status = nb_test_run();
     gst_nb_result_unref(reference);
     gst_buffer_unref(clean);

@@ -31,9 +31,7 @@ static char *pull_text(GstHarness *harness)
 
 static char *export(GstHarness *harness, const char *map, guint number)
 {
-    g_autoptr(GstNbResult) result = nb_test_result(map, number);
-    GstBuffer *buffer = nb_test_frame(map, number);
-    gst_buffer_add_nb_result(buffer, result);
+    GstBuffer *buffer = nb_test_labelled_frame(map, number);
     g_assert_cmpint(gst_harness_push(harness, buffer), ==, GST_FLOW_OK);
     return pull_text(harness);
 }

@@ -170,10 +170,7 @@ static GstNbResult *pass_through(const char *line, const char *map)
     g_autoptr(GstHarness) harness = nb_test_harness("%s", line);
     const GstVideoInfo info = nb_test_info(map);
     nb_test_set_info(harness, &info);
-    g_autoptr(GstNbResult) result = nb_test_result(map, 0);
-    GstBuffer *buffer = nb_test_frame(map, 0);
-    gst_buffer_add_nb_result(buffer, result);
-    return nb_test_classify_buffer(harness, buffer);
+    return nb_test_classify_buffer(harness, nb_test_labelled_frame(map, 0));
 }
 
 static void test_follows_conversion_and_scaling(void)
