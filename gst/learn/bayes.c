@@ -22,14 +22,17 @@
 #define MAX_GAUSSIANS 12
 #define MANY_SAMPLES 2000
 #define MORE_AXES 12
-#define MAX_AXES 32
+#define MAX_AXES 64
 #define DRIFT 0.3F
 /* In the logarithm of a sample's likelihood. */
 #define LEAST_GAIN 0.7
+/* In the logarithm of the right label's probability. */
+#define LEAST_LOSS_SAVED 0.03
 
 typedef struct Shape {
-    guint n_axes;       /* Of the mixture. */
-    guint n_gaussians;  /* The most, on average over the classes. */
+    guint n_axes;      /* Of the mixture. */
+    guint n_gaussians; /* The most, on average over the classes. */
+    gboolean refined;
     const float *drift; /* [feature], or NULL */
     guint64 seed;
 } Shape;
@@ -52,19 +55,20 @@ static void fit_shape(NbModel *model, const NbRows *rows, gconstpointer data)
     for (guint a = 0; shape->drift && a < n_axes; a++)
         nb_mixture_widen(&model->mixture, a,
                          nb_whitened_drift_along(whitened, directions + a * width));
-    if (rows->dataset->n_classes > 1)
+    if (shape->refined)
         nb_refine(&model->mixture, directions, whitened, shape->seed);
     nb_mixture_count_priors(&model->mixture, rows);
     nb_whitened_set_matrix(whitened, directions, n_axes, model);
 }
 
-/* Sets the sharpness, and the bias that keeps it from acting on the priors. */
-static void calibrate(NbModel *model, const NbHoldout *holdout, const NbDataset *dataset)
+/* Sets the sharpness, and the bias that keeps it from acting on the priors. Returns the loss. */
+static double calibrate(NbModel *model, const NbHoldout *holdout, const NbDataset *dataset)
 {
     const guint n_classes = dataset->n_classes;
     g_autofree float *likelihoods = nb_floats_new(holdout->n, n_classes);
     float log_priors[NB_MAX_CLASSES];
     guint64 counts[NB_MAX_CLASSES];
+    double loss;
 
     nb_dataset_count(dataset, counts);
     for (guint c = 0; c < n_classes; c++)
@@ -72,10 +76,11 @@ static void calibrate(NbModel *model, const NbHoldout *holdout, const NbDataset 
     for (gsize i = 0; i < holdout->n * n_classes; i++)
         likelihoods[i] = holdout->logits[i] - log_priors[i % n_classes];
     model->sharpness =
-        nb_calibrate(likelihoods, holdout->labels, holdout->n, n_classes, log_priors, NULL);
+        nb_calibrate(likelihoods, holdout->labels, holdout->n, n_classes, log_priors, &loss);
     model->class_bias = g_renew(float, model->class_bias, n_classes);
     for (guint c = 0; c < n_classes; c++)
         model->class_bias[c] = (1 - model->sharpness) * log_priors[c];
+    return loss;
 }
 
 /* A video's fine texture changes with the state of its encoder, more than examples from a few
@@ -99,32 +104,6 @@ static float *find_drift(const NbDataset *dataset)
     return drift;
 }
 
-/* The held-out log-likelihood of one class. An outlier, which any shape fits badly, counts as a
- * sample at the edge. */
-static double try_shape(NbHoldoutParams validation, Shape shape)
-{
-    double sum = 0;
-
-    validation.fit_data = &shape;
-    validation.whole = NULL;
-    validation.caller = NULL;
-    g_autoptr(NbHoldout) holdout = nb_holdout_run(&validation);
-
-    for (gsize i = 0; i < holdout->n; i++)
-        sum += MAX(holdout->logits[i], -2.0 * shape.n_axes) / (double)holdout->n;
-    return sum;
-}
-
-/* With one class, small Gaussians learn a fixed camera's tiles by heart, and then any change is
- * novel. So a mixture must fit far better than a single Gaussian does. */
-static gboolean mixture_pays(const NbHoldoutParams *validation, Shape shape)
-{
-    const double with_mixture = try_shape(*validation, shape);
-
-    shape.n_gaussians = 1;
-    return with_mixture - try_shape(*validation, shape) > LEAST_GAIN;
-}
-
 /* Inference pays for Gaussians times axes. Once they are refined, an axis buys more accuracy than a
  * Gaussian does, if there are the samples to place it. Classes with few samples get fewer
  * Gaussians than this allows. */
@@ -138,9 +117,61 @@ static Shape choose_shape(const NbDataset *dataset, const float *drift, guint64 
     return (Shape){
         .n_axes = CLAMP(n_classes - 1, least_axes, MAX_AXES),
         .n_gaussians = CLAMP(n_gaussians * USUAL_CLASSES / n_classes, n_gaussians, MAX_GAUSSIANS),
+        .refined = n_classes > 1,
         .drift = drift,
         .seed = seed,
     };
+}
+
+/* Of one class. An outlier, which any shape fits badly, counts as a sample at the edge. */
+static double mean_log_likelihood(const NbHoldout *holdout, guint n_axes)
+{
+    double sum = 0;
+
+    for (gsize i = 0; i < holdout->n; i++)
+        sum += MAX(holdout->logits[i], -2.0 * n_axes) / (double)holdout->n;
+    return sum;
+}
+
+/* With one class, small Gaussians learn a fixed camera's tiles by heart, and then any change is
+ * novel: a mixture must fit far better. With several, a single wide Gaussian swallows what was
+ * never taught: a mixture stays unless it labels clearly worse. */
+static gboolean mixture_pays(const NbHoldout *mixed, const NbHoldout *single,
+                             const NbDataset *dataset, guint n_axes)
+{
+    g_autoptr(NbModel) scratch = nb_model_new();
+
+    if (dataset->n_classes == 1)
+        return mean_log_likelihood(mixed, n_axes) >
+               mean_log_likelihood(single, n_axes) + LEAST_GAIN;
+    const double mixed_loss = calibrate(scratch, mixed, dataset);
+
+    return mixed_loss < calibrate(scratch, single, dataset) + LEAST_LOSS_SAVED;
+}
+
+/* Fits the model with mixtures, or with one Gaussian a class if the held-out samples prefer that.
+ */
+static NbHoldout *fit_better_shape(NbHoldoutParams validation, Shape shape)
+{
+    NbModel *model = validation.whole;
+
+    validation.fit = fit_shape;
+    validation.fit_data = &shape;
+    validation.max_rows = MAX_ROWS;
+    g_autoptr(NbHoldout) mixed = nb_holdout_run(&validation);
+
+    shape.n_gaussians = 1;
+    shape.refined = FALSE;
+    validation.whole = NULL;
+    validation.stage = "Checking";
+    g_autoptr(NbHoldout) single = nb_holdout_run(&validation);
+
+    if (mixture_pays(mixed, single, validation.dataset, shape.n_axes))
+        return g_steal_pointer(&mixed);
+    g_autoptr(NbRows) rows = nb_rows_new(validation.dataset, NULL, 0, MAX_ROWS);
+
+    fit_shape(model, rows, &shape);
+    return g_steal_pointer(&single);
 }
 
 static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const double *priors)
@@ -153,15 +184,9 @@ static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const 
 
     if (reduced)
         validation.dataset = reduced;
-    validation.fit = fit_shape;
-    validation.max_rows = MAX_ROWS;
     g_autofree float *drift = find_drift(validation.dataset);
-    Shape shape = choose_shape(validation.dataset, drift, seed);
-
-    if (model->n_classes == 1 && !mixture_pays(&validation, shape))
-        shape.n_gaussians = 1;
-    validation.fit_data = &shape;
-    NbHoldout *holdout = nb_holdout_run(&validation);
+    NbHoldout *holdout =
+        fit_better_shape(validation, choose_shape(validation.dataset, drift, seed));
 
     calibrate(model, holdout, validation.dataset);
     nb_priors_apply(model, validation.dataset, priors);

@@ -35,6 +35,11 @@ typedef struct ClassFit {
 
 void nb_mixture_init(NbMixture *mixture, guint n_classes, guint capacity, guint n_axes)
 {
+    g_free(mixture->counts);
+    g_free(mixture->means);
+    g_free(mixture->inverse_deviations);
+    g_free(mixture->log_weights);
+    mixture->n_gaussians = 0;
     mixture->n_axes = n_axes;
     mixture->counts = g_new0(guint32, n_classes);
     mixture->means = nb_floats_new(capacity, n_axes);

@@ -7,10 +7,10 @@
 /* Of one class, in the mixtures that are fitted here. */
 #define NB_MAX_GAUSSIANS 32
 
-/* Allocates the arrays of an empty mixture, with room for `capacity` Gaussians. */
+/* Empties the mixture, and makes room for `capacity` Gaussians. */
 void nb_mixture_init(NbMixture *mixture, guint n_classes, guint capacity, guint n_axes);
 
-/* Fits an empty mixture to points[row][n_axes], which spread by about 1, with `average` Gaussians a
+/* Fits the mixture anew to points[row][n_axes], which spread by about 1, with `average` Gaussians a
  * class at most: more for large classes, and fewer for those with few rows. The priors are the
  * classes' shares of the rows. */
 void nb_mixture_fit(NbMixture *mixture, const NbRows *rows, const float *points, guint n_axes,

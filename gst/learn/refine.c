@@ -15,7 +15,10 @@
 #include <string.h>
 
 #define GENERATIVE 0.05F
-#define EPOCHS 30
+/* Small datasets are passed through more often than large ones. */
+#define MOST_EPOCHS 30
+#define LEAST_EPOCHS 12
+#define EXTRA_VISITS 15000
 #define MAX_VISITS 400000
 /* In visits times the mixture's size: bounds the time with hundreds of classes. */
 #define MAX_WORK 1.5e9
@@ -225,7 +228,8 @@ static void train(Refiner *r, guint64 seed)
 {
     const NbRows *rows = r->whitened->rows;
     const double affordable = MIN(MAX_VISITS, MAX_WORK / (double)(r->n_gaussians * r->stride));
-    const guint n_steps = (guint)(MIN(EPOCHS * (double)rows->n, affordable) / BATCH);
+    const gsize wanted = MIN(MOST_EPOCHS * rows->n, LEAST_EPOCHS * rows->n + EXTRA_VISITS);
+    const guint n_steps = (guint)(MIN((double)wanted, affordable) / BATCH);
     g_autoptr(GRand) rand = nb_rand_new(seed);
     g_autofree float *noise = make_noise(r->whitened, rand);
 

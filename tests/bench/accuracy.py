@@ -110,8 +110,8 @@ def video(work):
 
     mosaic = make_mosaic(work, (DATA / "eurosat/test").glob("*/*.jpg"))
     options = "--tile-size 64 --features detail"
-    on_video("the same without --augment", train(work, split("eurosat", "train"), options)[0])
-    on_video("the same with it", row(work, "eurosat", options + " --augment codec"), 0.84)
+    on_video("detail without --augment", train(work, split("eurosat", "train"), options)[0])
+    on_video("detail with --augment codec", row(work, "eurosat", options + " --augment codec"), 0.84)
     check("landcover on stills", evaluate("landcover", *split("eurosat", "test"))["accuracy"], 0.84)
     on_video("landcover", "landcover", 0.84)
 
@@ -149,8 +149,8 @@ def label_lawn(taught):
 
 
 def lawn(work):
-    several = range(0, 100, 10)
-    tiles = write_regions(work / "tiles.csv", label_lawn(several))
+    several = range(5, 100, 10)
+    tiles = write_regions(work / "tiles.csv", label_lawn([0, *several]))
     for what, frames in (("one frame", [0]), ("ten frames", several)):
         examples = write_regions(work / "lawn.csv",
                                  [(frame, *rect, "lawn") for frame in frames for rect in LAWN])

@@ -146,6 +146,20 @@ static void test_novelty_rejects_its_share_and_the_strange(void)
     g_assert_cmpfloat_with_epsilon(e->untypical, 0.02, 0.007);
 }
 
+static void draw_two_kinds(GRand *rand, guint label, float *x, guint width)
+{
+    draw_apart(rand, 5 * g_rand_boolean(rand), x, width);
+}
+
+static void test_one_class_gets_the_gaussians_that_it_needs(void)
+{
+    g_autoptr(NbModel) uniform = fit(draw_apart, 8, COUNTS(400), (NbFitParams){0}, NULL);
+    g_autoptr(NbModel) varied = fit(draw_two_kinds, 8, COUNTS(400), (NbFitParams){0}, NULL);
+
+    g_assert_cmpuint(uniform->mixture.n_gaussians, ==, 1);
+    g_assert_cmpuint(varied->mixture.n_gaussians, >, 1);
+}
+
 static void test_few_examples_give_honest_bounds(void)
 {
     g_autoptr(NbModel) model = fit(draw_correlated, 20, COUNTS(30), (NbFitParams){0}, NULL);
@@ -271,6 +285,8 @@ int main(int argc, char **argv)
     g_test_add_func("/bayes/is-stable-on-awkward-data", test_is_stable_on_awkward_data);
     g_test_add_func("/bayes/threads-do-not-change-it", test_threads_do_not_change_the_model);
     g_test_add_func("/novelty/rejects-its-share", test_novelty_rejects_its_share_and_the_strange);
+    g_test_add_func("/novelty/one-class-gaussians",
+                    test_one_class_gets_the_gaussians_that_it_needs);
     g_test_add_func("/novelty/few-examples", test_few_examples_give_honest_bounds);
     g_test_add_func("/novelty/a-constant-that-changes", test_a_constant_that_changes_is_novel);
     g_test_add_func("/novelty/other-classifiers", test_other_classifiers_get_novelty);

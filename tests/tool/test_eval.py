@@ -153,6 +153,17 @@ def test_shipped_model_is_found_by_name(nbclassify, tmp_path):
     assert "Forest" in nbclassify("info", "landcover", cwd=tmp_path).stdout
 
 
+def test_shipped_model_suits_the_features_of_this_build(nbclassify, data):
+    result = evaluate(nbclassify, "landcover", data / "eurosat/test")
+    assert result["accuracy"] > 0.9 and result["untypical"] < 0.02
+
+
+@pytest.mark.slow
+def test_accuracy_and_novelty_meet_their_targets(root, build, data, vtest):
+    subprocess.run([sys.executable, root / "tests/bench/accuracy.py"], check=True,
+                   env={**os.environ, "NBCLASSIFY_BUILD": str(build)})
+
+
 @pytest.mark.slow
 def test_the_safetensors_library_opens_our_files(nbclassify, model, class_folders, build, tmp_path):
     python = sys.executable
