@@ -38,9 +38,9 @@ plugin_deps += analytics_dep
 
 subdir('overlay')
 plugin_sources += files(
-  'class-list.c',
   'filter.c',
   'marks.c',
+  'missing-class.c',
   'nboverlay.c',
   'nbregions.c',
   'nbteach.c',

@@ -3,13 +3,14 @@
  *   gst-launch-1.0 filesrc location=yard.avi ! decodebin ! nbclassify model=yard.nbm ! \
  *       nboverlay ! videoconvert ! autovideosink
  */
-#include "elements/class-list.h"
 #include "elements/classify/caps.h"
 #include "elements/elements.h"
 #include "elements/filter.h"
+#include "elements/missing-class.h"
 #include "elements/overlay/painter.h"
 #include "elements/picture.h"
 #include "meta/meta.h"
+#include "model/class-list.h"
 
 #define DEFAULT_OPACITY 0.4
 #define DEFAULT_LEGEND TRUE
@@ -114,7 +115,7 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
     GST_OBJECT_UNLOCK(self);
 
     style.classes = classes;
-    nb_class_list_warn(GST_ELEMENT(self), classes, buffer, result, &self->warned);
+    nb_warn_of_missing_class(GST_ELEMENT(self), classes, buffer, result, &self->warned);
     if (draw(self, buffer, result, &style, &error))
         return GST_FLOW_OK;
     GST_ELEMENT_ERROR(self, STREAM, FAILED, ("%s", error->message), (NULL));

@@ -4,12 +4,13 @@
  *       nbregions classes=person min-tiles=2 ! nboverlay classes=person ! videoconvert ! \
  *       autovideosink
  */
-#include "elements/class-list.h"
 #include "elements/elements.h"
 #include "elements/filter.h"
+#include "elements/missing-class.h"
 #include "elements/patches.h"
 #include "elements/picture.h"
 #include "meta/meta.h"
+#include "model/class-list.h"
 #include "model/names.h"
 
 #define DEFAULT_MIN_TILES 1
@@ -103,7 +104,7 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
 
     if (!result)
         return GST_FLOW_OK;
-    nb_class_list_warn(GST_ELEMENT(self), classes, buffer, result, &self->warned_of_class);
+    nb_warn_of_missing_class(GST_ELEMENT(self), classes, buffer, result, &self->warned_of_class);
     for (int label = GST_NB_LABEL_UNKNOWN; label < (int)gst_nb_result_get_n_classes(result);
          label++) {
         const char *name = gst_nb_result_get_label_name(result, label);

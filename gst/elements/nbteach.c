@@ -3,11 +3,11 @@
  *   gst-launch-1.0 v4l2src ! nbteach classes=desk,hand location=desk.nbm examples=desk.csv ! \
  *       nbclassify ! nboverlay ! videoconvert ! ximagesink
  */
-#include "elements/class-list.h"
 #include "elements/classify/caps.h"
 #include "elements/elements.h"
 #include "elements/filter.h"
 #include "elements/teach/flow.h"
+#include "model/class-list.h"
 
 /* Far outside any frame, and safe to add. */
 #define FAR (G_MAXINT / 4)
@@ -81,8 +81,10 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     GstStateChangeReturn result =
         GST_ELEMENT_CLASS(gst_nb_teach_parent_class)->change_state(element, transition);
 
-    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
         nb_session_stop(&self->session);
+        nb_flow_reset(&self->flow);
+    }
     return result;
 }
 

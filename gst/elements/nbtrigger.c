@@ -3,11 +3,11 @@
  *   gst-launch-1.0 -m filesrc location=yard.avi ! decodebin ! nbclassify model=yard.nbm ! \
  *       nbtrigger class=person above=0.01 min-duration=0.3 hold=2 ! fakesink
  */
-#include "elements/class-list.h"
 #include "elements/elements.h"
 #include "elements/events.h"
 #include "elements/filter.h"
 #include "elements/marks.h"
+#include "elements/missing-class.h"
 #include "elements/picture.h"
 #include "elements/watches.h"
 #include "meta/meta.h"
@@ -117,11 +117,12 @@ static gboolean check_names(GstNbTrigger *self, GstBuffer *buffer, GstNbResult *
         return TRUE;
     }
     if (self->has_begun) {
-        nb_class_list_warn(GST_ELEMENT(self), classes, buffer, result, &self->warned_of_class);
+        nb_warn_of_missing_class(GST_ELEMENT(self), classes, buffer, result,
+                                 &self->warned_of_class);
         return TRUE;
     }
     self->has_begun = TRUE;
-    complaint = nb_class_list_find_missing(classes, result);
+    complaint = nb_find_missing_class(classes, result);
     if (!complaint)
         complaint = find_missing_zone(self->rules.zone, buffer, result);
     if (complaint)

@@ -1,4 +1,5 @@
 model_sources = files(
+  'class-list.c',
   'classes.c',
   'csv.c',
   'dataset-file.c',

@@ -1,4 +1,6 @@
 /* nbclassify teach: a window on a camera or a file, in which examples are dragged over. */
+#include "model/class-list.h"
+#include "model/names.h"
 #include "model/recipe.h"
 #include "model/save.h"
 #include "tool/commands.h"
@@ -104,13 +106,24 @@ static gboolean set_number(GstElement *element, const char *name, const char *te
     return TRUE;
 }
 
+static gboolean check_classes(const char *list, GError **error)
+{
+    g_auto(GStrv) names = nb_class_list_parse(list);
+
+    if (!names || nb_check_class_names(names, error))
+        return TRUE;
+    (*error)->code = NB_ERROR_USAGE;
+    return FALSE;
+}
+
 static gboolean configure(const NbWindow *window, const Settings *settings, GError **error)
 {
     const NbEngineParams *engine = &settings->engine.params;
     NbRecipe recipe = NB_RECIPE_DEFAULT;
     gint64 tile_size = 0;
 
-    if (!nb_option_integer("tile-size", settings->tile_size, NB_MIN_TILE_SIZE, NB_MAX_TILE_SIZE,
+    if (!check_classes(settings->classes, error) ||
+        !nb_option_integer("tile-size", settings->tile_size, NB_MIN_TILE_SIZE, NB_MAX_TILE_SIZE,
                            &tile_size, error) ||
         (tile_size && !nb_check_tile_size(tile_size, error)) ||
         (settings->features && !nb_recipe_parse_sets(&recipe, settings->features, error)))

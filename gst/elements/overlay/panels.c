@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+/* On a narrower picture, the legend and the help would hide too much. */
+#define LEAST_WIDTH 256
+
 #define PANEL 0xd0111419
 #define RAISED 0x38ffffff
 #define TRACK 0x28ffffff
@@ -118,7 +121,7 @@ void nb_draw_legend(const NbPage *page, NbLegendRow *rows, guint n_rows)
     const guint n_shown = MIN(n_rows, (guint)(page->view.height * 2 / 3 / pitch));
     int widest = 0;
 
-    if (n_shown == 0 || page->view.width < 16 * page->em)
+    if (n_shown == 0 || page->view.width < LEAST_WIDTH)
         return;
     keep_largest(rows, n_rows, n_shown);
     for (guint i = 0; i < n_shown; i++)
@@ -201,7 +204,7 @@ void nb_draw_help(const NbPage *page, const char *status, const NbHint *hints, g
 {
     int bottom = GST_ROUND_DOWN_2(page->view.y + page->view.height) - ems(page, 0.7);
 
-    if (page->view.width < 16 * page->em)
+    if (page->view.width < LEAST_WIDTH)
         return;
     while (n_hints > 0)
         n_hints = draw_last_hints(page, hints, n_hints, &bottom);

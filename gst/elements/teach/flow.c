@@ -47,16 +47,17 @@ static void send_new_model(NbFlow *flow)
 {
     g_auto(NbFit) fit = {0};
 
-    if (!nb_session_get_fit(flow->session, flow->sent_version, &fit))
+    if (!nb_session_get_fit(flow->session, flow->sent_serial, &fit))
         return;
     nb_flow_warn(flow, fit.error);
-    if (!fit.error || flow->sent_version == 0)
+    if (!fit.error || flow->sent_serial == 0)
         gst_pad_push_event(flow->src, nb_model_event_new(fit.model));
-    flow->sent_version = fit.version;
+    flow->sent_serial = fit.serial;
     if (!fit.error)
         post(flow, gst_structure_new("nbteach", "action", G_TYPE_STRING, "model", "examples",
                                      G_TYPE_UINT, fit.n_examples, "classes", G_TYPE_UINT,
-                                     fit.model ? fit.model->n_classes : 0, NULL));
+                                     fit.model ? fit.model->n_classes : 0, "draft", G_TYPE_BOOLEAN,
+                                     fit.draft, NULL));
 }
 
 static GstFlowReturn push(NbFlow *flow, GstBuffer *buffer)
@@ -138,6 +139,15 @@ static guint64 number_frame(NbFlow *flow, GstBuffer *buffer)
     return flow->next_frame++;
 }
 
+static const char *get_file(const NbFlow *flow)
+{
+    const char *file = NULL;
+
+    if (flow->source)
+        nb_source_event_parse(flow->source, &file, NULL);
+    return file && *file ? file : NULL;
+}
+
 static GstFlowReturn chain(GstPad *pad, GstObject *parent, GstBuffer *input)
 {
     NbFlow *flow = gst_pad_get_element_private(pad);
@@ -161,8 +171,8 @@ static GstFlowReturn chain(GstPad *pad, GstObject *parent, GstBuffer *input)
     }
     if (status != GST_FLOW_OK || is_quitting(flow))
         return status != GST_FLOW_OK ? status : GST_FLOW_EOS;
-    if (!nb_session_set_frame(flow->session, g_steal_pointer(&buffer), &flow->info, number,
-                              &warning, &error))
+    if (!nb_session_set_frame(flow->session, g_steal_pointer(&buffer), &flow->info, get_file(flow),
+                              number, &warning, &error))
         return fail(flow, error);
     nb_flow_warn(flow, warning);
     return push(flow, nb_session_present(flow->session));
@@ -203,8 +213,8 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
         gst_event_copy_segment(event, &flow->segment);
         gst_event_take(&event, delayed_segment(flow, add_delay(flow, 0)));
         gst_event_set_seqnum(event, seqnum);
-    } else {
-        nb_source_event_parse(event, NULL, &flow->next_frame);
+    } else if (nb_source_event_parse(event, NULL, &flow->next_frame)) {
+        gst_event_replace(&flow->source, event);
     }
     return gst_pad_event_default(pad, parent, event);
 }
@@ -293,8 +303,9 @@ void nb_flow_init(NbFlow *flow, GstElement *element, NbSession *session)
 
 void nb_flow_reset(NbFlow *flow)
 {
+    gst_clear_event(&flow->source);
     gst_video_info_init(&flow->info);
     gst_segment_init(&flow->segment, GST_FORMAT_TIME);
-    flow->next_frame = flow->sent_version = flow->delay = 0;
+    flow->next_frame = flow->sent_serial = flow->delay = 0;
     flow->has_sought = FALSE;
 }

@@ -11,16 +11,17 @@ typedef struct NbFlow {
 
     GstVideoInfo info;
     GstSegment segment;
+    GstEvent *source; /* The last one that named the input, or NULL. */
     guint64 next_frame;
     gboolean has_sought;
-    guint sent_version;
+    guint sent_serial;
     GstClockTime delay; /* How long the stream has been paused; under the object lock. */
 } NbFlow;
 
 /* Gives the element its pads, from its templates. All three must last as long as the element. */
 void nb_flow_init(NbFlow *flow, GstElement *element, NbSession *session);
 
-/* Before each start. */
+/* Before each start, and after each stop. */
 void nb_flow_reset(NbFlow *flow);
 
 /* Posts the message `nbteach` for a key or an action that has succeeded. */

@@ -26,10 +26,10 @@ static guint32 *number_groups(const NbLesson *lesson)
 
     for (guint i = 0; i < lesson->examples->len; i++) {
         const NbRegion *region = &((const NbExample *)lesson->examples->pdata[i])->region;
-        g_autofree char *row =
-            g_strdup_printf("%d %d %d %d %u %" G_GUINT64_FORMAT " %s", region->rect.x,
-                            region->rect.y, region->rect.width, region->rect.height,
-                            region->n_corners, region->frame, region->name);
+        g_autofree char *row = g_strdup_printf(
+            "%d %d %d %d %u %" G_GUINT64_FORMAT " %s\n%s", region->rect.x, region->rect.y,
+            region->rect.width, region->rect.height, region->n_corners, region->frame, region->name,
+            region->file ? region->file : "");
         g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, row, -1);
 
         digest[7] = '\0';
@@ -89,17 +89,8 @@ static void match_groups(NbLesson *lesson, const NbDataset *saved)
 
 static gboolean add_rows(NbLesson *lesson, const GArray *regions, GError **error)
 {
-    const NbRegion *rows = (const NbRegion *)regions->data;
-    const char *file = NULL;
-
     for (guint i = 0; i < regions->len; i++) {
-        if (file && rows[i].file && !g_str_equal(file, rows[i].file))
-            return nb_fail(error, NB_ERROR_INVALID,
-                           "the examples are on %s and on %s, but a stream is one input; give them "
-                           "to nbclassify train",
-                           file, rows[i].file);
-        file = rows[i].file ? rows[i].file : file;
-        if (!nb_lesson_add(lesson, &rows[i], error))
+        if (!nb_lesson_add(lesson, &g_array_index(regions, NbRegion, i), error))
             return FALSE;
     }
     return TRUE;
@@ -153,7 +144,6 @@ NbLesson *nb_lesson_load(const char *path, guint tile_size, const char *features
     }
     if (regions && saved)
         match_groups(lesson, saved);
-    nb_lesson_thin(lesson);
     return g_steal_pointer(&lesson);
 }
 

@@ -5,9 +5,6 @@
 
 #include <string.h>
 
-/* Enough for one sample of each example. */
-#define MAX_SAMPLES 8192
-
 static void free_example(gpointer data)
 {
     NbExample *example = data;
@@ -17,6 +14,11 @@ static void free_example(gpointer data)
     g_free(example->region.file);
     g_free(example->features);
     g_free(example);
+}
+
+gboolean nb_example_is_on(const NbExample *example, const char *file)
+{
+    return !file || !example->region.file || g_str_equal(example->region.file, file);
 }
 
 NbLesson *nb_lesson_new(const NbRecipe *recipe)
@@ -92,7 +94,7 @@ NbExample *nb_lesson_add(NbLesson *lesson, const NbRegion *region, GError **erro
     return append(lesson, region);
 }
 
-static gsize count_samples(const NbLesson *lesson, guint most_each)
+gsize nb_lesson_count(const NbLesson *lesson, guint most_each)
 {
     gsize n = 0;
 
@@ -101,12 +103,12 @@ static gsize count_samples(const NbLesson *lesson, guint most_each)
     return n;
 }
 
-void nb_lesson_thin(NbLesson *lesson)
+void nb_lesson_thin(NbLesson *lesson, guint budget)
 {
     const gsize row = nb_recipe_n_features(&lesson->recipe);
-    guint most = MAX_SAMPLES;
+    guint most = budget;
 
-    while (most > 1 && count_samples(lesson, most) > MAX_SAMPLES)
+    while (most > 1 && nb_lesson_count(lesson, most) > budget)
         most = most * 7 / 8;
     for (guint i = 0; i < lesson->examples->len; i++) {
         NbExample *example = lesson->examples->pdata[i];

@@ -16,8 +16,14 @@ typedef struct NbLesson {
     GPtrArray *examples; /* Of NbExample, oldest first. */
 } NbLesson;
 
+/* The samples that a lesson keeps, which bounds its memory and the time of a fit. */
+#define NB_LESSON_BUDGET 8192
+
 /* The frame of an example that waits for whichever comes next. */
 #define NB_NEXT_FRAME G_MAXUINT64
+
+/* Whether the example is on this one of several inputs. NULL on either side stands for any. */
+gboolean nb_example_is_on(const NbExample *example, const char *file);
 
 /* The recipe is for tiles, and has passed nb_recipe_check(). */
 NbLesson *nb_lesson_new(const NbRecipe *recipe);
@@ -29,8 +35,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbLesson, nb_lesson_free)
  * past the limits of classes and regions. */
 NbExample *nb_lesson_add(NbLesson *lesson, const NbRegion *region, GError **error);
 
-/* Thins the largest examples until all fit a fixed budget, which bounds memory and fitting time. */
-void nb_lesson_thin(NbLesson *lesson);
+/* The samples there would be if no example had more than `most_each`. */
+gsize nb_lesson_count(const NbLesson *lesson, guint most_each);
+
+/* Thins the largest examples until there are no more samples than `budget`, or one of each. */
+void nb_lesson_thin(NbLesson *lesson, guint budget);
 
 /* With classes sorted by name. Example i is the group groups[i], or i if `groups` is NULL. */
 NbDataset *nb_lesson_to_dataset(const NbLesson *lesson, const guint32 *groups);

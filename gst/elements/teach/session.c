@@ -52,6 +52,7 @@ void nb_session_clear(NbSession *session)
     g_free(session->features);
     g_free(session->location);
     g_free(session->examples);
+    g_free(session->file);
     g_mutex_clear(&session->lock);
 }
 
@@ -137,7 +138,7 @@ static gboolean map_picture(NbSession *session, GstVideoFrame *frame, NbPicture 
 }
 
 gboolean nb_session_set_frame(NbSession *session, GstBuffer *buffer, const GstVideoInfo *info,
-                              guint64 number, GError **warning, GError **error)
+                              const char *file, guint64 number, GError **warning, GError **error)
 {
     LOCKED(session);
     GstVideoFrame frame;
@@ -147,14 +148,19 @@ gboolean nb_session_set_frame(NbSession *session, GstBuffer *buffer, const GstVi
     session->frame = buffer;
     session->info = *info;
     session->frame_number = number;
+    if (g_strcmp0(file, session->file) != 0) {
+        g_free(session->file);
+        session->file = g_strdup(file);
+        redraw(session);
+    }
     if (!map_picture(session, &frame, &picture, error))
         return FALSE;
     if (picture.width != session->width || picture.height != session->height)
         redraw(session);
     session->width = picture.width;
     session->height = picture.height;
-    if (nb_teacher_wants(session->teacher, number))
-        nb_teacher_show(session->teacher, number, &picture, warning);
+    if (nb_teacher_wants(session->teacher, file, number))
+        nb_teacher_show(session->teacher, file, number, &picture, warning);
     gst_video_frame_unmap(&frame);
     return TRUE;
 }
@@ -182,7 +188,8 @@ static void add_mark(gpointer item, gpointer data)
     int label = nb_controls_find_class(&session->controls, region->name);
     NbMark mark = {region->rect, label};
 
-    if (label >= 0 && nb_area_clip(&mark.rect, session->width, session->height))
+    if (label >= 0 && nb_example_is_on(item, session->file) &&
+        nb_area_clip(&mark.rect, session->width, session->height))
         g_array_append_val(session->marks->examples, mark);
 }
 
@@ -214,11 +221,11 @@ GstBuffer *nb_session_present(NbSession *session)
     return buffer;
 }
 
-gboolean nb_session_get_fit(NbSession *session, guint known_version, NbFit *fit)
+gboolean nb_session_get_fit(NbSession *session, guint known_serial, NbFit *fit)
 {
     LOCKED(session);
 
-    if (!nb_teacher_get_fit(session->teacher, known_version, fit))
+    if (!nb_teacher_get_fit(session->teacher, known_serial, fit))
         return FALSE;
     if (fit->error)
         report(session, g_error_copy(fit->error), NULL);
@@ -235,6 +242,7 @@ static gboolean add_example(NbSession *session, NbRegion *region, GError **error
                        region->rect.width, region->rect.height);
     if (!open_lesson(session, error))
         return FALSE;
+    region->file = session->file;
     region->frame = session->frame ? session->frame_number : NB_NEXT_FRAME;
     if (!session->frame)
         return nb_teacher_add(session->teacher, region, NULL, error);

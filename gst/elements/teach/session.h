@@ -24,6 +24,7 @@ typedef struct NbSession {
     GstBuffer *frame; /* The last one sent on; NULL if there is none to point at. */
     GstVideoInfo info;
     guint64 frame_number;
+    char *file; /* The frame's input, where there are several. */
     int width, height;
 } NbSession;
 
@@ -38,7 +39,7 @@ void nb_session_stop(NbSession *session);
 /* Takes the buffer as the frame that is pointed at. FALSE if it cannot be read. An example that
  * waited for it and lies outside sets `warning`. */
 gboolean nb_session_set_frame(NbSession *session, GstBuffer *buffer, const GstVideoInfo *info,
-                              guint64 number, GError **warning, GError **error);
+                              const char *file, guint64 number, GError **warning, GError **error);
 void nb_session_drop_frame(NbSession *session);
 /* Copies the frame, so that its memory goes back to whoever lent it. */
 void nb_session_detach_frame(NbSession *session);
@@ -47,7 +48,7 @@ void nb_session_detach_frame(NbSession *session);
 GstBuffer *nb_session_present(NbSession *session);
 
 /* As nb_teacher_get_fit(); only while started. */
-gboolean nb_session_get_fit(NbSession *session, guint known_version, NbFit *fit);
+gboolean nb_session_get_fit(NbSession *session, guint known_serial, NbFit *fit);
 
 gboolean nb_session_teach(NbSession *session, const char *label, NbRect rect, GError **error);
 /* FALSE, with no error, if there is no example. */

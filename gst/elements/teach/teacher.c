@@ -8,6 +8,9 @@
 /* The stream needs the other threads and the devices. */
 #define ONE_THREAD ((NbEngineParams){.devices = "cpu", .n_threads = 1})
 
+/* A large lesson is first fitted on so few samples, for the map to follow at once. */
+#define DRAFT_BUDGET 400
+
 struct NbTeacher {
     char *name;
     GMutex saving; /* Taken before `lock`, so that two saves land in their order. */
@@ -16,9 +19,10 @@ struct NbTeacher {
     GCond fitted;
     NbLesson *lesson;
     NbEngine *engine;
-    guint version;
+    guint version, learned_version; /* Of the lesson, and of its last full fit. */
     NbFit fit;
     GThread *thread; /* It runs for as long as the fit is behind the lesson. */
+    guint n_waiting; /* For a full fit; they have no use for drafts. */
     gboolean ending;
 };
 
@@ -30,15 +34,16 @@ void nb_fit_clear(NbFit *fit)
 
 static gboolean is_behind(const NbTeacher *teacher)
 {
-    return teacher->fit.version != teacher->version;
+    return teacher->learned_version != teacher->version;
 }
 
-/* The size of a drag says nothing of how common its class is, so the priors are equal. */
-static void fit_once(NbTeacher *teacher)
+/* Called with the lock, which it drops meanwhile. The size of a drag says nothing of how common its
+ * class is, so the priors are equal. */
+static void fit_lesson(NbTeacher *teacher, const NbLesson *lesson, gboolean draft)
 {
-    g_autoptr(NbDataset) dataset = nb_lesson_to_dataset(teacher->lesson, NULL);
+    g_autoptr(NbDataset) dataset = nb_lesson_to_dataset(lesson, NULL);
     const NbFitParams params = {.priors = "equal", .engine = ONE_THREAD};
-    NbFit fit = {.version = teacher->version, .n_examples = teacher->lesson->examples->len};
+    NbFit fit = {teacher->fit.serial + 1, .n_examples = lesson->examples->len, .draft = draft};
 
     g_mutex_unlock(&teacher->lock);
     if (dataset->n_samples > 0)
@@ -49,6 +54,24 @@ static void fit_once(NbTeacher *teacher)
 
     nb_fit_clear(&teacher->fit);
     teacher->fit = fit;
+}
+
+/* Where the lesson changes during the draft, the full fit is left for the next round. */
+static void learn(NbTeacher *teacher)
+{
+    const guint version = teacher->version;
+
+    if (teacher->n_waiting == 0 &&
+        nb_lesson_count(teacher->lesson, G_MAXUINT) > 2 * (gsize)DRAFT_BUDGET) {
+        g_autoptr(NbLesson) draft = nb_lesson_copy(teacher->lesson);
+
+        nb_lesson_thin(draft, DRAFT_BUDGET);
+        fit_lesson(teacher, draft, TRUE);
+    }
+    if (teacher->version != version || teacher->ending)
+        return;
+    fit_lesson(teacher, teacher->lesson, FALSE);
+    teacher->learned_version = version;
     g_cond_broadcast(&teacher->fitted);
 }
 
@@ -58,7 +81,7 @@ static gpointer catch_up(gpointer data)
 
     g_mutex_lock(&teacher->lock);
     while (is_behind(teacher) && !teacher->ending)
-        fit_once(teacher);
+        learn(teacher);
     g_mutex_unlock(&teacher->lock);
     return NULL;
 }
@@ -71,7 +94,7 @@ static void note_change(NbTeacher *teacher)
         teacher->thread = g_thread_new("nbteach-fit", catch_up, teacher);
     }
     teacher->version++;
-    nb_lesson_thin(teacher->lesson);
+    nb_lesson_thin(teacher->lesson, NB_LESSON_BUDGET);
 }
 
 NbTeacher *nb_teacher_new(NbLesson *lesson, const char *name, GError **error)
@@ -151,34 +174,54 @@ char *nb_teacher_undo(NbTeacher *teacher)
     return name;
 }
 
-static gboolean waits_for(const NbExample *example, guint64 frame)
+static gboolean waits_for(const NbExample *example, const char *file, guint64 frame)
 {
-    return example->n_samples == 0 &&
+    return example->n_samples == 0 && nb_example_is_on(example, file) &&
            (example->region.frame == frame || example->region.frame == NB_NEXT_FRAME);
 }
 
-gboolean nb_teacher_wants(NbTeacher *teacher, guint64 frame)
+gboolean nb_teacher_wants(NbTeacher *teacher, const char *file, guint64 frame)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&teacher->lock);
 
     for (guint i = 0; i < teacher->lesson->examples->len; i++) {
-        if (waits_for(teacher->lesson->examples->pdata[i], frame))
+        if (waits_for(teacher->lesson->examples->pdata[i], file, frame))
             return TRUE;
     }
     return FALSE;
 }
 
-gboolean nb_teacher_show(NbTeacher *teacher, guint64 frame, const NbPicture *picture,
-                         GError **error)
+static gboolean check_one_file(const NbLesson *lesson, GError **error)
+{
+    const char *file = NULL;
+
+    for (guint i = 0; i < lesson->examples->len; i++) {
+        const NbExample *example = lesson->examples->pdata[i];
+
+        if (!nb_example_is_on(example, file))
+            return nb_fail(error, NB_ERROR_INVALID,
+                           "the examples are on %s and on %s, and this stream is one input, so "
+                           "they are not measured on it",
+                           file, example->region.file);
+        file = file ? file : example->region.file;
+    }
+    return TRUE;
+}
+
+gboolean nb_teacher_show(NbTeacher *teacher, const char *file, guint64 frame,
+                         const NbPicture *picture, GError **error)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&teacher->lock);
     const NbLesson *lesson = teacher->lesson;
     gboolean all_fit = TRUE;
 
+    if (!file && !check_one_file(lesson, error))
+        return FALSE;
+
     for (guint i = 0; i < lesson->examples->len; i++) {
         NbExample *example = lesson->examples->pdata[i];
 
-        if (!waits_for(example, frame))
+        if (!waits_for(example, file, frame))
             continue;
         example->region.frame = frame;
         all_fit &= nb_example_measure(example, teacher->engine, &lesson->recipe, picture,
@@ -197,25 +240,35 @@ void nb_teacher_foreach(NbTeacher *teacher, GFunc func, gpointer data)
 
 static NbFit copy_fit(const NbFit *fit)
 {
-    return (NbFit){fit->version, fit->model ? nb_model_ref(fit->model) : NULL,
-                   fit->error ? g_error_copy(fit->error) : NULL, fit->n_examples};
+    return (NbFit){fit->serial, fit->model ? nb_model_ref(fit->model) : NULL,
+                   fit->error ? g_error_copy(fit->error) : NULL, fit->n_examples, fit->draft};
 }
 
-gboolean nb_teacher_get_fit(NbTeacher *teacher, guint known_version, NbFit *fit)
+gboolean nb_teacher_get_fit(NbTeacher *teacher, guint known_serial, NbFit *fit)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&teacher->lock);
 
-    if (teacher->fit.version == known_version)
+    if (teacher->fit.serial == known_serial)
         return FALSE;
     *fit = copy_fit(&teacher->fit);
     return TRUE;
 }
 
+/* With the lock. */
+static void await_full_fit(NbTeacher *teacher)
+{
+    const guint version = teacher->version;
+
+    teacher->n_waiting++;
+    while (teacher->learned_version < version || teacher->fit.draft)
+        g_cond_wait(&teacher->fitted, &teacher->lock);
+    teacher->n_waiting--;
+}
+
 void nb_teacher_wait(NbTeacher *teacher)
 {
     g_mutex_lock(&teacher->lock);
-    for (guint version = teacher->version; teacher->fit.version < version;)
-        g_cond_wait(&teacher->fitted, &teacher->lock);
+    await_full_fit(teacher);
     g_mutex_unlock(&teacher->lock);
 }
 
@@ -224,8 +277,8 @@ gboolean nb_teacher_save(NbTeacher *teacher, const char *model_path, const char 
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&teacher->saving);
 
-    nb_teacher_wait(teacher);
     g_mutex_lock(&teacher->lock);
+    await_full_fit(teacher);
     g_autoptr(NbLesson) lesson = nb_lesson_copy(teacher->lesson);
     g_auto(NbFit) fit = copy_fit(&teacher->fit);
     g_mutex_unlock(&teacher->lock);

@@ -11,10 +11,11 @@ typedef struct NbTeacher NbTeacher;
 
 /* The last fit that has finished. The caller owns the fields. */
 typedef struct NbFit {
-    guint version;  /* Of the lesson; it only grows. */
+    guint serial;   /* Counts the fits, from 1. */
     NbModel *model; /* NULL if there was nothing to learn from, or on failure. */
     GError *error;
     guint n_examples;
+    gboolean draft; /* From a part of the samples; a full fit follows. */
 } NbFit;
 
 void nb_fit_clear(NbFit *fit);
@@ -34,16 +35,17 @@ gboolean nb_teacher_add(NbTeacher *teacher, const NbRegion *region, const NbPict
 char *nb_teacher_undo(NbTeacher *teacher);
 
 /* Whether an example waits for this frame, and measuring those that do. Fails, once the
- * others are measured, if one lies outside it. */
-gboolean nb_teacher_wants(NbTeacher *teacher, guint64 frame);
-gboolean nb_teacher_show(NbTeacher *teacher, guint64 frame, const NbPicture *picture,
-                         GError **error);
+ * others are measured, if one lies outside it. `file` is NULL for a stream of one input, which
+ * fails for examples that are on several. */
+gboolean nb_teacher_wants(NbTeacher *teacher, const char *file, guint64 frame);
+gboolean nb_teacher_show(NbTeacher *teacher, const char *file, guint64 frame,
+                         const NbPicture *picture, GError **error);
 
 /* Calls `func` with each NbExample, oldest first; it must not call the teacher. */
 void nb_teacher_foreach(NbTeacher *teacher, GFunc func, gpointer data);
 
-/* Fills `fit` and returns TRUE, unless the last fit is still that of `known_version`. */
-gboolean nb_teacher_get_fit(NbTeacher *teacher, guint known_version, NbFit *fit);
+/* Fills `fit` and returns TRUE, unless the last fit is still that of `known_serial`. */
+gboolean nb_teacher_get_fit(NbTeacher *teacher, guint known_serial, NbFit *fit);
 
 /* Returns once the model has learned all that was taught before. */
 void nb_teacher_wait(NbTeacher *teacher);

@@ -18,8 +18,7 @@ struct NbReel {
     guint n_unreadable;
 
     guint input;
-    guint64 first_number; /* Inputs number their frames on from each other; a still has one. */
-    guint64 n_frames;     /* Given so far from this input. */
+    guint64 n_frames; /* Given so far from this input. */
     NbVideo *video;
     GstSample *sample; /* The last one given. */
 };
@@ -76,14 +75,11 @@ static GstClockTime get_duration(GstSample *sample)
     return duration > 0 && duration <= GST_SECOND ? duration : FRAME_TIME;
 }
 
-static void go_to_next_input(NbReel *reel, const NbMedia *media)
+static void go_to_next_input(NbReel *reel)
 {
     close_input(reel);
-    reel->first_number += media->kind == NB_MEDIA_STILL ? 1 : reel->n_frames;
     reel->n_frames = 0;
     reel->input = (reel->input + 1) % reel->inputs->len;
-    if (reel->input == 0)
-        reel->first_number = 0;
 }
 
 gboolean nb_reel_next(NbReel *reel, NbReelFrame *frame, GError **error)
@@ -97,9 +93,9 @@ gboolean nb_reel_next(NbReel *reel, NbReelFrame *frame, GError **error)
         if (!reel->unreadable[reel->input])
             sample = (is_still ? read_still : read_video)(reel, media, &failure);
         if (sample) {
-            *frame = (NbReelFrame){
-                sample, media->name, reel->first_number + (is_still ? 0 : reel->n_frames),
-                get_duration(sample), !is_still && nb_video_is_live(reel->video)};
+            *frame = (NbReelFrame){sample, reel->inputs->len > 1 ? media->relative : "",
+                                   is_still ? 0 : reel->n_frames, get_duration(sample),
+                                   !is_still && nb_video_is_live(reel->video)};
             reel->n_frames++;
             return TRUE;
         }
@@ -111,7 +107,7 @@ gboolean nb_reel_next(NbReel *reel, NbReelFrame *frame, GError **error)
             nb_message("%s", failure->message);
             reel->unreadable[reel->input] = TRUE;
         }
-        go_to_next_input(reel, media);
+        go_to_next_input(reel);
     }
     return FALSE;
 }

@@ -11,9 +11,9 @@ void nb_reel_free(NbReel *reel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbReel, nb_reel_free)
 
 typedef struct NbReelFrame {
-    GstSample *sample; /* Valid until the next call. */
-    const char *source;
-    guint64 number; /* In its video; for images, their place in the folder. */
+    GstSample *sample;  /* Valid until the next call. */
+    const char *source; /* Its path in the folder; "" where there is one input. */
+    guint64 number;     /* In its video; 0 for a still. */
     GstClockTime duration;
     gboolean live;
 } NbReelFrame;

@@ -148,9 +148,8 @@ static void show(NbWindow *window, const NbReelFrame *frame)
     GST_BUFFER_DURATION(buffer) = frame->duration;
     window->position += frame->duration;
     gst_app_src_set_caps(GST_APP_SRC(window->source), gst_sample_get_caps(sample));
-    if (frame->number != window->next_number)
+    if (frame->number == 0)
         gst_element_send_event(window->source, nb_source_event_new(frame->source, frame->number));
-    window->next_number = frame->number + 1;
     gst_app_src_push_buffer(GST_APP_SRC(window->source), buffer);
 }
 

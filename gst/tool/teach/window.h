@@ -7,7 +7,6 @@ typedef struct NbWindow {
     GstElement *pipeline;
     GstElement *source, *teach, *classify, *overlay, *sink; /* The pipeline's. */
     GstClockTime position;
-    guint64 next_number;
     gboolean closed;
     gboolean changed; /* There has been teaching since the last save. */
     gboolean saved;   /* At least once. */

@@ -1,7 +1,6 @@
-/* Properties that name classes, and what to say when a model lacks one. */
-#include "elements/class-list.h"
+/* Lists of class names as users type them. */
+#include "model/class-list.h"
 
-#include "elements/marks.h"
 #include "model/text.h"
 
 GStrv nb_class_list_parse(const char *text)
@@ -41,32 +40,4 @@ char *nb_class_list_join(char *const *names)
         g_string_append_printf(text, "%s%s", name->str, names[1] ? "," : "");
     }
     return g_string_free(text, FALSE);
-}
-
-char *nb_class_list_find_missing(char *const *names, const GstNbResult *result)
-{
-    for (; names && *names; names++) {
-        if (gst_nb_result_find_label(result, *names) != GST_NB_LABEL_SKIPPED)
-            continue;
-
-        g_autofree char *known = g_strjoinv(", ", (char **)gst_nb_result_get_classes(result));
-
-        return g_strdup_printf("the model has no class \"%s\"; choose from %s, unknown", *names,
-                               known);
-    }
-    return NULL;
-}
-
-void nb_class_list_warn(GstElement *element, char *const *names, GstBuffer *buffer,
-                        const GstNbResult *result, gboolean *warned)
-{
-    if (*warned || !result || nb_buffer_get_marks(buffer))
-        return;
-
-    g_autofree char *complaint = nb_class_list_find_missing(names, result);
-
-    if (complaint) {
-        GST_ELEMENT_WARNING(element, RESOURCE, SETTINGS, ("%s", complaint), (NULL));
-        *warned = TRUE;
-    }
 }

@@ -1,0 +1,32 @@
+/* What to say when a property names a class that the model lacks. */
+#include "elements/missing-class.h"
+
+#include "elements/marks.h"
+
+char *nb_find_missing_class(char *const *names, const GstNbResult *result)
+{
+    for (; names && *names; names++) {
+        if (gst_nb_result_find_label(result, *names) != GST_NB_LABEL_SKIPPED)
+            continue;
+
+        g_autofree char *known = g_strjoinv(", ", (char **)gst_nb_result_get_classes(result));
+
+        return g_strdup_printf("the model has no class \"%s\"; choose from %s, unknown", *names,
+                               known);
+    }
+    return NULL;
+}
+
+void nb_warn_of_missing_class(GstElement *element, char *const *names, GstBuffer *buffer,
+                              const GstNbResult *result, gboolean *warned)
+{
+    if (*warned || !result || nb_buffer_get_marks(buffer))
+        return;
+
+    g_autofree char *complaint = nb_find_missing_class(names, result);
+
+    if (complaint) {
+        GST_ELEMENT_WARNING(element, RESOURCE, SETTINGS, ("%s", complaint), (NULL));
+        *warned = TRUE;
+    }
+}
