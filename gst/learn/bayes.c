@@ -25,7 +25,7 @@
 #define MAX_AXES 64
 #define DRIFT 0.3F
 /* In the logarithm of a sample's likelihood. */
-#define LEAST_GAIN 0.7
+#define LEAST_GAIN 1.2
 /* In the logarithm of the right label's probability. */
 #define LEAST_LOSS_SAVED 0.03
 
@@ -116,7 +116,8 @@ static Shape choose_shape(const NbDataset *dataset, const float *drift, guint64 
 
     return (Shape){
         .n_axes = CLAMP(n_classes - 1, least_axes, MAX_AXES),
-        .n_gaussians = CLAMP(n_gaussians * USUAL_CLASSES / n_classes, n_gaussians, MAX_GAUSSIANS),
+        .n_gaussians =
+            CLAMP(n_gaussians * USUAL_CLASSES / MAX(n_classes, 1), n_gaussians, MAX_GAUSSIANS),
         .refined = n_classes > 1,
         .drift = drift,
         .seed = seed,

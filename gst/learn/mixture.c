@@ -11,8 +11,8 @@
 #define LEAST_MASS 2.5
 #define MAX_CLASS_ROWS 3000
 #define ROUNDS 8
-/* A variance is pulled towards its class's, and that towards the one of all classes, as if by this
- * many rows. */
+/* A Gaussian's variance is pulled towards that of its class's Gaussians, that towards the whole
+ * class's, and that towards the one of all classes, each as if by this many rows. */
 #define PRIOR_ROWS 20.0
 /* The least variance, as a part of the one of all classes. */
 #define VARIANCE_FLOOR 0.02
@@ -82,10 +82,35 @@ static void expect(ClassFit *fit)
     }
 }
 
+/* About the Gaussian's new mean. */
+static double scatter(const ClassFit *fit, gsize g, gsize axis)
+{
+    const double sum = fit->sums[g * fit->width + axis];
+
+    return fit->mass[g] > 0 ? MAX(fit->squares[g * fit->width + axis] - sum * sum / fit->mass[g], 0)
+                            : 0;
+}
+
+/* The variance within the class's Gaussians along each axis. */
+static double *find_usual_variances(const ClassFit *fit)
+{
+    double *usual = g_new(double, fit->width);
+
+    for (gsize a = 0; a < fit->width; a++) {
+        double total = PRIOR_ROWS * fit->spread[a];
+
+        for (gsize g = 0; g < fit->k; g++)
+            total += scatter(fit, g, a);
+        usual[a] = fit->k > 1 ? total / ((double)fit->n_points + PRIOR_ROWS) : fit->spread[a];
+    }
+    return usual;
+}
+
 /* Drops the Gaussians that hold next to nothing, and clears the sums. */
 static void maximise(ClassFit *fit)
 {
     const gsize width = fit->width;
+    g_autofree double *usual = find_usual_variances(fit);
     double heaviest = 0;
     gsize kept = 0;
 
@@ -100,9 +125,9 @@ static void maximise(ClassFit *fit)
 
         for (gsize a = 0; a < width; a++) {
             const double shift = fit->sums[g * width + a] / mass;
-            const double scatter = MAX(fit->squares[g * width + a] - mass * shift * shift, 0);
-            const double variance = (scatter + PRIOR_ROWS * fit->spread[a]) / (mass + PRIOR_ROWS) +
-                                    VARIANCE_FLOOR * fit->pooled[a];
+            const double variance =
+                (scatter(fit, g, a) + PRIOR_ROWS * usual[a]) / (mass + PRIOR_ROWS) +
+                VARIANCE_FLOOR * fit->pooled[a];
 
             fit->means[kept * width + a] = (float)(fit->means[g * width + a] + shift);
             fit->inverse_deviations[kept * width + a] = (float)(1 / sqrt(variance));

@@ -58,7 +58,8 @@ def split(name, part):
     folder = DATA / name / part
     if name != "camvid":
         return [folder]
-    return [folder / "images", "--masks", folder / "masks", "--classes", DATA / name / "classes.txt"]
+    return [folder / "images", "--masks", folder / "masks",
+            "--classes", DATA / name / "classes.txt"]
 
 
 def row(work, name, options, least=None, most_error=None, most_seconds=None):
@@ -111,7 +112,8 @@ def video(work):
     mosaic = make_mosaic(work, (DATA / "eurosat/test").glob("*/*.jpg"))
     options = "--tile-size 64 --features detail"
     on_video("detail without --augment", train(work, split("eurosat", "train"), options)[0])
-    on_video("detail with --augment codec", row(work, "eurosat", options + " --augment codec"), 0.84)
+    hardened = row(work, "eurosat", options + " --augment codec")
+    on_video("detail with --augment codec", hardened, 0.84)
     check("landcover on stills", evaluate("landcover", *split("eurosat", "test"))["accuracy"], 0.84)
     on_video("landcover", "landcover", 0.84)
 

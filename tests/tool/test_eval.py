@@ -54,7 +54,8 @@ def overlapping(tmp_path_factory):
 
 def compare_with_scikit_learn(nbclassify, work, folder, *recipe):
     for part in ("train", "test"):
-        nbclassify("features", folder / part, *recipe, "--device", "cpu", "-o", work / f"{part}.nbf")
+        nbclassify("features", folder / part, *recipe, "--device", "cpu",
+                   "-o", work / f"{part}.nbf")
     nbclassify("train", work / "train.nbf", "--plain", "-o", work / "plain.nbm")
     result = evaluate(nbclassify, work / "plain.nbm", work / "test.nbf")
 
@@ -127,7 +128,8 @@ def test_report_shows_the_mistakes_and_keeps_names_text(nbclassify, model, class
     assert name in page.texts and not page.tags & {"script", "i", "link"}
     assert len(page.sources) == 9
     for source in page.sources:
-        picture = Image.open(io.BytesIO(base64.b64decode(source.split("data:image/png;base64,")[1])))
+        png = base64.b64decode(source.split("data:image/png;base64,")[1])
+        picture = Image.open(io.BytesIO(png))
         assert np.allclose(np.mean(picture.convert("RGB"), (0, 1)), (60, 140, 50), atol=15)
 
 
