@@ -1,0 +1,78 @@
+"""nbclassify run on a camera that is served over RTSP."""
+
+import datetime
+import json
+import signal
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def watch(nbclassify, model):
+    """Starts a run. Should it hang, a timeout ends it, and the test fails on what is missing."""
+    processes = []
+
+    def start(*arguments):
+        limited = type(nbclassify)("timeout", "--kill-after=10", "90", *nbclassify.command)
+        processes.append(limited.start("run", model, "--device", "cpu", *arguments))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.terminate()
+        process.wait()
+
+
+def read_until(process, label):
+    found = [json.loads(process.stdout.readline())]
+    while found[-1]["label"] != label:
+        found.append(json.loads(process.stdout.readline()))
+    return found
+
+
+def test_a_run_outlives_the_camera_and_ends_on_ctrl_c(watch, camera, paint, frames_of, tmp_path):
+    process = watch(camera.start(paint(["gggg"] * 3)), "--overlay", tmp_path / "out.mp4",
+                    "--stats", tmp_path / "stats.json")
+    found = read_until(process, "grass")
+    camera.stop()
+    camera.start(paint(["ssss"] * 3))
+    found += read_until(process, "sky")
+    process.send_signal(signal.SIGINT)
+    found += map(json.loads, process.stdout)
+    messages = process.stderr.read()
+
+    assert process.wait() == 0
+    assert "reconnecting" in messages and "hunter2" not in messages + json.dumps(found)
+    assert found[0]["source"].endswith(f"127.0.0.1:{camera.port}/yard")
+    assert [r["frame"] for r in found] == list(range(len(found)))
+    assert [r["pts"] for r in found] == sorted(r["pts"] for r in found)
+    taken = datetime.datetime.strptime(found[-1]["utc"], "%Y-%m-%dT%H:%M:%S.%f%z")
+    assert abs(datetime.datetime.now(datetime.timezone.utc) - taken).total_seconds() < 300
+    assert len(frames_of(tmp_path / "out.mp4")) == len(found)
+    assert json.loads((tmp_path / "stats.json").read_text())["frames"] == len(found)
+
+
+def test_a_camera_that_falls_silent_is_connected_to_again(watch, camera, paint):
+    process = watch(camera.start(paint(["gggg"] * 3)))
+    read_until(process, "grass")
+    camera.process.send_signal(signal.SIGSTOP)
+    assert "reconnecting" in process.stderr.readline()
+    camera.stop()
+    camera.start(paint(["ssss"] * 3))
+    assert read_until(process, "sky")[-1]["frame"] > 0
+
+
+def test_a_camera_that_stays_away_is_given_up_when_asked(watch, camera, paint):
+    process = watch(camera.start(paint(["gggg"] * 3)), "--reconnect", "1")
+    read_until(process, "grass")
+    camera.stop()
+    messages = process.communicate()[1]
+    assert process.returncode == 1 and "hunter2" not in messages
+
+
+def test_a_wrong_password_fails_at_once_and_is_not_shown(nbclassify, model, camera, paint):
+    uri = camera.start(paint(["gggg"] * 3)).replace("hunter2", "mistyped")
+    messages = nbclassify("run", model, uri, status=1).stderr
+    assert "/yard" in messages and "mistyped" not in messages
