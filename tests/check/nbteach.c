@@ -197,7 +197,9 @@ static void test_learns_from_keys_and_drags(void)
     press(&rig, "s");
     assert_file(examples, "label,x,y,width,height,frame\nroad,32,0,32,32,0\ngrass,0,0,32,32,0\n");
     assert_classified(&rig, "baab/abba/aabb", "baab/abba/aabb");
+    press(&rig, "u");
     press(&rig, "q");
+    assert_file(examples, "label,x,y,width,height,frame\nroad,32,0,32,32,0\n");
     g_assert_cmpint(gst_harness_push(rig.harness, nb_test_frame(SCENE, 9)), ==, GST_FLOW_EOS);
 }
 
@@ -254,13 +256,13 @@ static void test_follows_an_edited_examples_file(void)
     nb_test_path("edited.csv.nbf");
     save_scene(examples, nb_test_path("edited.nbm"));
     nb_test_write("edited.csv", "\xef\xbb\xbfX;Y;Width;Height;Label;Frame\r\n"
-                                "32;0;32;32;road;0\r\n0;0;32;32;grass;0\r\n0;0;16;16;water;1\r\n");
+                                "32;0;32;32;road;0\r\n0;0;32;32;lawn;0\r\n0;0;16;16;water;1\r\n");
 
     g_auto(Rig) rig = set_up("examples=%s", examples);
     g_autoptr(GstNbResult) first = classify(&rig, "bbbb/bbbb/aaaa");
 
     nb_assert_map(first, "bbbb/bbbb/aaaa");
-    g_assert_cmpuint(gst_nb_result_get_n_classes(first), ==, 2);
+    g_assert_cmpstrv(gst_nb_result_get_classes(first), ((const char *[]){"lawn", "road", NULL}));
     gst_buffer_unref(step(&rig, "cccc/cccc/cccc"));
     g_assert_true(act(&rig, "save"));
     assert_classified(&rig, "abca/abca/abca", "abca/abca/abca");

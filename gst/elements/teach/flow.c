@@ -229,7 +229,7 @@ static gboolean navigate(NbFlow *flow, GstEvent *event)
     const NbCommand command = nb_session_navigate(flow->session, event, &error);
 
     nb_flow_warn(flow, error);
-    if (!error && actions[command])
+    if (actions[command] && (!error || command == NB_COMMAND_QUIT))
         nb_flow_announce(flow, actions[command]);
     return command != NB_COMMAND_NONE;
 }

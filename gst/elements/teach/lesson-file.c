@@ -17,8 +17,8 @@ static char *get_features_path(const char *path)
     return g_strconcat(path, is_features_path(path) ? "" : FEATURES_EXTENSION, NULL);
 }
 
-/* A row's features are the group whose number is a hash of the row. So rows may be sorted, removed
- * and edited in a spreadsheet, and none gets another's features. */
+/* A row's features are the group whose number is a hash of the row's place. So rows may be
+ * sorted, removed and renamed in a spreadsheet, and none gets another's features. */
 static guint32 *number_groups(const NbLesson *lesson)
 {
     guint32 *groups = g_new(guint32, lesson->examples->len);
@@ -26,10 +26,10 @@ static guint32 *number_groups(const NbLesson *lesson)
 
     for (guint i = 0; i < lesson->examples->len; i++) {
         const NbRegion *region = &((const NbExample *)lesson->examples->pdata[i])->region;
-        g_autofree char *row = g_strdup_printf(
-            "%d %d %d %d %u %" G_GUINT64_FORMAT " %s\n%s", region->rect.x, region->rect.y,
-            region->rect.width, region->rect.height, region->n_corners, region->frame, region->name,
-            region->file ? region->file : "");
+        g_autofree char *row =
+            g_strdup_printf("%d %d %d %d %u %" G_GUINT64_FORMAT " %s", region->rect.x,
+                            region->rect.y, region->rect.width, region->rect.height,
+                            region->n_corners, region->frame, region->file ? region->file : "");
         g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, row, -1);
 
         digest[7] = '\0';

@@ -1,7 +1,7 @@
 /* Keeps a lesson between sessions.
  *
  * A path that ends in .nbf holds the features alone. Any other is a regions file, and the features
- * lie beside it, in the same path with .nbf added: a row that has none there, or has been changed,
+ * lie beside it, in the same path with .nbf added: a row that has none there, or has been moved,
  * waits for its frame. */
 #pragma once
 

@@ -98,7 +98,7 @@ static gboolean open_lesson(NbSession *session, GError **error)
                    : g_strdup("Pick a class by its number, then drag over an example"));
     g_clear_pointer(&session->teacher, nb_teacher_unref);
     session->teacher = nb_teacher_new(lesson, name, error);
-    session->stale = FALSE;
+    session->stale = session->unsaved = FALSE;
     return session->teacher != NULL;
 }
 
@@ -265,6 +265,7 @@ gboolean nb_session_teach(NbSession *session, const char *label, NbRect rect, GE
     if (!add_example(session, &region, &failure))
         return report(session, failure, error);
     nb_controls_find_class(&session->controls, name);
+    session->unsaved = TRUE;
     set_status(session, g_strdup_printf("Taught %s \u00b7 not saved", name));
     return TRUE;
 }
@@ -280,6 +281,7 @@ gboolean nb_session_undo(NbSession *session, GError **error)
 
     set_status(session, name ? g_strdup_printf("Took back an example of %s \u00b7 not saved", name)
                              : g_strdup("There is no example to take back"));
+    session->unsaved |= name != NULL;
     return name != NULL;
 }
 
@@ -293,6 +295,9 @@ gboolean nb_session_save(NbSession *session, GError **error)
         open_lesson(session, &failure) ? nb_teacher_ref(session->teacher) : NULL;
     g_autofree char *location = g_strdup(session->location);
     g_autofree char *examples = g_strdup(session->examples);
+    const gboolean was_unsaved = session->unsaved;
+
+    session->unsaved = FALSE;
     g_mutex_unlock(&session->lock);
 
     if (teacher && !location && !examples)
@@ -302,8 +307,10 @@ gboolean nb_session_save(NbSession *session, GError **error)
 
     LOCKED(session);
 
-    if (failure)
+    if (failure) {
+        session->unsaved |= was_unsaved;
         return report(session, failure, error);
+    }
 
     g_autofree char *name = g_filename_display_basename(location ? location : examples);
 
@@ -320,7 +327,8 @@ NbCommand nb_session_navigate(NbSession *session, GstEvent *event, GError **erro
     const NbRect drag = nb_controls_get_drag(controls);
     g_autofree char *label = g_strdup(controls->classes ? controls->classes[controls->chosen] : "");
 
-    session->quitting |= command == NB_COMMAND_QUIT;
+    const gboolean would_lose = session->unsaved && (session->location || session->examples);
+
     if (command != NB_COMMAND_NONE)
         redraw(session);
     g_mutex_unlock(&session->lock);
@@ -329,7 +337,11 @@ NbCommand nb_session_navigate(NbSession *session, GstEvent *event, GError **erro
         nb_session_teach(session, label, drag, error);
     else if (command == NB_COMMAND_UNDO)
         nb_session_undo(session, error);
-    else if (command == NB_COMMAND_SAVE)
+    else if (command == NB_COMMAND_SAVE || (command == NB_COMMAND_QUIT && would_lose))
         nb_session_save(session, error);
+
+    LOCKED(session);
+
+    session->quitting |= command == NB_COMMAND_QUIT;
     return command;
 }

@@ -18,7 +18,7 @@ typedef struct NbSession {
     NbMarks *marks; /* NULL when what they show has changed. */
     gboolean quitting;
 
-    gboolean running;
+    gboolean running, unsaved;
     NbTeacher *teacher;
     char *status;
     GstBuffer *frame; /* The last one sent on; NULL if there is none to point at. */
