@@ -10,6 +10,8 @@ fuzzers = [
   'regions',
 
   # LIBSVM
+  'libsvm-data',
+  'libsvm-model',
 
 ]
 
