@@ -142,13 +142,15 @@ static const char *need_line(NbLines *lines, const char *what, GError **error)
     GError *failure = NULL;
     const char *line = nb_lines_next(lines, &failure);
 
-    if (!line && !failure) {
-        g_set_error(&failure, NB_ERROR, NB_ERROR_INVALID, "the file ends before %s", what);
+    if (line ? nb_lines_cut_short(lines) : !failure) {
+        g_set_error(&failure, NB_ERROR, NB_ERROR_INVALID,
+                    "the file is cut short: it ends before %s", what);
         nb_lines_blame(lines, &failure);
     }
-    if (failure)
-        g_propagate_error(error, failure);
-    return line;
+    if (!failure)
+        return line;
+    g_propagate_error(error, failure);
+    return NULL;
 }
 
 static gboolean read_header(NbLines *lines, Header *header, GError **error)
@@ -223,7 +225,7 @@ static gboolean read_vectors(NbLines *lines, NbModel *model, GError **error)
     g_auto(NbVectors) rows = {0};
 
     while (rows.n_rows < model->rbf.n_centres) {
-        const char *line = need_line(lines, "the last of its support vectors", error);
+        const char *line = need_line(lines, "its last vector does", error);
 
         if (!line)
             return FALSE;

@@ -22,6 +22,7 @@ struct NbLines {
     GString *buffer;
     gsize start; /* Of what has not been returned. */
     guint64 number;
+    gboolean cut_short;
     int low_byte; /* Of a UTF-16 unit: 0 or 1; -1 for narrow text. */
 };
 
@@ -100,6 +101,11 @@ void nb_lines_free(NbLines *lines)
     g_free(lines);
 }
 
+gboolean nb_lines_cut_short(const NbLines *lines)
+{
+    return lines->cut_short;
+}
+
 gboolean nb_lines_blame(const NbLines *lines, GError **error)
 {
     g_prefix_error(error, "%s:%" G_GUINT64_FORMAT ": ", lines->path, lines->number);
@@ -122,6 +128,7 @@ static char *next_raw_line(NbLines *lines, GError **error)
             return NULL;
         }
         if (end || feof(lines->file)) {
+            lines->cut_short = !end && length > 0 && line[length - 1] != ' ';
             line[length] = '\0';
             lines->start += MIN(length + 1, left);
             return left > 0 ? line : NULL;

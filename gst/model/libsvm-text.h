@@ -16,6 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbLines, nb_lines_free)
  * call. NULL at the end, and on a failure, which sets `error`. */
 const char *nb_lines_next(NbLines *lines, GError **error);
 
+/* Whether the file stopped right behind the last word of that line, and so perhaps inside it. */
+gboolean nb_lines_cut_short(const NbLines *lines);
+
 /* Puts the file and line before the error's message. Returns FALSE. */
 gboolean nb_lines_blame(const NbLines *lines, GError **error);
 

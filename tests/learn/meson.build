@@ -1,1 +1,4 @@
 test('bayes', executable('test-bayes', 'bayes.c', dependencies: core_dep), suite: 'learn', timeout: 300)
+if not get_option('tool').disabled()
+  test('rbf', executable('test-rbf', 'rbf.c', dependencies: rbf_dep), suite: 'learn', timeout: 300)
+endif

@@ -62,7 +62,8 @@ static NbSolver *open_solver(const Way *way, guint n_threads, guint64 max_bytes)
         g_test_skip("no OpenCL device");
         return NULL;
     }
-    solver = nb_solver_new(devices->pdata[0], &(NbSolverParams){way->method, n_threads, max_bytes}, &error);
+    solver = nb_solver_new(devices->pdata[0], &(NbSolverParams){way->method, n_threads, max_bytes},
+                           &error);
     g_assert_no_error(error);
     return solver;
 }
@@ -71,7 +72,7 @@ static void check_matrix(NbSolver *solver, guint n, float apart, gboolean tuned)
 {
     g_autoptr(NbDataset) dataset = make_clouds(n, apart);
     g_autoptr(NbSamples) samples = view_of(dataset);
-    g_autofree float *matrix = g_new(float, (gsize)n * n);
+    g_autofree float *matrix = g_new(float, (gsize)n *n);
 
     if (solver->class->read) {
         g_assert_true(solver->class->load(solver, samples, GAMMA, tuned, NULL));
@@ -82,7 +83,8 @@ static void check_matrix(NbSolver *solver, guint n, float apart, gboolean tuned)
     }
     /* Centring at 2,000 rounds each feature to 1e-4. */
     for (guint i = 0; i < n * n; i++)
-        g_assert_cmpfloat_with_epsilon(matrix[i], kernel(samples, i / n, i % n), apart ? 1e-4 : 2e-6);
+        g_assert_cmpfloat_with_epsilon(matrix[i], kernel(samples, i / n, i % n),
+                                       apart ? 1e-4 : 2e-6);
 }
 
 static void test_matrix(gconstpointer way)
@@ -130,7 +132,8 @@ static void check_pair(const NbMachine *machine, guint fit, guint a, guint b, gu
         beta = weights ? weights[column] : 0;
         if (fit < machine->n_folds && samples->at[i].fold == fit) {
             g_assert_null(weights);
-            g_assert_cmpfloat_with_epsilon(machine->decisions[i * (N_CLASSES - 1) + column], f, 1e-4);
+            g_assert_cmpfloat_with_epsilon(machine->decisions[i * (N_CLASSES - 1) + column], f,
+                                           1e-4);
             continue;
         }
         g_assert_true(y * beta >= 0 && y * beta <= COST);
@@ -187,7 +190,9 @@ static void test_pair_by_pair(gconstpointer way)
 
 static void test_swarm_finds_peak(void)
 {
-    enum { N_PARTICLES = 12 };
+    enum {
+        N_PARTICLES = 12
+    };
     g_autoptr(NbSwarm) swarm = nb_swarm_new(N_PARTICLES, (double[]){0.5, 0.5}, 3);
     double closest = INFINITY;
 
@@ -195,7 +200,8 @@ static void test_swarm_finds_peak(void)
         double values[N_PARTICLES];
 
         for (guint i = 0; i < N_PARTICLES; i++) {
-            values[i] = -hypot(nb_swarm_position(swarm, i)[0] - 0.93, nb_swarm_position(swarm, i)[1] - 0.21);
+            values[i] = -hypot(nb_swarm_position(swarm, i)[0] - 0.93,
+                               nb_swarm_position(swarm, i)[1] - 0.21);
             closest = fmin(closest, -values[i]);
         }
         nb_swarm_advance(swarm, values);
@@ -255,7 +261,8 @@ static void test_search_outlives_workers(void)
         g_assert_cmpint(g_array_index(troubled->workers, NbWorkerReport, i).lost, ==, i > 0);
     g_assert_cmpuint(troubled->n_done, ==, 12);
     for (guint i = 0; i < 12; i++) {
-        g_assert_cmpfloat(troubled->attempts[i].settings.cost, ==, alone->attempts[i].settings.cost);
+        g_assert_cmpfloat(troubled->attempts[i].settings.cost, ==,
+                          alone->attempts[i].settings.cost);
         g_assert_cmpfloat(troubled->attempts[i].score.soft, ==, alone->attempts[i].score.soft);
     }
 }

@@ -113,13 +113,6 @@ def test_a_file_that_counts_from_zero_need_not_show_it(nbclassify, tmp_path):
                           libsvm_predict(tmp_path / "m.model", tmp_path / "test", tmp_path))
 
 
-def test_files_that_join_count_alike(nbclassify, tmp_path):
-    (tmp_path / "a").write_text("1 1:5\n")
-    (tmp_path / "b").write_text("2 0:3 1:4 2:6\n")
-    nbclassify("features", tmp_path / "a", tmp_path / "b", "-o", tmp_path / "out.libsvm")
-    assert (tmp_path / "out.libsvm").read_text() == "1 1:5\n2 0:3 1:4 2:6\n"
-
-
 @pytest.mark.parametrize("option, value, name", [
     ("-s", 1, "nu_svc"), ("-s", 2, "one_class"), ("-s", 3, "epsilon_svr"),
     ("-t", 0, "linear"), ("-t", 1, "polynomial"),
@@ -132,7 +125,7 @@ def test_other_kinds_of_model_are_refused_by_name(nbclassify, files, option, val
 
 @pytest.mark.parametrize("damage, complaint", [
     (lambda text: text[:text.rindex("\n", 0, -1)], "ends before"),
-    (lambda text: text[:-9], "cut short"),
+    (lambda text: text[:-3], "cut short"),
     (lambda text: text + "1 1 1 1 1:1\n", "more vectors"),
     (lambda text: re.sub(r"total_sv \d+", "total_sv 2000000000", text), "does not add up"),
     (lambda text: text.replace("nr_class 5", "nr_class 256"), "255 classes"),

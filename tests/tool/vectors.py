@@ -1,6 +1,5 @@
 """Samples as numbers for the tests of the support vector machine, and LIBSVM's own programs."""
 
-import json
 import shutil
 import subprocess
 
@@ -39,6 +38,5 @@ def predict(nbclassify, model, samples, *options):
 
 
 def need_opencl(nbclassify, count=1, env=None):
-    listed = json.dumps(json.loads(nbclassify("devices", "--json", env=env).stdout))
-    if f'"opencl:{count - 1}"' not in listed:
+    if f'"opencl:{count - 1}"' not in nbclassify("devices", "--json", env=env).stdout:
         pytest.skip("too few OpenCL devices")
