@@ -1,4 +1,4 @@
-"""What the benchmarks of the support vector machine share: images as numbers, and timed commands."""
+"""What the benchmarks of the support vector machine share: images as numbers, and timing."""
 
 import gzip
 import os

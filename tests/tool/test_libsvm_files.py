@@ -80,7 +80,7 @@ def test_we_read_libsvms_models_and_write_them_back(nbclassify, files, options):
     libsvm("svm-train", "-c", 2, "-g", 0.2, *options, files / "train", files / "theirs")
     expected = libsvm_predict(files / "theirs", files / "test", files)
     nbclassify("convert", files / "theirs", files / "m.nbm")
-    assert np.array_equal(predict(nbclassify, files / "m.nbm", files / "test").astype(int), expected)
+    assert (predict(nbclassify, files / "m.nbm", files / "test").astype(int) == expected).all()
     nbclassify("convert", files / "m.nbm", files / "back.model")
     assert np.array_equal(libsvm_predict(files / "back.model", files / "test", files), expected)
 

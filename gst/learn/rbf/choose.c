@@ -184,7 +184,7 @@ static double plan_trials(const NbRbfFit *fit, NbScorerParams *params, GError **
     const guint affordable = MAX_TRIAL_ENTRIES / drawn->n / (all->n_classes - 1);
 
     *params = (NbScorerParams){
-        .solver = {NB_METHOD_SMO, fit->solver.n_threads},
+        .solver = {.method = NB_METHOD_SMO, .n_threads = fit->solver.n_threads},
         .n_folds =
             MIN(fit->budget ? nb_samples_folds_to_score(drawn) : all->n_folds, MAX(affordable, 1)),
         .budget = fit->budget,
