@@ -9,7 +9,6 @@
 
 #include <string.h>
 
-#define MOST_THREADS 1024
 /* `auto` loads no driver for a run that is over before one could help. */
 #define SECONDS_BEFORE_OPENCL 0.02
 
@@ -50,9 +49,9 @@ NbEngine *nb_engine_new(const NbEngineParams *params, GError **error)
 {
     g_autofree NbEngine *engine = g_new0(NbEngine, 1);
 
-    if (params->n_threads > MOST_THREADS) {
+    if (params->n_threads > NB_MAX_THREADS) {
         g_set_error(error, NB_ERROR, NB_ERROR_USAGE, "%u threads are past the limit of %d",
-                    params->n_threads, MOST_THREADS);
+                    params->n_threads, NB_MAX_THREADS);
         return NULL;
     }
     engine->awaits_devices = nb_devices_are_automatic(params->devices);

@@ -9,6 +9,7 @@
 #include "model/model.h"
 
 #define NB_MAX_DEVICES 16
+#define NB_MAX_THREADS 1024
 
 typedef enum NbSplit {
     NB_SPLIT_LEARNED,

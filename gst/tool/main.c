@@ -14,25 +14,15 @@ typedef struct Command {
 /* In the order of --help. */
 static const Command commands[] = {
     {"train", nb_command_train, "Fit a model to labelled examples"},
-
     {"features", nb_command_features, "Measure labelled examples into a file"},
-
     {"tune", nb_command_tune, "Search for the best settings of rbf, and fit a model"},
-
     {"teach", nb_command_teach, "Teach a model by pointing at a picture in a window"},
-
     {"eval", nb_command_eval, "Measure a model on labelled examples"},
-
     {"run", nb_command_run, "Classify images, videos and streams"},
-
     {"info", nb_command_info, "Show what a model is"},
-
     {"convert", nb_command_convert, "Convert an rbf model to or from LIBSVM's form"},
-
-    /* devices */
-
-    /* bench */
-
+    {"devices", nb_command_devices, "List the CPU and the OpenCL devices"},
+    {"bench", nb_command_bench, "Time the element on this machine"},
     {NULL, NULL, NULL},
 };
 

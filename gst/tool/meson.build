@@ -74,6 +74,19 @@ tool_deps += [meta_dep, video_dep]
 tool_sources += files('teach.c', 'teach/reel.c', 'teach/window.c')
 
 # The machine: devices, bench
+tool_sources += files(
+  'bench.c',
+  'bench/frame.c',
+  'bench/frames.c',
+  'bench/models.c',
+  'bench/results.c',
+  'bench/scaling.c',
+  'bench/split.c',
+  'bench/stream.c',
+  'bench/streams.c',
+  'bench/sweep.c',
+  'devices.c',
+)
 
 # All but main(), so that nbclassify-mpi, the tests and the fuzzers link the same code.
 tool_lib = static_library('nbclassify-tool', tool_sources, dependencies: tool_deps)

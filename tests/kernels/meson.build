@@ -1,0 +1,9 @@
+test('kernels',
+  executable('check-kernels', 'arithmetic.c', 'check.c', 'pixels.c',
+    include_directories: includes,
+    link_with: kernel_libs,
+    dependencies: [m_dep, threads_dep],
+  ),
+  suite: 'kernels',
+  timeout: 120,
+)

@@ -1,0 +1,84 @@
+/* Suite `scaling`: how a frame's time goes with its size and with threads. */
+#include "engine/devices.h"
+#include "tool/bench/stream.h"
+
+#define FRAMES_PER_TURN 16
+
+static const NbWorkload workloads[] = {
+    {"320x240", 320, 240, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
+    {"720p", 1280, 720, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
+    {"1080p", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
+    {"4K", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
+    {"8K", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
+};
+
+static const NbFigure figures[] = {
+    {"one_thread_us", "One thread, µs", "%.1f"},
+    {"ns_per_pixel", "ns a pixel", "%.3f"},
+    {"two_threads_speedup", "Two threads", "%.2f"},
+    {"threads", "All are", "%.0f"},
+    {"all_threads_speedup", "All threads", "%.2f"},
+    {"all_threads_gb_per_second", "GB/s", "%.1f"},
+    {NULL, NULL, NULL},
+};
+
+/* Gives each stream's median time. */
+static void take_turns(const NbBench *bench, const GPtrArray *streams, const GPtrArray *frames,
+                       double *medians)
+{
+    g_autoptr(GPtrArray) times = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    const double end = nb_seconds() + bench->seconds * streams->len;
+    guint next = 0;
+
+    for (guint i = 0; i < streams->len; i++)
+        g_ptr_array_add(times, g_array_new(FALSE, FALSE, sizeof(double)));
+    do {
+        for (guint i = 0; i < streams->len * FRAMES_PER_TURN; i++) {
+            const double time =
+                nb_stream_push(streams->pdata[i / FRAMES_PER_TURN], nb_next_frame(frames, &next));
+
+            g_array_append_val(times->pdata[i / FRAMES_PER_TURN], time);
+        }
+    } while (nb_seconds() < end);
+    for (guint i = 0; i < streams->len; i++)
+        medians[i] = nb_array_quantile(times->pdata[i], 0.5);
+}
+
+static gboolean run_workload(NbResults *results, const NbWorkload *workload, GError **error)
+{
+    const NbBench *bench = results->bench;
+    const guint threads[] = {1, 2, bench->n_threads ? bench->n_threads : nb_cpu_count()};
+    const double n_pixels = (double)workload->width * workload->height;
+    g_autoptr(GstStructure) properties = nb_workload_properties(workload, bench, error);
+    g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func((GDestroyNotify)nb_stream_free);
+    g_autoptr(GPtrArray) frames = nb_workload_frames(workload, bench, TRUE, NULL);
+    double times[G_N_ELEMENTS(threads)] = {0};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(threads); i++) {
+        g_ptr_array_add(streams, properties ? nb_stream_new(workload, properties, error,
+                                                            "device=cpu n-threads=%u", threads[i])
+                                            : NULL);
+        if (!streams->pdata[i])
+            return FALSE;
+    }
+    take_turns(bench, streams, frames, times);
+    nb_results_add(results, workload->name,
+                   (const double[]){times[0] * 1e6, times[0] * 1e9 / n_pixels, times[0] / times[1],
+                                    threads[2], times[0] / times[2], n_pixels * 1.5e-9 / times[2]});
+    return nb_streams_check(streams, error);
+}
+
+gboolean nb_bench_scaling(const NbBench *bench, GError **error)
+{
+    g_auto(NbResults) results = nb_results_begin(bench, "scaling",
+                                                 "Texture on NV12 from a ring larger than the "
+                                                 "cache; medians, and speed-ups over one thread.",
+                                                 figures);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(workloads); i++) {
+        if (nb_bench_wants(bench, workloads[i].name) &&
+            !run_workload(&results, &workloads[i], error))
+            return FALSE;
+    }
+    return TRUE;
+}

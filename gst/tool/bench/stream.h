@@ -1,0 +1,30 @@
+/* One nbclassify element that the caller pushes frames through, with nothing else to pay for. */
+#pragma once
+
+#include "tool/bench/workload.h"
+
+typedef struct NbStream NbStream;
+
+/* `properties` are strings; `settings` adds more, as in a launch line, and has no spaces in values.
+ */
+NbStream *nb_stream_new(const NbWorkload *workload, const GstStructure *properties, GError **error,
+                        const char *settings, ...) G_GNUC_PRINTF(4, 5);
+void nb_stream_free(NbStream *stream);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbStream, nb_stream_free)
+
+/* Pushes one frame, and gives the seconds that it took. */
+double nb_stream_push(NbStream *stream, GstBuffer *frame);
+
+/* Fails if the element has failed or dropped a device: its times would then be of something else.
+ */
+gboolean nb_stream_check(NbStream *stream, GError **error);
+gboolean nb_streams_check(const GPtrArray *streams, GError **error);
+
+/* The allocator that the element offers upstream by now; NULL if none. */
+GstAllocator *nb_stream_offer(NbStream *stream);
+
+/* Its frames in turn; `*next` counts on from call to call. */
+static inline GstBuffer *nb_next_frame(const GPtrArray *frames, guint *next)
+{
+    return frames->pdata[(*next)++ % frames->len];
+}

@@ -1,0 +1,135 @@
+/* Suite `streams`: many streams in one process, against one on the same threads. */
+#include "tool/bench/stream.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#define N_STREAMS 64
+#define N_ROUNDS 3
+
+static const NbWorkload workload = {
+    "1080p texture", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0};
+
+static const NbFigure figures[] = {
+    {"one_stream_fps", "One stream, frames/s", "%.0f"},
+    {"many_streams_fps", "64 streams", "%.0f"},
+    {"kept", "Kept", "%.2f"},
+    {"slowest_stream_share", "Slowest/mean", "%.2f"},
+    {"mb_per_stream", "MB a stream", "%.2f"},
+    {NULL, NULL, NULL},
+};
+
+typedef struct Race {
+    const GPtrArray *frames;
+    atomic_uint next; /* Shared, so that no stream finds its frame in the cache. */
+    atomic_bool over;
+} Race;
+
+typedef struct Runner {
+    Race *race;
+    NbStream *stream;
+    GThread *thread;
+    atomic_uint n_frames;
+} Runner;
+
+typedef struct Outcome {
+    double rate, fairness, resident_bytes;
+} Outcome;
+
+static gpointer run(gpointer data)
+{
+    Runner *runner = data;
+    Race *race = runner->race;
+
+    while (!race->over) {
+        nb_stream_push(runner->stream, race->frames->pdata[race->next++ % race->frames->len]);
+        runner->n_frames++;
+    }
+    return NULL;
+}
+
+static double resident_bytes(void)
+{
+    g_autofree char *text = NULL;
+    char *rest;
+
+    if (!g_file_get_contents("/proc/self/statm", &text, NULL, NULL))
+        return NAN;
+    g_ascii_strtoll(text, &rest, 10);
+    return g_ascii_strtod(rest, NULL) * (double)sysconf(_SC_PAGESIZE);
+}
+
+static Outcome race_streams(const GPtrArray *streams, guint n, const GPtrArray *frames,
+                            double seconds)
+{
+    Race race = {.frames = frames};
+    Runner runners[N_STREAMS];
+    Outcome outcome = {.fairness = INFINITY};
+    double started, total = 0;
+
+    for (guint i = 0; i < n; i++) {
+        runners[i] = (Runner){.race = &race, .stream = streams->pdata[i]};
+        runners[i].thread = g_thread_new("stream", run, &runners[i]);
+    }
+    started = nb_seconds();
+    for (guint i = 0; i < n; i++)
+        runners[i].n_frames = 0;
+    g_usleep((gulong)(seconds * G_USEC_PER_SEC));
+    for (guint i = 0; i < n; i++) {
+        total += runners[i].n_frames;
+        outcome.fairness = MIN(outcome.fairness, runners[i].n_frames);
+    }
+    outcome.rate = total / (nb_seconds() - started);
+    outcome.fairness /= total / n;
+    outcome.resident_bytes = resident_bytes();
+    race.over = TRUE;
+    for (guint i = 0; i < n; i++)
+        g_thread_join(runners[i].thread);
+    return outcome;
+}
+
+static gboolean add_streams(GPtrArray *streams, guint n, const NbBench *bench,
+                            const GstStructure *properties, GError **error)
+{
+    while (streams->len < n) {
+        NbStream *stream = nb_stream_new(&workload, properties, error, "device=cpu n-threads=%u",
+                                         bench->n_threads);
+
+        if (!stream)
+            return FALSE;
+        g_ptr_array_add(streams, stream);
+    }
+    return TRUE;
+}
+
+gboolean nb_bench_streams(const NbBench *bench, GError **error)
+{
+    g_auto(NbResults) results = nb_results_begin(
+        bench, "streams",
+        "Streams on threads of their own, with frames from a ring larger than the cache; the best "
+        "of\nthree rounds. Memory is what each further stream adds, beside its frames.",
+        figures);
+    g_autoptr(GstStructure) properties = nb_workload_properties(&workload, bench, error);
+    g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func((GDestroyNotify)nb_stream_free);
+    g_autoptr(GPtrArray) frames = nb_workload_frames(&workload, bench, TRUE, NULL);
+    Outcome one, many = {0};
+
+    if (!properties || !add_streams(streams, 1, bench, properties, error))
+        return FALSE;
+    one = race_streams(streams, 1, frames, bench->seconds);
+    if (!add_streams(streams, N_STREAMS, bench, properties, error))
+        return FALSE;
+    for (int round = 0; round < N_ROUNDS; round++) {
+        const Outcome all = race_streams(streams, N_STREAMS, frames, 2 * bench->seconds);
+        const double alone = round > 0 ? race_streams(streams, 1, frames, bench->seconds).rate : 0;
+
+        many = all.rate > many.rate ? all : many;
+        one.rate = MAX(one.rate, alone);
+    }
+    nb_results_add(
+        &results, workload.name,
+        (const double[]){one.rate, many.rate, many.rate / one.rate, many.fairness,
+                         (many.resident_bytes - one.resident_bytes) / (N_STREAMS - 1) / 1e6});
+    return nb_streams_check(streams, error);
+}
