@@ -128,7 +128,8 @@ static NbArea add_warped(Layout *layout, const NbRegion *region, NbRect bounds)
     const guint picture = layout->input.n_pictures++;
     const NbWarp warp = nb_warp_plan(region->corners, bounds);
 
-    layout->warped[picture - 1] = (Warped){warp, bounds, NULL, nb_image_new(warp.width, warp.height)};
+    layout->warped[picture - 1] =
+        (Warped){warp, bounds, NULL, nb_image_new(warp.width, warp.height)};
     return (NbArea){.picture = picture, .rect = {0, 0, warp.width, warp.height}};
 }
 
@@ -180,7 +181,7 @@ void nb_layout_free(NbLayout *public)
     if (!layout)
         return;
     for (guint i = 0; i < public->n_places; i++)
-        g_free((gpointer)public->places[i].wanted);
+        g_free((gpointer) public->places[i].wanted);
     for (guint i = 0; i + 1 < layout->input.n_pictures; i++) {
         nb_image_unref(layout->warped[i].scratch);
         nb_image_unref(layout->warped[i].image);

@@ -94,7 +94,8 @@ static inline void warp_plane(const NbWarp *warp, const Plane *in, int step, gui
             const double y = (m[3] * u + m[4] * v + m[5]) * w - 0.5 - in->rect.y;
             const int fixed_x = (int)(CLAMP(x, 0, last_x) * 256 + 0.5), right = fixed_x & 255;
             const int fixed_y = (int)(CLAMP(y, 0, last_y) * 256 + 0.5), down = fixed_y & 255;
-            const guint8 *top = in->data + (fixed_y >> 8) * in->stride + (ptrdiff_t)(fixed_x >> 8) * step;
+            const guint8 *top =
+                in->data + (fixed_y >> 8) * in->stride + (ptrdiff_t)(fixed_x >> 8) * step;
             const guint8 *bottom = down ? top + in->stride : top;
             const int next = right ? step : 0;
 
@@ -118,7 +119,8 @@ void nb_warp_apply(const NbWarp *warp, const NbPicture *picture, NbRect bounds, 
             *scratch = nb_image_new(bounds.width, bounds.height);
         part = nb_picture_to_nv12(&part, (*scratch)->luma, (*scratch)->chroma, (*scratch)->stride);
     }
-    const NbRect half = {bounds.x / 2, bounds.y / 2, (bounds.width + 1) / 2, (bounds.height + 1) / 2};
+    const NbRect half = {bounds.x / 2, bounds.y / 2, (bounds.width + 1) / 2,
+                         (bounds.height + 1) / 2};
 
     warp_plane(warp, &(Plane){part.planes[0], part.strides[0], bounds}, 1, out->luma, out->stride);
     warp_plane(warp, &(Plane){part.planes[1], part.strides[1], half}, 2, out->chroma, out->stride);

@@ -157,7 +157,7 @@ static guint32 parse_colour(const char *text)
     for (guint i = 0; i < 3; i++) {
         char *end;
 
-        text += strspn(text, i ? ",; " : " ");
+        text += strspn(text, i ? ",;\t " : " ");
         const guint64 part = g_ascii_strtoull(text, &end, 10);
 
         if (!g_ascii_isdigit(*text) || part > 255)
@@ -274,7 +274,7 @@ static gboolean read_list(Builder *builder, const char *text, GError **error)
     const Line *lines = (const Line *)array->data;
 
     for (guint i = 0; i < array->len; i++) {
-        if (find_colour(lines[i].text))
+        if (find_colour(lines[i].text) || g_str_has_suffix(lines[i].text, "::"))
             return read_labelmap(builder, lines, array->len, error);
     }
     return array->len == 0 || read_names(builder, lines, array->len, error);

@@ -40,7 +40,8 @@ def make_video(images: list[pathlib.Path], stem: pathlib.Path, crf: int, hold: i
     pathlib.Path(f"{stem}.csv").write_text("\n".join(rows))
     subprocess.run(
         ["ffmpeg", "-v", "error", "-y", "-f", "rawvideo", "-pix_fmt", "rgb24", "-r", f"25/{hold}",
-         "-s", f"{WIDTH}x{HEIGHT}", "-i", "-", "-vf", "scale=out_color_matrix=bt709,format=yuv420p,fps=25",
+         "-s", f"{WIDTH}x{HEIGHT}", "-i", "-",
+         "-vf", "scale=out_color_matrix=bt709,format=yuv420p,fps=25",
          "-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "bt709",
          "-c:v", "libx264", "-preset", "medium", "-crf", str(crf), f"{stem}.mp4"],
         input=b"".join(frame.tobytes() for frame in frames), check=True)
@@ -68,7 +69,8 @@ def main(train_folder: str, test_folder: str, *models: str) -> None:
         models = models or tuple(train(train_folder, folder, kind) for kind in ["none", "codec"])
         sources = {"stills": [test_folder]}
         for crf, hold in VIDEOS:
-            sources[f"CRF {crf}, held {hold}"] = make_video(images, folder / f"{crf}-{hold}", crf, hold)
+            stem = folder / f"{crf}-{hold}"
+            sources[f"CRF {crf}, held {hold}"] = make_video(images, stem, crf, hold)
         for model in models:
             for title, source in sources.items():
                 accuracy = json.loads(tool("eval", model, *source, "--json"))["accuracy"]

@@ -222,6 +222,7 @@ static void test_classes_files(void)
         {"sky\nunknown\n", "f:2: no class may be called"},
         {"Yard survey\n\nsky\nroad\n", "f:1: \"Yard survey\" may be a title or the first class"},
         {"sky:1,2,3\nroad:1,2,300\n", "f:2: \"road:1,2,300\" is not name:r,g,b"},
+        {"sky:1.5,2,3::\n", "f:1: \"sky:1.5,2,3::\" is not name:r,g,b"},
         {"sky:1,2,3\nroad:1,2,3\n", "f: two classes have the colour 1,2,3"},
         {"id,name\n0,sky\n0,road\n", "f:3: the value 0 is listed twice"},
     };

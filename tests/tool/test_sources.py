@@ -227,8 +227,8 @@ def test_shift_moves_the_grid_by_half_a_tile(nbclassify, paint, tmp_path):
     found = measure(nbclassify, tmp_path, tmp_path / "a.png", "--label", "a", *MEANS,
                     "--augment", "shift")
     parts = [(0, 0, 64, 64), (16, 0, 48, 64), (0, 16, 64, 48), (16, 16, 48, 48)]
-    np.testing.assert_allclose(found.features,
-                               np.vstack([tile_means(image.crop(part)) for part in parts]), atol=0.6)
+    expected = np.vstack([tile_means(image.crop(part)) for part in parts])
+    np.testing.assert_allclose(found.features, expected, atol=0.6)
 
 
 def test_shift_moves_a_whole_picture_four_ways(nbclassify, tmp_path):
