@@ -118,6 +118,12 @@ static gboolean check_joinable(const NbDataset *dataset, const NbDataset *other,
                        "features of different recipes cannot be joined: (%s) and (%s)", ours,
                        theirs);
     }
+    /* Of equal width, both readings agree. */
+    if (dataset->recipe.from_zero != other->recipe.from_zero && dataset->n_samples > 0 &&
+        other->n_samples > 0 && dataset->n_features != other->n_features)
+        return nb_fail(error, NB_ERROR_INVALID,
+                       "one file counts its features from 0 and the other shows no index 0; if it "
+                       "counts from 0 too, add 0:0 to one of its lines");
     for (guint c = 0; c < other->n_classes; c++)
         n_classes += nb_class_index(dataset->classes, other->classes[c]) < 0;
     if (n_classes > NB_MAX_CLASSES)

@@ -229,6 +229,18 @@ static void test_datasets_join_by_name(void)
     g_assert_true(loaded->recipe.from_zero);
 }
 
+static void test_narrower_dataset_is_padded_unless_in_doubt(void)
+{
+    g_autoptr(NbDataset) dataset = make_dataset("a", "b");
+    g_autoptr(NbDataset) wider = nb_dataset_new(NULL, 3);
+
+    nb_dataset_append(wider, (float[]){5, 6, 7}, nb_dataset_add_class(wider, "a", NULL), 0, FALSE);
+    g_assert_false(nb_dataset_join(dataset, wider, NULL));
+    wider->recipe.from_zero = TRUE;
+    g_assert_true(nb_dataset_join(dataset, wider, NULL));
+    g_assert_cmpmem(dataset->features, 36, ((float[]){1, 2, 0, 3, 4, 0, 5, 6, 7}), 36);
+}
+
 static void test_class_names_and_their_limit(void)
 {
     static const char *const refused[] = {"", "unknown", "two\nlines", "caf\xe9"};
@@ -308,6 +320,7 @@ int main(int argc, char **argv)
     g_test_add_func("/model/unchanged-file-is-shared", test_unchanged_file_is_shared);
     g_test_add_func("/model/bounds-follow-the-logarithm", test_bounds_follow_the_logarithm);
     g_test_add_func("/dataset/join-by-name", test_datasets_join_by_name);
+    g_test_add_func("/dataset/narrower-is-padded", test_narrower_dataset_is_padded_unless_in_doubt);
     g_test_add_func("/dataset/class-names-and-their-limit", test_class_names_and_their_limit);
     g_test_add_func("/save/failure-keeps-the-old-file", test_failed_save_keeps_the_old_file);
     g_test_add_func("/save/keeps-links-and-permissions", test_save_keeps_links_and_permissions);
