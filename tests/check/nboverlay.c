@@ -328,6 +328,12 @@ static void test_outlines_and_tags_regions(void)
     assert_tint(&drawn, 200, 100, GRASS, 0.4);
     assert_tint(&drawn, 179, 119, GRASS, 1);
     assert_plain(&drawn, 165, 135);
+
+    g_auto(Drawn) deep =
+        draw("nboverlay", GST_VIDEO_FORMAT_P010_10LE, make_result("grass", shape, 0));
+
+    g_assert_cmpint(distance(&deep, 180, 120, GRASS, 1), <, 32);
+    assert_tint(&deep, 200, 100, GRASS, 0.4);
 }
 
 static int count_legend(const char *name)

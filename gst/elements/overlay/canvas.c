@@ -220,15 +220,19 @@ void nb_canvas_begin(NbCanvas *canvas, GstVideoFrame *frame, NbRect view)
     canvas->view = view;
 }
 
+static guint8 *find_value(const NbCanvas *canvas, guint p, int row, int index)
+{
+    return (guint8 *)GST_VIDEO_FRAME_PLANE_DATA(canvas->frame, p) +
+           (ptrdiff_t)row * GST_VIDEO_FRAME_PLANE_STRIDE(canvas->frame, p) +
+           (index << canvas->wide);
+}
+
 /* Blends the same `n` values into rows of a plane, from the value `first`. */
 static void blend(NbCanvas *canvas, guint p, int row, int n_rows, int first, const guint16 *keep,
                   const guint16 *add, int n)
 {
-    const ptrdiff_t stride = GST_VIDEO_FRAME_PLANE_STRIDE(canvas->frame, p);
-    guint8 *start = GST_VIDEO_FRAME_PLANE_DATA(canvas->frame, p);
-
-    canvas->blend(start + row * stride + (first << canvas->wide), stride, n_rows, keep, add, n,
-                  0xffff << canvas->format->shift[0]);
+    canvas->blend(find_value(canvas, p, row, first), GST_VIDEO_FRAME_PLANE_STRIDE(canvas->frame, p),
+                  n_rows, keep, add, n, 0xffff << canvas->format->shift[0]);
 }
 
 static int row_at(const NbCanvas *canvas, const Plane *plane, int y)
@@ -260,7 +264,7 @@ static void paint_plane(NbCanvas *canvas, guint p, int top, int bottom, const in
             memcpy(&add[at], inks[i]->add[p], sizeof inks[i]->add[p]);
         }
     }
-    if (first < end)
+    if (first < end && first_row < end_row)
         blend(canvas, p, first_row, end_row - first_row, first, &keep[first], &add[first],
               end - first);
 }
@@ -303,6 +307,19 @@ void nb_canvas_outline(NbCanvas *canvas, NbRect rect, int thickness, NbArgb colo
     fill(canvas, rect.x, inner_bottom, right, bottom, &ink);
 }
 
+/* As blend() for one value, but only `cover` 256ths of the way there. */
+static void blend_partly(const NbCanvas *canvas, guint8 *at, guint keep, guint add, guint cover)
+{
+    const guint old = canvas->wide ? GST_READ_UINT16_LE(at) : *at;
+    const guint full = canvas->wide ? (old * keep >> 8) + add : (old * keep + add) >> 8;
+    const guint value = (full * cover + old * (KEEP_ALL - cover)) >> 8;
+
+    if (canvas->wide)
+        GST_WRITE_UINT16_LE(at, value & 0xffff << canvas->format->shift[0]);
+    else
+        *at = value;
+}
+
 void nb_canvas_dot(NbCanvas *canvas, int x, int y, const NbInk *ink, guint cover)
 {
     const NbRect *view = &canvas->view;
@@ -311,17 +328,13 @@ void nb_canvas_dot(NbCanvas *canvas, int x, int y, const NbInk *ink, guint cover
         return;
     for (guint p = 0; p < canvas->format->n_planes; p++) {
         const Plane *plane = &canvas->planes[p];
-        guint x_in_cell = x & ((1 << plane->x_shift) - 1);
+        const guint x_in_cell = x & ((1 << plane->x_shift) - 1);
+        const int first = (x >> plane->x_shift) * (int)plane->step;
 
         for (guint i = 0; i < plane->step && !(y & ((1 << plane->y_shift) - 1)); i++) {
-            guint full = KEEP_ALL - ink->keep[p][i], part = full * cover / KEEP_ALL;
-
-            if (plane->values[i].x != x_in_cell || !part)
-                continue;
-            guint16 keep = KEEP_ALL - part, add = ink->add[p][i] * part / full;
-
-            blend(canvas, p, y >> plane->y_shift, 1, (int)((x >> plane->x_shift) * plane->step + i),
-                  &keep, &add, 1);
+            if (plane->values[i].x == x_in_cell)
+                blend_partly(canvas, find_value(canvas, p, y >> plane->y_shift, first + (int)i),
+                             ink->keep[p][i], ink->add[p][i], cover);
         }
     }
 }
