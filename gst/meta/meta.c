@@ -72,6 +72,14 @@ static void scale(Placement *placement, const GstVideoMetaTransform *transform)
 }
 
 #if GST_CHECK_VERSION(1, 28, 0)
+/* A map here moves the edges of pixels. videoflip's matrix moves their indices, so on an axis that
+ * it mirrors, the picture would start at -1. */
+static double to_edges(double a, double b, double origin, const GstVideoRectangle *picture)
+{
+    const double back = MIN(0, a * picture->w) + MIN(0, b * picture->h);
+    return back < 0 && origin + back == -1 ? origin + 1 : origin;
+}
+
 /* The matrix works between the origins of the two rectangles. One that is not affine is refused. */
 static gboolean warp(Placement *placement, const GstVideoMetaTransformMatrix *transform)
 {
@@ -79,8 +87,9 @@ static gboolean warp(Placement *placement, const GstVideoMetaTransformMatrix *tr
     if (m[2][0] != 0 || m[2][1] != 0 || m[2][2] == 0)
         return FALSE;
     const double w = m[2][2];
-    const NbMap next = {m[0][0] / w, m[1][0] / w, m[0][1] / w,
-                        m[1][1] / w, m[0][2] / w, m[1][2] / w};
+    NbMap next = {m[0][0] / w, m[1][0] / w, m[0][1] / w, m[1][1] / w, m[0][2] / w, m[1][2] / w};
+    next.x0 = to_edges(next.xx, next.xy, next.x0, &transform->in_rectangle);
+    next.y0 = to_edges(next.yx, next.yy, next.y0, &transform->in_rectangle);
     placement->map.x0 -= transform->in_rectangle.x;
     placement->map.y0 -= transform->in_rectangle.y;
     *placement = (Placement){chain_maps(&placement->map, &next), transform->out_info->width,

@@ -54,10 +54,11 @@ const char *nb_test_write(const char *name, const char *text)
     return path;
 }
 
-/* The bin's own messages would keep it alive on its own bus. */
+/* Messages that refer to the bin would keep it alive on its own bus. */
 static GstBusSyncReply drop_those_of_bins(GstBus *bus, GstMessage *message, gpointer data)
 {
-    if (!GST_IS_BIN(GST_MESSAGE_SRC(message)))
+    if (!GST_IS_BIN(GST_MESSAGE_SRC(message)) &&
+        GST_MESSAGE_TYPE(message) != GST_MESSAGE_STRUCTURE_CHANGE)
         return GST_BUS_PASS;
     gst_message_unref(message);
     return GST_BUS_DROP;

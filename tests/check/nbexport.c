@@ -81,6 +81,18 @@ static void test_rows_follow_scaling(void)
                 SAMPLE_HEADER "|,0,0,,0,0,8,32,grass,0.75\n,0,0,,8,0,8,32,road,0.75\n|");
 }
 
+static void test_rows_follow_a_turn(void)
+{
+#if GST_CHECK_VERSION(1, 28, 0)
+    g_autoptr(GstHarness) harness =
+        make_harness("videoflip video-direction=90l ! nbexport format=csv", "ab");
+    assert_text(export(harness, "ab", 0),
+                SAMPLE_HEADER "|,0,0,,0,16,16,16,grass,0.75\n,0,0,,0,0,16,16,road,0.75\n|");
+#else
+    g_test_skip("GStreamer tells of flips from 1.28 on");
+#endif
+}
+
 static void test_one_header_for_many_sources_and_sizes(void)
 {
     g_autoptr(GstHarness) harness =
@@ -210,6 +222,7 @@ int main(int argc, char **argv)
     g_test_add_func("/export/a-line-of-json-a-frame", test_a_line_of_json_a_frame);
     g_test_add_func("/export/a-row-for-each-examined-sample", test_a_row_for_each_examined_sample);
     g_test_add_func("/export/rows-follow-scaling", test_rows_follow_scaling);
+    g_test_add_func("/export/rows-follow-a-turn", test_rows_follow_a_turn);
     g_test_add_func("/export/one-header-for-many-sources-and-sizes",
                     test_one_header_for_many_sources_and_sizes);
     g_test_add_func("/export/names-stay-text-in-a-spreadsheet",
