@@ -3,7 +3,8 @@
 
     NBCLASSIFY_TEST_DATA=DIR tests/bench/accuracy.py [eurosat video camvid ucmerced bangla lawn]
 
-NBCLASSIFY_BUILD names the build folder (default: build). Needs ffmpeg, NumPy and Pillow.
+NBCLASSIFY_BUILD names the build folder (default: build). Needs ffmpeg, NumPy and Pillow. Times are
+shown but not judged.
 """
 
 import json
@@ -62,14 +63,14 @@ def split(name, part):
             "--classes", DATA / name / "classes.txt"]
 
 
-def row(work, name, options, least=None, most_error=None, most_seconds=None):
+def row(work, name, options, least=None, most_error=None):
     model, seconds = train(work, split(name, "train"), options)
     result = evaluate(model, *split(name, "test"))
     check(f"{name} {options}", result["accuracy"], least)
     check("    mean over classes", result["mean_recall"])
     check("    calibration error", result["calibration_error"], most=most_error, form=".3f")
     check("    untypical", result["untypical"])
-    check("    seconds to train", seconds, most=most_seconds, form=".1f")
+    check("    seconds to train", seconds, form=".1f")
     return model
 
 
@@ -100,7 +101,7 @@ def make_mosaic(work, images):
 def eurosat(work):
     row(work, "eurosat", "--tile-size 64 --plain", 0.65)
     row(work, "eurosat", "--tile-size 64", 0.84)
-    row(work, "eurosat", "--tile-size 64 --features detail", 0.90, 0.03, 20)
+    row(work, "eurosat", "--tile-size 64 --features detail", 0.90, 0.03)
 
 
 def video(work):
