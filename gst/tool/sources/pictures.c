@@ -160,7 +160,13 @@ static gboolean read_video(Reader *reader, GError **error)
         if (!add_scene(reader, &scene, error))
             return FALSE;
     }
-    return failure ? skip_file(reader, failure, error) : check_all_marked(reader, frame, error);
+    if (failure)
+        return skip_file(reader, failure, error);
+    /* Ctrl-C is how a camera ends; anything else that it cuts short would be missed unnoticed. */
+    if (nb_interrupted() && (frame == 0 || !every_frame || !nb_video_is_live(video)))
+        return nb_fail(error, NB_ERROR_FAILED, "%s: interrupted before it was read",
+                       reader->media->name);
+    return check_all_marked(reader, frame, error);
 }
 
 static gboolean read_tasks(Reader *reader, GError **error)

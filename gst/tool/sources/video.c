@@ -217,10 +217,10 @@ static gboolean map_frame(NbVideo *video, GstSample *sample, GError **error)
 {
     GstVideoInfo info;
 
-    if (!gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) ||
-        !gst_video_frame_map(&video->frame, &info, gst_sample_get_buffer(sample), GST_MAP_READ))
-        return nb_fail(error, NB_ERROR_INVALID, "a frame cannot be read");
-    return nb_picture_from_video_frame(&video->picture, &video->frame, error);
+    if (!gst_video_info_from_caps(&info, gst_sample_get_caps(sample)))
+        return nb_fail(error, NB_ERROR_INVALID, "a frame has no valid format");
+    return nb_video_frame_map(&video->frame, &info, gst_sample_get_buffer(sample), error) &&
+           nb_picture_from_video_frame(&video->picture, &video->frame, error);
 }
 
 const NbPicture *nb_video_next(NbVideo *video, GError **error)
