@@ -10,7 +10,8 @@ elif host_machine.cpu_family() == 'aarch64'
   kernel_builds += {'neon': ['arm/neon.c', []]}
 endif
 
-# The kernels rely on inlining and unrolling, so they are optimised in every build type.
+# The kernels rely on inlining and unrolling, so they are optimised in every build type,
+# unless a sanitizer is watching them.
 kernel_libs = []
 foreach name, build : kernel_builds
   kernel_libs += static_library('kernels-' + name, build[0],
@@ -18,7 +19,7 @@ foreach name, build : kernel_builds
     include_directories: includes,
     dependencies: [m_dep, threads_dep],
     gnu_symbol_visibility: 'hidden',
-    override_options: ['optimization=3'],
+    override_options: get_option('b_sanitize') == 'none' ? ['optimization=3'] : [],
   )
 endforeach
 

@@ -5,7 +5,6 @@
 
 #pragma OPENCL FP_CONTRACT OFF
 #define NB_GLOBAL __global
-#define NB_UNROLLED _Pragma("unroll")
 typedef uchar nb_byte;
 typedef long nb_long;
 #define nb_float_bits as_int
@@ -17,7 +16,6 @@ typedef long nb_long;
 #include <stdint.h>
 
 #define NB_GLOBAL
-#define NB_UNROLLED _Pragma("GCC unroll 128")
 typedef uint8_t nb_byte;
 typedef int64_t nb_long;
 
@@ -33,7 +31,22 @@ static inline int nb_float_bits(float value)
 
 #endif
 
+#ifndef __has_feature
+#define __has_feature(name) 0 // NOLINT(bugprone-reserved-identifier)
+#endif
+
+/* Under a sanitizer, the unrolled kernels would take many minutes to compile. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||                               \
+    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define NB_INLINE static inline
+#define NB_UNROLLED
+#elif defined(__OPENCL_VERSION__)
 #define NB_INLINE static inline __attribute__((always_inline))
+#define NB_UNROLLED _Pragma("unroll")
+#else
+#define NB_INLINE static inline __attribute__((always_inline))
+#define NB_UNROLLED _Pragma("GCC unroll 128")
+#endif
 
 NB_INLINE int nb_min(int a, int b)
 {

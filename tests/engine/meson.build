@@ -1,4 +1,30 @@
-engine_samples = static_library('engine-samples', 'samples.c', dependencies: core_dep)
-same_bits = executable('same-bits', 'same-bits.c', link_with: engine_samples, dependencies: core_dep)
-test('same-bits', same_bits, suite: 'engine', timeout: 600)
-test('regions', executable('test-regions', 'regions.c', dependencies: core_dep), suite: 'engine')
+engine_test_dep = declare_dependency(
+  link_with: static_library('engine-samples', 'samples.c', dependencies: core_dep),
+  dependencies: [core_dep, threads_dep],
+)
+
+foreach name : ['features', 'regions', 'same-bits', 'scheduler', 'scoring', 'split']
+  test(name, executable(name, name + '.c', dependencies: engine_test_dep),
+    suite: name == 'scheduler' ? ['engine', 'threads'] : 'engine',
+    timeout: 300,
+  )
+endforeach
+
+# driver.c replaces OpenCL's calls. With discrete.c, PoCL takes the paths and the launch shapes of
+# a GPU, which it has to compile anew.
+if opencl_dep.found()
+  foreach name, setup : {
+    'faults': [['faults.c'], 'engine'],
+    'faults-discrete': [['faults.c', 'discrete.c'], 'slow'],
+    'same-bits-discrete': [['same-bits.c', 'discrete.c'], 'slow'],
+  }
+    test(name,
+      executable(name, setup[0], 'driver.c',
+        dependencies: [engine_test_dep, opencl_dep, cc.find_library('dl', required: false)],
+        export_dynamic: true,
+      ),
+      suite: setup[1],
+      timeout: 600,
+    )
+  endforeach
+endif

@@ -26,7 +26,7 @@ gboolean nb_worker_withdraw(NbWorker *worker, NbErrand *errand);
 
 /* From an errand: how long its next step may take before the device counts as hung. */
 void nb_worker_allow(NbWorker *worker, double seconds);
-gboolean nb_worker_is_hung(NbWorker *worker);
+NB_API gboolean nb_worker_is_hung(NbWorker *worker);
 
 typedef void (*NbWorkerFunc)(gpointer data);
 
@@ -36,4 +36,4 @@ gboolean nb_worker_call(NbWorker *worker, NbWorkerFunc func, gpointer data, GDes
                         double seconds);
 
 /* The same without waiting. */
-void nb_worker_post(NbWorker *worker, NbWorkerFunc func, gpointer data, double seconds);
+NB_API void nb_worker_post(NbWorker *worker, NbWorkerFunc func, gpointer data, double seconds);

@@ -1,0 +1,217 @@
+/* The splits, against simulated devices on a simulated clock. */
+#include "engine/schedule/learner.h"
+
+#include <math.h>
+
+#define MOST_ITEMS 9600
+
+typedef struct Device {
+    double latency, item_seconds;
+    double burden; /* How many times slower the CPU is while this device takes part. */
+} Device;
+
+typedef struct Machine {
+    guint n_devices, n_items;
+    Device devices[4];
+    double noise;
+    NbLearner learner;
+    NbDeal deal;
+    guint seed;
+} Machine;
+
+static double work[MOST_ITEMS + 1];
+
+static double duration(Machine *machine, guint index, guint count)
+{
+    const Device *device = &machine->devices[index];
+    double seconds = device->latency + count * device->item_seconds;
+
+    for (guint other = 1; index == 0 && other < machine->n_devices; other++)
+        seconds *=
+            machine->deal.hands[other].work_given > 0 ? MAX(machine->devices[other].burden, 1) : 1;
+    machine->seed = machine->seed * 1664525 + 1013904223;
+    return seconds * (1 + machine->noise * (machine->seed >> 8) / (1 << 24));
+}
+
+/* Plays a dealt job out, checks that each item is done once, and gives its time. */
+static double play(Machine *machine)
+{
+    guint8 done[MOST_ITEMS] = {0};
+    double free_at[4] = {0}, end = 0;
+
+    for (guint n_left = machine->n_devices; n_left > 0;) {
+        guint index = 0;
+        NbRange range;
+
+        for (guint i = 1; i < machine->n_devices; i++)
+            index = free_at[i] < free_at[index] ? i : index;
+        end = free_at[index];
+        if (end > 0)
+            nb_deal_finish(&machine->deal, index, end);
+        if (!nb_deal_claim(&machine->deal, index, end, &range)) {
+            free_at[index] = INFINITY;
+            n_left--;
+            continue;
+        }
+        free_at[index] += duration(machine, index, range.count);
+        for (guint item = range.first; item < range.first + range.count; item++)
+            done[item]++;
+    }
+    for (guint item = 0; item < machine->n_items; item++)
+        g_assert_cmpuint(done[item], ==, 1);
+    return end;
+}
+
+static void begin(Machine *machine)
+{
+    nb_deal_init(&machine->deal, machine->n_items, work, (1U << machine->n_devices) - 1);
+}
+
+/* The mean time of this many jobs. */
+static double learn(Machine *machine, int n_jobs)
+{
+    double total = 0;
+
+    for (int i = 0; i < n_jobs; i++) {
+        double seconds;
+
+        begin(machine);
+        nb_learner_deal(&machine->learner, &machine->deal);
+        seconds = play(machine);
+        nb_learner_observe(&machine->learner, &machine->deal, seconds);
+        total += seconds;
+    }
+    return total / n_jobs;
+}
+
+static double alone(const Machine *machine, guint index)
+{
+    return machine->devices[index].latency +
+           machine->n_items * machine->devices[index].item_seconds;
+}
+
+/* The best that whole items allow, by giving each to whoever would finish it first. */
+static double best_possible(const Machine *machine)
+{
+    double ends[4] = {0}, end = 0;
+
+    for (guint i = 0; i < machine->n_devices; i++)
+        ends[i] = machine->devices[i].latency + machine->devices[i].item_seconds;
+    for (guint item = 0; item < machine->n_items; item++) {
+        guint first = 0;
+
+        for (guint i = 1; i < machine->n_devices; i++)
+            first = ends[i] < ends[first] ? i : first;
+        end = ends[first];
+        ends[first] += machine->devices[first].item_seconds;
+    }
+    return end;
+}
+
+static void test_learned_settles_near_the_best(void)
+{
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+
+    for (int i = 0; i < 200; i++) {
+        Machine machine = {2 + i % 3, i % 2 ? 34 : 135, {{0, 1e-5, 0}}, .noise = 0.03, .seed = i};
+
+        for (guint d = 1; d < machine.n_devices; d++)
+            machine.devices[d] = (Device){g_rand_double_range(rand, 0, 1e-4),
+                                          1e-5 * pow(3, g_rand_double_range(rand, -1, 1)), 0};
+        learn(&machine, 30);
+        g_assert_cmpfloat(learn(&machine, 1000), <, 1.015 * 1.05 * best_possible(&machine));
+    }
+}
+
+static void test_learned_settles_within_30_jobs(void)
+{
+    Machine machine = {2, 68, {{0, 1e-5, 0}, {1e-4, 4e-6, 0}}, .noise = 0};
+
+    learn(&machine, 25);
+    g_assert_cmpfloat(learn(&machine, 5), <, 1.02 * best_possible(&machine));
+}
+
+static void test_learned_costs_little_where_one_cannot_help(void)
+{
+    const Device partners[] = {
+        {5e-3, 1e-6, 0}, /* Too slow to start. */
+        {5e-5, 1e-3, 0}, /* Too slow for one item. */
+        {5e-5, 1e-5, 4}, /* Takes the CPU's cores. */
+        {1e-6, 1e-8, 0}, /* Leaves the CPU nothing. */
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(partners); i++) {
+        Machine machine = {2, 34, {{0, 1e-5, 0}, partners[i]}, .noise = 0.02};
+
+        learn(&machine, 30);
+        g_assert_cmpfloat(learn(&machine, 5000), <,
+                          1.04 * MIN(alone(&machine, 0), alone(&machine, 1)));
+    }
+}
+
+static void test_learned_follows_a_device(void)
+{
+    Machine machine = {2, 68, {{0, 1e-5, 0}, {5e-5, 5e-6, 0}}, .noise = 0.02};
+    const double slowdowns[] = {1, 5, 1, 300, 1};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(slowdowns); i++) {
+        machine.devices[1].item_seconds = 5e-6 * slowdowns[i];
+        /* A device that was left out is only missed at its next trial. */
+        learn(&machine, i == 4 ? 700 : 30);
+        g_assert_cmpfloat(learn(&machine, 600), <, 1.07 * best_possible(&machine));
+    }
+}
+
+static void test_two_phase_divides_by_rates(void)
+{
+    Machine machine = {2, 9600, {{0, 1e-5, 0}, {0, 0.7e-5, 0}}, .noise = 0.01};
+
+    begin(&machine);
+    nb_deal_two_phase(&machine.deal, 1);
+    g_assert_cmpfloat(play(&machine), <, 1.02 * best_possible(&machine));
+    /* Steady at once: one item, and one again, with a third while the other finishes. */
+    g_assert_cmpuint(machine.deal.n_taken, <=, 5);
+}
+
+static void test_two_phase_learns_from_a_fifth_at_most(void)
+{
+    for (guint n_items = 1; n_items < 300; n_items++) {
+        Machine machine = {
+            3, n_items, {{0, 1e-5, 0}, {1e-3, 1e-6, 0}, {1e-4, 1e-5, 0}}, .noise = 0.5};
+
+        begin(&machine);
+        nb_deal_two_phase(&machine.deal, 1);
+        play(&machine);
+        /* The last chunk may pass the mark, and has grown by one at most each time. */
+        g_assert_cmpfloat(machine.deal.n_taken, <=, 0.2 * n_items + sqrt(0.4 * n_items) + 3);
+    }
+}
+
+static void test_shares_give_contiguous_spans(void)
+{
+    NbDeal deal;
+
+    nb_deal_init(&deal, 40, work, 0xb);
+    nb_deal_by_shares(&deal, (const double[]){0.25, 0.45, 9, 0.3});
+    g_assert_cmpmem(&deal.hands[0].span, sizeof(NbRange), (&(NbRange){0, 10}), sizeof(NbRange));
+    g_assert_cmpmem(&deal.hands[1].span, sizeof(NbRange), (&(NbRange){10, 18}), sizeof(NbRange));
+    g_assert_cmpuint(deal.hands[2].span.count, ==, 0);
+    g_assert_cmpmem(&deal.hands[3].span, sizeof(NbRange), (&(NbRange){28, 12}), sizeof(NbRange));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    for (int i = 0; i <= MOST_ITEMS; i++)
+        work[i] = i;
+    g_test_add_func("/split/learned/settles-near-the-best", test_learned_settles_near_the_best);
+    g_test_add_func("/split/learned/settles-within-30-jobs", test_learned_settles_within_30_jobs);
+    g_test_add_func("/split/learned/costs-little-where-one-cannot-help",
+                    test_learned_costs_little_where_one_cannot_help);
+    g_test_add_func("/split/learned/follows-a-device", test_learned_follows_a_device);
+    g_test_add_func("/split/two-phase/divides-by-rates", test_two_phase_divides_by_rates);
+    g_test_add_func("/split/two-phase/learns-from-a-fifth-at-most",
+                    test_two_phase_learns_from_a_fifth_at_most);
+    g_test_add_func("/split/shares-give-contiguous-spans", test_shares_give_contiguous_spans);
+    return g_test_run();
+}
