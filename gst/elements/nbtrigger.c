@@ -39,7 +39,7 @@ struct _GstNbTrigger {
     /* Under the object lock. */
     char *result_id;
     NbWatchRules rules;
-    gboolean drop;
+    gboolean drop, renamed;
 
     /* The streaming thread's. */
     NbWatches *watches;
@@ -100,9 +100,10 @@ static char *find_missing_zone(const char *zone, GstBuffer *buffer, GstNbResult 
 
 /* An alarm that can never ring must not look like a quiet scene. A wrong name stops the stream at
  * its start; a later model that lacks the class only gets a warning. */
-static gboolean check_names(GstNbTrigger *self, GstBuffer *buffer, GstNbResult *result)
+static gboolean check_names(GstNbTrigger *self, char *class, const char *zone, GstBuffer *buffer,
+                            GstNbResult *result)
 {
-    char *classes[] = {self->rules.class, NULL};
+    char *classes[] = {class, NULL};
     g_autofree char *complaint = NULL;
 
     if (nb_buffer_get_marks(buffer))
@@ -124,7 +125,7 @@ static gboolean check_names(GstNbTrigger *self, GstBuffer *buffer, GstNbResult *
     self->has_begun = TRUE;
     complaint = nb_find_missing_class(classes, result);
     if (!complaint)
-        complaint = find_missing_zone(self->rules.zone, buffer, result);
+        complaint = find_missing_zone(zone, buffer, result);
     if (complaint)
         GST_ELEMENT_ERROR(self, RESOURCE, SETTINGS, ("%s", complaint), (NULL));
     return !complaint;
@@ -155,10 +156,15 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
     GST_OBJECT_LOCK(self);
     g_autoptr(GstNbResult) result = gst_buffer_get_nb_result(buffer, self->result_id);
     NbWatchRules rules = self->rules;
-    gboolean drop = self->drop;
+    g_autofree char *class = rules.class = g_strdup(rules.class);
+    g_autofree char *zone = rules.zone = g_strdup(rules.zone);
+    gboolean drop = self->drop, renamed = self->renamed;
+    self->renamed = FALSE;
     GST_OBJECT_UNLOCK(self);
 
-    if (!check_names(self, buffer, result))
+    if (renamed)
+        self->warned_of_class = FALSE;
+    if (!check_names(self, class, zone, buffer, result))
         return GST_FLOW_ERROR;
     self->pts = GST_BUFFER_PTS(buffer);
 
@@ -197,17 +203,13 @@ static gboolean stop(GstBaseTransform *transform)
     return TRUE;
 }
 
-/* The streaming thread reads the names with no lock, so they are fixed while it runs. */
-static void set_name(GstNbTrigger *self, char **name, const GValue *value, const GParamSpec *spec)
+static void set_name(GstNbTrigger *self, char **name, const GValue *value)
 {
     const char *text = g_value_get_string(value);
 
-    if (GST_STATE(self) > GST_STATE_READY || GST_STATE_NEXT(self) > GST_STATE_READY) {
-        g_warning("nbtrigger: \"%s\" cannot change while the stream runs", spec->name);
-        return;
-    }
     g_free(*name);
     *name = text && *text ? nb_text_from_name(text) : NULL;
+    self->renamed = TRUE;
 }
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
@@ -221,10 +223,10 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
         self->result_id = g_value_dup_string(value);
         break;
     case PROP_CLASS:
-        set_name(self, &self->rules.class, value, spec);
+        set_name(self, &self->rules.class, value);
         break;
     case PROP_ZONE:
-        set_name(self, &self->rules.zone, value, spec);
+        set_name(self, &self->rules.zone, value);
         break;
     case PROP_ABOVE:
         self->rules.above = g_value_get_double(value);
@@ -293,9 +295,9 @@ static void install_properties(GObjectClass *class)
         [PROP_RESULT_ID] = nb_result_id_spec(),
         [PROP_CLASS] = g_param_spec_string(
             "class", "Class", "The class to watch, or \"unknown\" (default: each of the model's)",
-            NULL, NB_PARAM_READY),
+            NULL, NB_PARAM_PLAYING),
         [PROP_ZONE] = g_param_spec_string("zone", "Zone", "The zone to watch (default: each)", NULL,
-                                          NB_PARAM_READY),
+                                          NB_PARAM_PLAYING),
         [PROP_ABOVE] = g_param_spec_double(
             "above", "Above", "The class is present where its coverage is more than this", 0, 1, 0,
             NB_PARAM_PLAYING),

@@ -180,6 +180,20 @@ static void test_teaching_before_the_first_frame_waits_for_it(void)
     assert_classified(&rig, "baab/abba/aabb", "baab/abba/aabb");
 }
 
+static void test_takes_its_recipe_until_the_first_frame(void)
+{
+    g_auto(Rig) rig = set_up("classes=grass");
+
+    g_object_set(rig.teach, "tile-size", 32, NULL);
+    teach_scene(&rig);
+    g_object_set(rig.teach, "tile-size", 8, NULL);
+    await(&rig, 3);
+
+    g_autoptr(GstNbResult) result = classify(&rig, SCENE);
+
+    g_assert_cmpfloat(gst_nb_result_get_tile_size(result), ==, 32);
+}
+
 static void test_learns_from_keys_and_drags(void)
 {
     const char *examples = nb_test_path("drags.csv");
@@ -386,6 +400,8 @@ int main(int argc, char **argv)
     g_test_add_func("/nbteach/learns-and-unlearns-by-actions", test_learns_and_unlearns_by_actions);
     g_test_add_func("/nbteach/teaching-before-the-first-frame-waits-for-it",
                     test_teaching_before_the_first_frame_waits_for_it);
+    g_test_add_func("/nbteach/takes-its-recipe-until-the-first-frame",
+                    test_takes_its_recipe_until_the_first_frame);
     g_test_add_func("/nbteach/learns-from-keys-and-drags", test_learns_from_keys_and_drags);
     g_test_add_func("/nbteach/refuses-bad-examples-and-says-why",
                     test_refuses_bad_examples_and_says_why);

@@ -91,6 +91,15 @@ static void test_ignores_blips_and_bridges_dropouts(void)
     check("nbtrigger class=road hold=0.2", "bb aa aa bb aa aa aa", "road@+0 road@-6");
 }
 
+static void test_changes_its_class_while_playing(void)
+{
+    g_auto(Rig) rig = set_up("nbtrigger class=road");
+
+    play(&rig, "bc", "road@+0");
+    nb_test_set(rig.harness, "nbtrigger", "class", "sky");
+    play(&rig, "bc", "road@-1 sky@+1");
+}
+
 static char *zoned_line(const char *properties)
 {
     return g_strdup_printf(
@@ -213,6 +222,8 @@ int main(int argc, char **argv)
                     test_needs_more_than_the_given_coverage);
     g_test_add_func("/nbtrigger/ignores-blips-and-bridges-dropouts",
                     test_ignores_blips_and_bridges_dropouts);
+    g_test_add_func("/nbtrigger/changes-its-class-while-playing",
+                    test_changes_its_class_while_playing);
     g_test_add_func("/nbtrigger/watches-each-zone", test_watches_each_zone);
     g_test_add_func("/nbtrigger/refuses-a-name-that-could-never-ring",
                     test_refuses_a_name_that_could_never_ring);

@@ -81,7 +81,7 @@ static void list_classes(NbControls *controls, const NbLesson *lesson)
 /* With the lock. Actions may come before the stream starts, so whatever is first opens it. */
 static gboolean open_lesson(NbSession *session, GError **error)
 {
-    if (session->teacher && (session->running || !session->stale))
+    if (session->teacher && (session->flowing || !session->stale))
         return TRUE;
 
     NbLesson *lesson =
@@ -99,7 +99,11 @@ static gboolean open_lesson(NbSession *session, GError **error)
     g_clear_pointer(&session->teacher, nb_teacher_unref);
     session->teacher = nb_teacher_new(lesson, name, error);
     session->stale = session->unsaved = FALSE;
-    return session->teacher != NULL;
+    if (!session->teacher)
+        return FALSE;
+    /* nbclassify must hear of a model, or of none, before its first frame. */
+    nb_teacher_wait(session->teacher);
+    return TRUE;
 }
 
 gboolean nb_session_start(NbSession *session, GError **error)
@@ -110,8 +114,6 @@ gboolean nb_session_start(NbSession *session, GError **error)
         return FALSE;
     if (!open_lesson(session, error))
         return FALSE;
-    nb_teacher_wait(session->teacher);
-    session->running = TRUE;
     session->quitting = FALSE;
     return TRUE;
 }
@@ -121,7 +123,7 @@ void nb_session_stop(NbSession *session)
     LOCKED(session);
 
     gst_clear_buffer(&session->frame);
-    session->running = session->controls.dragging = FALSE;
+    session->flowing = session->controls.dragging = FALSE;
     redraw(session);
 }
 
@@ -146,6 +148,9 @@ gboolean nb_session_set_frame(NbSession *session, GstBuffer *buffer, const GstVi
 
     gst_clear_buffer(&session->frame);
     session->frame = buffer;
+    if (!open_lesson(session, error))
+        return FALSE;
+    session->flowing = TRUE;
     session->info = *info;
     session->frame_number = number;
     if (g_strcmp0(file, session->file) != 0) {

@@ -18,7 +18,8 @@ typedef struct NbSession {
     NbMarks *marks; /* NULL when what they show has changed. */
     gboolean quitting;
 
-    gboolean running, unsaved;
+    gboolean flowing; /* From the first frame until the stop, the lesson stays the same one. */
+    gboolean unsaved;
     NbTeacher *teacher;
     char *status;
     GstBuffer *frame; /* The last one sent on; NULL if there is none to point at. */
