@@ -4,7 +4,7 @@
  * the total of its lane's two 32-bit halves. */
 #pragma once
 
-#include "kernels/formulas/sums.h"
+#include "kernels/kernels.h"
 
 /* Level 1 of a plane. Each word is a column: rows 0 and 2 in `upper`, 1 and 3 in `lower`. */
 typedef struct Small {
@@ -17,6 +17,34 @@ typedef struct Cells {
     vq tiny[3]; /* Level 2, as four words row by row. */
     vi steps[2][4], dominance, coarse_steps;
 } Cells;
+
+/* Two halves for each column of cells. The padding keeps rows from lying 4 KiB apart, where loads
+ * would wait for unrelated stores. */
+typedef int32_t Columns[2 * NB_RUN_CELLS + NB_MAX_LANES];
+
+/* There are more sums than registers, so each goes to memory as soon as it is known. */
+typedef struct Totals {
+    Columns *columns;
+    ptrdiff_t at;
+    bool fresh; /* The first row of cells sets them. */
+} Totals;
+
+NB_INLINE void add(Totals totals, int sum, vi value)
+{
+    int32_t *total = &totals.columns[sum][totals.at];
+
+    if (!totals.fresh)
+        value =
+            sum < NB_FIRST_MAXIMUM ? value + (vi)v_load(total) : vi_max(value, (vi)v_load(total));
+    v_store(total, (vq)value);
+}
+
+NB_INLINE void add_all(Totals totals, int first_sum, const vi *values, int n)
+{
+    NB_UNROLLED
+    for (int i = 0; i < n; i++)
+        add(totals, first_sum + i, values[i]);
+}
 
 /* `bits` is the distance from one column to the next. */
 NB_INLINE void add_steps(vq upper, vq lower, int bits, vi *steps)
@@ -69,7 +97,7 @@ NB_INLINE void add_products(const vq *words, vi *products)
 }
 
 /* Needs `luma`. */
-NB_INLINE void add_luma_texture(Cells *cells, vi *sums)
+NB_INLINE void add_luma_texture(Cells *cells, Totals totals)
 {
     NB_UNROLLED
     for (int i = 0; i < 4; i++)
@@ -77,39 +105,39 @@ NB_INLINE void add_luma_texture(Cells *cells, vi *sums)
     NB_UNROLLED
     for (int row = 0; row < 8; row += 2)
         add_steps(cells->luma[row], cells->luma[row + 1], 8, cells->steps[0]);
+    add_all(totals, NB_STEPS_0, cells->steps[0], 4);
     cells->dominance = dominance(cells->steps[0]);
-    sums[NB_DOMINANCE] += cells->dominance;
+    add(totals, NB_DOMINANCE, cells->dominance);
 
     cells->small[0] = (Small){halve_luma(cells->luma), halve_luma(cells->luma + 2)};
     add_steps(cells->small[0].upper, cells->small[0].lower, 16, cells->steps[1]);
-    NB_UNROLLED
-    for (int i = 0; i < 4; i++) {
-        sums[NB_STEPS_0 + i] += cells->steps[0][i];
-        sums[NB_STEPS_1 + i] += cells->steps[1][i];
-    }
+    add_all(totals, NB_STEPS_1, cells->steps[1], 4);
     cells->tiny[0] = halve_small(cells->small[0]);
     cells->coarse_steps = v_sad(cells->tiny[0], opposite(cells->tiny[0]));
-    sums[NB_STEPS_2] += cells->coarse_steps;
+    add(totals, NB_STEPS_2, cells->coarse_steps);
 }
 
 /* Follows add_luma_texture(), and needs the chroma of `small`. */
-NB_INLINE void add_colour_texture(Cells *cells, vi *sums)
+NB_INLINE void add_colour_texture(Cells *cells, Totals totals)
 {
+    vi products[6] = {{0}};
+
     NB_UNROLLED
     for (int plane = 1; plane < 3; plane++) {
         vi steps[4] = {{0}};
 
         add_steps(cells->small[plane].upper, cells->small[plane].lower, 16, steps);
-        sums[NB_CHROMA_STEPS + plane - 1] += steps[0] + steps[1];
+        add(totals, NB_CHROMA_STEPS + plane - 1, steps[0] + steps[1]);
         cells->tiny[plane] = halve_small(cells->small[plane]);
     }
     NB_UNROLLED
     for (int plane = 0; plane < 3; plane++)
-        sums[NB_LEVELS + plane] += v_sad(cells->tiny[plane], (vq){0});
-    add_products(cells->tiny, sums + NB_PRODUCTS);
+        add(totals, NB_LEVELS + plane, v_sad(cells->tiny[plane], (vq){0}));
+    add_products(cells->tiny, products);
+    add_all(totals, NB_PRODUCTS, products, 6);
 }
 
-NB_INLINE void add_extremes(vq high, vq low, int plane, vi *sums)
+NB_INLINE void add_extremes(vq high, vq low, int plane, Totals totals)
 {
     /* The highest gathers in the first byte, and 255 less the lowest in the second. */
     vq both = v_merge(v_max(high, high >> 8), ~v_min(low, low << 8));
@@ -119,13 +147,8 @@ NB_INLINE void add_extremes(vq high, vq low, int plane, vi *sums)
     both = v_max(both, both >> 16);
     extremes[0] = (vi)(both & 0xff);
     extremes[1] = (vi)(both >> 8 & 0xff);
-    NB_UNROLLED
-    for (int i = 0; i < 2; i++) {
-        vi *most = sums + NB_MOST_EXTREME + (2 * plane + i);
-
-        sums[NB_EXTREMES + 2 * plane + i] += extremes[i];
-        *most = vi_max(*most, extremes[i]);
-    }
+    add_all(totals, NB_EXTREMES + 2 * plane, extremes, 2);
+    add_all(totals, NB_MOST_EXTREME + 2 * plane, extremes, 2);
 }
 
 NB_INLINE void add_peaks(const vq *row, vi *peaks)
@@ -144,15 +167,15 @@ NB_INLINE vq subtract_words(vq a, vq b)
     return (vq)((vw)a - (vw)b);
 }
 
-NB_INLINE void add_slopes(const Cells *cells, vi *sums)
+NB_INLINE void add_slopes(const Cells *cells, Totals totals)
 {
+    vi products[6] = {{0}};
     vq top[3], bottom[3];
 
     NB_UNROLLED
     for (int plane = 0; plane < 3; plane++) {
         const Small small = cells->small[plane];
         const vq slopes = subtract_words(cells->tiny[plane], opposite(cells->tiny[plane]));
-        vi *tensor = sums + NB_TENSORS + (3 * plane);
 
         top[plane] = subtract_words(
             (vq)((vuw)small.upper & 0xff),
@@ -160,12 +183,13 @@ NB_INLINE void add_slopes(const Cells *cells, vi *sums)
         bottom[plane] = subtract_words(
             (vq)((vuw)small.upper >> 8),
             v_shuffle(small.lower, NB_PATTERN(3, NB_ZERO, 1, NB_ZERO, 7, NB_ZERO, 5, NB_ZERO)));
-        tensor[0] += v_dot(slopes, slopes & 0xffff);
-        tensor[1] += v_dot(slopes, slopes);
-        tensor[2] += v_dot(slopes, slopes >> 16);
+        add(totals, NB_TENSORS + 3 * plane, v_dot(slopes, slopes & 0xffff));
+        add(totals, NB_TENSORS + 3 * plane + 1, v_dot(slopes, slopes));
+        add(totals, NB_TENSORS + 3 * plane + 2, v_dot(slopes, slopes >> 16));
     }
-    add_products(top, sums + NB_SLOPES);
-    add_products(bottom, sums + NB_SLOPES);
+    add_products(top, products);
+    add_products(bottom, products);
+    add_all(totals, NB_SLOPES, products, 6);
 }
 
 /* `value` in the lower half of each lane, and 0 in the upper. */
@@ -181,56 +205,58 @@ NB_INLINE vi cell_log(vi value, int floor)
     return (vi)(bits >> NB_LOG_SHIFT) - lower_halves(NB_LOG_OF_ONE);
 }
 
-NB_INLINE void add_logs(const Cells *cells, int level, vi light, vi *sums)
+NB_INLINE void add_logs(const Cells *cells, int level, vi light, Totals totals)
 {
     const int n_steps = level == 0 ? NB_STEPS_AT_0 : NB_STEPS_AT_1;
     const vi *steps = cells->steps[level];
     const vi energy = cell_log((steps[0] + steps[1]) + (steps[2] + steps[3]), n_steps);
     const vi direction =
         cell_log(level == 0 ? cells->dominance : dominance(steps), nb_ceil_div(n_steps, 4));
-    vi *most = sums + NB_MOST_ENERGY + (2 * level);
 
-    sums[NB_LOG_ENERGY + level] += energy;
-    sums[NB_LOG_DOMINANCE + level] += direction;
-    sums[NB_LOG_ENERGY_SQUARED + level] += v_dot((vq)energy, (vq)energy);
-    sums[NB_LOG_ENERGY_LIGHT + level] += v_dot((vq)energy, (vq)light);
-    most[0] = vi_max(most[0], energy);
-    most[1] = vi_max(most[1], lower_halves(NB_LOG_TOP) - energy);
+    add(totals, NB_LOG_ENERGY + level, energy);
+    add(totals, NB_LOG_DOMINANCE + level, direction);
+    add(totals, NB_LOG_ENERGY_SQUARED + level, v_dot((vq)energy, (vq)energy));
+    add(totals, NB_LOG_ENERGY_LIGHT + level, v_dot((vq)energy, (vq)light));
+    add(totals, NB_MOST_ENERGY + 2 * level, energy);
+    add(totals, NB_MOST_ENERGY + 2 * level + 1, lower_halves(NB_LOG_TOP) - energy);
     if (level == 0) {
-        sums[NB_LOG_DOMINANCE_SQUARED] += v_dot((vq)direction, (vq)direction);
-        sums[NB_LOG_DOMINANCE_ENERGY] += v_dot((vq)direction, (vq)energy);
+        add(totals, NB_LOG_DOMINANCE_SQUARED, v_dot((vq)direction, (vq)direction));
+        add(totals, NB_LOG_DOMINANCE_ENERGY, v_dot((vq)direction, (vq)energy));
     }
 }
 
 /* Follows add_luma_texture(). */
-NB_INLINE void add_luma_detail(const Cells *cells, vi *sums)
+NB_INLINE void add_luma_detail(const Cells *cells, Totals totals)
 {
     const vi light = v_sad(cells->tiny[0], (vq){0}) >> 2;
     vq high = cells->luma[0], low = high;
+    vi peaks[2] = {{0}};
 
-    sums[NB_LIGHT] += light;
-    sums[NB_LIGHT + 1] += v_dot((vq)light, (vq)light);
-    add_logs(cells, 0, light, sums);
-    add_logs(cells, 1, light, sums);
-    sums[NB_LOG_ENERGY + 2] += cell_log(cells->coarse_steps, 1);
+    add(totals, NB_LIGHT, light);
+    add(totals, NB_LIGHT + 1, v_dot((vq)light, (vq)light));
+    add_logs(cells, 0, light, totals);
+    add_logs(cells, 1, light, totals);
+    add(totals, NB_LOG_ENERGY + 2, cell_log(cells->coarse_steps, 1));
     NB_UNROLLED
     for (int row = 1; row < 8; row++) {
         high = v_max(high, cells->luma[row]);
         low = v_min(low, cells->luma[row]);
     }
-    add_extremes(high, low, 0, sums);
-    add_peaks(cells->luma + 2, sums + NB_PEAKS);
-    add_peaks(cells->luma + 5, sums + NB_PEAKS);
+    add_extremes(high, low, 0, totals);
+    add_peaks(cells->luma + 2, peaks);
+    add_peaks(cells->luma + 5, peaks);
+    add_all(totals, NB_PEAKS, peaks, 2);
 }
 
 /* Follows add_colour_texture(). */
-NB_INLINE void add_colour_detail(const Cells *cells, vi *sums)
+NB_INLINE void add_colour_detail(const Cells *cells, Totals totals)
 {
     NB_UNROLLED
     for (int plane = 1; plane < 3; plane++) {
         const Small small = cells->small[plane];
 
-        add_extremes(v_max(small.upper, small.lower), v_min(small.upper, small.lower), plane, sums);
+        add_extremes(v_max(small.upper, small.lower), v_min(small.upper, small.lower), plane,
+                     totals);
     }
-    add_slopes(cells, sums);
+    add_slopes(cells, totals);
 }

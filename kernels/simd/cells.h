@@ -7,9 +7,6 @@
 #define VECTOR_CELLS (NB_VECTOR_BYTES / NB_CELL)
 #define CACHE_LINE 64
 
-/* Two halves for each column of cells. */
-typedef int32_t Columns[2 * NB_RUN_CELLS];
-
 typedef enum Chroma {
     CHROMA_PLANAR,
     CHROMA_CB_FIRST,
@@ -52,41 +49,45 @@ NB_INLINE void prefetch(uintptr_t *address, int n_bytes)
     *address += n_bytes;
 }
 
+/* One vector of cells, whose planes start at `starts`, at row `y`. */
+NB_INLINE void add_cells(const NbPlanes *planes, const uint8_t *const *starts, int y, int n_sums,
+                         Chroma order, uintptr_t *ahead, Totals totals)
+{
+    const uint8_t *pixels = starts[0] + y * planes->strides[0];
+    Cells cells;
+
+    prefetch(&ahead[0], NB_VECTOR_BYTES * 8);
+    prefetch(&ahead[1], NB_VECTOR_BYTES * (order == CHROMA_PLANAR ? 2 : 4));
+    if (order == CHROMA_PLANAR)
+        prefetch(&ahead[2], NB_VECTOR_BYTES * 2);
+    NB_UNROLLED
+    for (int i = 0; i < NB_CELL; i++, pixels += planes->strides[0])
+        cells.luma[i] = v_load(pixels);
+    add_luma_texture(&cells, totals);
+    if (n_sums == NB_DETAIL_SUMS)
+        add_luma_detail(&cells, totals);
+    load_chroma(starts[1] + (y >> 1) * planes->strides[1],
+                starts[2] + (y >> 1) * planes->strides[2], planes, order, &cells);
+    add_colour_texture(&cells, totals);
+    if (n_sums == NB_DETAIL_SUMS)
+        add_colour_detail(&cells, totals);
+}
+
 NB_INLINE void walk_down(const NbPlanes *planes, NbCellRun *run, int column, int n_sums,
                          Chroma order, Columns *columns)
 {
     const int x = run->x + column * NB_CELL, n_rows = nb_ceil_div(run->height, NB_CELL);
-    const uint8_t *luma = nb_pixel(planes, 0, x, 0);
-    const uint8_t *cb = nb_pixel(planes, 1, x >> 1, 0), *cr = nb_pixel(planes, 2, x >> 1, 0);
-    vi sums[NB_DETAIL_SUMS];
+    const uint8_t *const starts[3] = {nb_pixel(planes, 0, x, 0), nb_pixel(planes, 1, x >> 1, 0),
+                                      nb_pixel(planes, 2, x >> 1, 0)};
+    const Totals fresh = {columns, 2 * (ptrdiff_t)column, true}, begun = {columns, fresh.at, false};
 
-    NB_UNROLLED
-    for (int i = 0; i < n_sums; i++)
-        sums[i] = lower_halves(i == NB_CELLS ? n_rows : 0);
-    for (int row = 0; row < n_rows; row++) {
+    add(fresh, NB_CELLS, lower_halves(n_rows));
+    add_cells(planes, starts, run->y, n_sums, order, run->ahead, fresh);
+    for (int row = 1; row < n_rows; row++) {
         const int y = run->y + nb_min(row * NB_CELL, run->height - NB_CELL);
-        const uint8_t *pixels = luma + y * planes->strides[0];
-        Cells cells;
 
-        prefetch(&run->ahead[0], NB_VECTOR_BYTES * 8);
-        prefetch(&run->ahead[1], NB_VECTOR_BYTES * (order == CHROMA_PLANAR ? 2 : 4));
-        if (order == CHROMA_PLANAR)
-            prefetch(&run->ahead[2], NB_VECTOR_BYTES * 2);
-        NB_UNROLLED
-        for (int i = 0; i < NB_CELL; i++, pixels += planes->strides[0])
-            cells.luma[i] = v_load(pixels);
-        add_luma_texture(&cells, sums);
-        if (n_sums == NB_DETAIL_SUMS)
-            add_luma_detail(&cells, sums);
-        load_chroma(cb + (y >> 1) * planes->strides[1], cr + (y >> 1) * planes->strides[2], planes,
-                    order, &cells);
-        add_colour_texture(&cells, sums);
-        if (n_sums == NB_DETAIL_SUMS)
-            add_colour_detail(&cells, sums);
+        add_cells(planes, starts, y, n_sums, order, run->ahead, begun);
     }
-    NB_UNROLLED
-    for (int i = 0; i < n_sums; i++)
-        v_store(&columns[i][2 * (ptrdiff_t)column], (vq)sums[i]);
 }
 
 /* Combines each `n` neighbours, for one vector of results; `n` is 2, 4, 8 or 16. */
