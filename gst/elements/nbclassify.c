@@ -153,6 +153,9 @@ static gboolean gst_nb_classify_start(GstBaseTransform *base)
 {
     GstNbClassify *self = GST_NB_CLASSIFY(base);
     g_autoptr(GError) error = NULL;
+    /* The pad is open already, and an upstream that is running must wait for the devices. */
+    g_autoptr(GRecMutexLocker) locker =
+        g_rec_mutex_locker_new(GST_PAD_GET_STREAM_LOCK(GST_BASE_TRANSFORM_SINK_PAD(base)));
     if (!open_stream(self, &error)) {
         if (g_error_matches(error, NB_ERROR, NB_ERROR_USAGE))
             GST_ELEMENT_ERROR(self, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
@@ -250,7 +253,7 @@ static gboolean gst_nb_classify_sink_event(GstBaseTransform *base, GstEvent *eve
     GstNbClassify *self = GST_NB_CLASSIFY(base);
     Stream *stream = &self->stream;
     NbModel *model;
-    if (nb_model_event_parse(event, &model)) {
+    if (nb_model_event_parse(event, &model) && stream->labeller) {
         take_taught_model(self, model);
         gst_event_unref(event);
         return TRUE;
@@ -374,6 +377,8 @@ static GstFlowReturn gst_nb_classify_transform_ip(GstBaseTransform *base, GstBuf
 {
     GstNbClassify *self = GST_NB_CLASSIFY(base);
     Stream *stream = &self->stream;
+    if (!stream->labeller)
+        return GST_FLOW_FLUSHING;
     follow_settings(self);
     const NbStamp stamp = nb_timing_stamp(&self->timing, buffer, stream->next_frame++);
     if (!get_model(stream)) {
