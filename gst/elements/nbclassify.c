@@ -125,7 +125,7 @@ static void warn_of_device(const char *message, gpointer self)
 
 static gboolean open_stream(GstNbClassify *self, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->values_lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->values_lock);
     if (!read_settings(self, 0, error))
         return FALSE;
     NbEngineParams params = nb_settings_get_engine_params(self->values);
@@ -154,7 +154,7 @@ static gboolean gst_nb_classify_start(GstBaseTransform *base)
     GstNbClassify *self = GST_NB_CLASSIFY(base);
     g_autoptr(GError) error = NULL;
     /* The pad is open already, and an upstream that is running must wait for the devices. */
-    g_autoptr(GRecMutexLocker) locker =
+    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker =
         g_rec_mutex_locker_new(GST_PAD_GET_STREAM_LOCK(GST_BASE_TRANSFORM_SINK_PAD(base)));
     if (!open_stream(self, &error)) {
         if (g_error_matches(error, NB_ERROR, NB_ERROR_USAGE))

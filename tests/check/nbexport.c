@@ -172,7 +172,7 @@ static void test_changes_and_heartbeat(void)
     g_autoptr(GstHarness) harness = make_harness("nbexport emit=changes heartbeat=0.3", "a");
     for (guint i = 0; labels[i]; i++) {
         g_autofree char *text = export(harness, (char[]){labels[i], 0}, i);
-        g_assert_cmpint(*text ? 'x' : '.', ==, expected[i]);
+        g_assert_cmpint(*text != 0, ==, expected[i] == 'x');
     }
     g_assert_cmpuint(count_gaps(harness), ==, 5);
 }

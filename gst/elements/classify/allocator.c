@@ -52,7 +52,7 @@ static void recycle(gpointer data)
 
 static Block *take_idle(GstNbAllocator *self, gsize size)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
     for (GList *link = self->idle.head; link; link = link->next) {
         if (((Block *)link->data)->size == size) {
             g_queue_unlink(&self->idle, link);
