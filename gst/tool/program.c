@@ -5,12 +5,14 @@
 #include "model/error.h"
 #include "tool/print.h"
 
+#include <fcntl.h>
 #include <gst/gst.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <time.h>
+#include <unistd.h>
 
 GST_DEBUG_CATEGORY_STATIC(engine_debug);
 
@@ -22,8 +24,19 @@ static void log_to_gstreamer(const char *message)
     GST_CAT_INFO(engine_debug, "%s", message);
 }
 
+/* Otherwise the next file to be opened would take a closed one's place, and get its output. Writing
+ * to these still fails. */
+static void fill_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+            return;
+    }
+}
+
 void nb_program_start(void)
 {
+    fill_closed_streams();
     /* Services and containers often have no locale, and their names are UTF-8 all the same. */
     if (!setlocale(LC_CTYPE, "") || g_str_equal(nl_langinfo(CODESET), "ANSI_X3.4-1968"))
         setlocale(LC_CTYPE, "C.UTF-8");

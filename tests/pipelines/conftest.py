@@ -23,8 +23,11 @@ class Camera:
 
     def start(self, image):
         image.save(self.picture_path)
+        return self.serve(self.picture_path)
+
+    def serve(self, path):
         script = pathlib.Path(__file__).with_name("rtsp_camera.py")
-        self.process = subprocess.Popen([sys.executable, script, self.picture_path, str(self.port)],
+        self.process = subprocess.Popen([sys.executable, script, path, str(self.port)],
                                         stdout=subprocess.PIPE)
         self.port = int(self.process.stdout.readline())
         return f"rtsp://viewer:hunter2@127.0.0.1:{self.port}/yard"

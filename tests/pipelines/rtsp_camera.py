@@ -1,5 +1,6 @@
-"""rtsp_camera.py IMAGE PORT: serves the image as a live camera on loopback, to the user "viewer"
-with the password "hunter2". Prints its port, which the system chooses for 0."""
+"""rtsp_camera.py FILE PORT: serves a PNG as a live camera, or a video as a recording, on loopback
+to the user "viewer" with the password "hunter2". Prints its port, which the system chooses for 0.
+"""
 
 import sys
 
@@ -10,9 +11,11 @@ from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
 
 Gst.init(None)
 
+still = sys.argv[1].endswith(".png")
+decode = "pngdec ! videoconvert ! imagefreeze is-live=true" if still else "decodebin"
 factory = GstRtspServer.RTSPMediaFactory()
-factory.set_launch(f"""( filesrc location="{sys.argv[1]}" ! pngdec ! videoconvert !
-    imagefreeze is-live=true ! video/x-raw,format=I420,framerate=10/1 !
+factory.set_launch(f"""( filesrc location="{sys.argv[1]}" ! {decode} !
+    video/x-raw,format=I420,framerate=10/1 !
     x264enc tune=zerolatency pass=quant quantizer=4 key-int-max=5 ! rtph264pay name=pay0 )""")
 factory.set_protocols(GstRtsp.RTSPLowerTrans.TCP)
 factory.add_role_from_structure(Gst.Structure.new_from_string(

@@ -76,3 +76,10 @@ def test_a_wrong_password_fails_at_once_and_is_not_shown(nbclassify, model, came
     uri = camera.start(paint(["gggg"] * 3)).replace("hunter2", "mistyped")
     messages = nbclassify("run", model, uri, status=1).stderr
     assert "/yard" in messages and "mistyped" not in messages
+
+
+def test_a_recording_is_read_once(watch, camera, paint, film, tmp_path):
+    process = watch(camera.serve(film(tmp_path / "a.mkv", [paint(["gggg"] * 3)] * 20)))
+    records, messages = process.communicate()
+    assert "reconnecting" not in messages and process.returncode == 0
+    assert 0 < len(records.splitlines()) <= 20

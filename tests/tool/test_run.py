@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import shutil
 import signal
 
@@ -135,6 +136,7 @@ def test_write_errors_are_reported(run, photos, clip, tmp_path):
     assert "file" in run(photos, "--maps", "file", status=1).stderr
     with open("/dev/full", "w") as full:
         assert "No space left" in run(photos, stdout=full, status=1).stderr
+    assert "Bad file descriptor" in run(photos, preexec_fn=lambda: os.close(1), status=1).stderr
 
 
 def test_ctrl_c_leaves_whole_records_and_a_video_that_plays(nbclassify, model, vtest, frames_of,
