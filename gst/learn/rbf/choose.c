@@ -33,7 +33,7 @@ static const struct {
     double start, network_start, factor, least, most;
 } axes[] = {
     [GAMMA] = {0.5, 0.25, 2, 1.0 / 64, 32},
-    [COST] = {8, 64, 4, 0.125, 4096},
+    [COST] = {4, 64, 4, 0.0625, 4096},
 };
 
 typedef struct Trial {
