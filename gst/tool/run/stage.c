@@ -76,6 +76,7 @@ void nb_stage_free(NbStage *stage)
     if (!stage)
         return;
     gst_element_set_state(stage->pipeline, GST_STATE_NULL);
+    gst_bus_set_flushing(stage->bus, TRUE);
     gst_object_unref(stage->pipeline);
     gst_object_unref(stage->bus);
     gst_object_unref(stage->inlet);
