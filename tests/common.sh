@@ -12,7 +12,11 @@ build() {
     local folder=$1 stamp=$1/test-options again=()
     shift
     if [[ ! -f $folder/build.ninja || ! -f $stamp || $(<"$stamp") != "$*" ]]; then
-        [[ -f $folder/build.ninja ]] && again=(--reconfigure)
+        if [[ -f $folder/build.ninja ]]; then
+            # Reconfiguring looks for new dependencies, but alone it ignores new compiler options.
+            meson configure "$folder" -Dwerror=true "$@"
+            again=(--reconfigure)
+        fi
         meson setup "${again[@]}" "$folder" -Dwerror=true "$@" || return
         echo "$*" >"$stamp"
     fi
