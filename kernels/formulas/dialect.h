@@ -8,16 +8,19 @@
 typedef uchar nb_byte;
 typedef long nb_long;
 #define nb_float_bits as_int
+#define nb_abs(a) ((int)abs(a))
 
 #else
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #define NB_GLOBAL
 typedef uint8_t nb_byte;
 typedef int64_t nb_long;
+#define nb_abs abs
 
 static inline int nb_float_bits(float value)
 {
@@ -56,11 +59,6 @@ NB_INLINE int nb_min(int a, int b)
 NB_INLINE int nb_max(int a, int b)
 {
     return a > b ? a : b;
-}
-
-NB_INLINE int nb_abs(int a)
-{
-    return a < 0 ? -a : a;
 }
 
 /* The rounded mean that every halving uses. */
