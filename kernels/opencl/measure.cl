@@ -184,8 +184,8 @@ KERNEL mean(ARGUMENTS)
     for (int plane = 0; plane < 3; plane++) {
         const NbRect rect = nb_mean_rect(&work.band, nb_block(&work.band, work.block), plane);
 
-        FOR_EACH_PIXEL(x, y, rect, work, batch.lanes)
-        totals[plane] += *nb_pixel(&work.planes, plane, x, y);
+        FOR_EACH_PIXEL (x, y, rect, work, batch.lanes)
+            totals[plane] += *nb_pixel(&work.planes, plane, x, y);
         if (plane < 2 && work.lane == 0 && work.has_pixels)
             totals[3 + plane] = rect.width * rect.height;
     }
@@ -199,8 +199,7 @@ KERNEL gradient(ARGUMENTS)
     const NbRect window = nb_gradient_window(&work.band, work.block);
     long totals[NB_GRADIENT_SUMS] = {0};
 
-    FOR_EACH_PIXEL(x, y, window, work, batch.lanes)
-    {
+    FOR_EACH_PIXEL (x, y, window, work, batch.lanes) {
         const int weight = nb_gradient_row_weight(&work.band, work.block, y) *
                            nb_gradient_column_weight(&work.band, work.block, x);
 
@@ -224,8 +223,7 @@ KERNEL mode(ARGUMENTS)
         counts[key] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     /* Runs of one colour are the rule, and would queue up at one counter. */
-    FOR_EACH_PIXEL(x, y, block, work, NB_CL_GROUP)
-    {
+    FOR_EACH_PIXEL (x, y, block, work, NB_CL_GROUP) {
         const int key = nb_mode_key(&work.planes, x, y);
 
         if (key != last_key) {

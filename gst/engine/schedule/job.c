@@ -82,10 +82,20 @@ static void close_ticket(NbTicket *ticket, GError *error)
     pthread_cond_signal(&ticket->job->closed);
 }
 
+/* Simulators and debuggers need far longer. */
+static double grace_seconds(void)
+{
+    const char *text = g_getenv("NBCLASSIFY_DEADLINE");
+    const double seconds = text ? g_ascii_strtod(text, NULL) : 0;
+
+    return seconds > 0 ? seconds : GRACE_SECONDS;
+}
+
 static void run_ticket(NbErrand *errand)
 {
     NbTicket *ticket = (NbTicket *)errand;
     NbJob *job = ticket->job;
+
     g_autoptr(GError) error = NULL;
     NbRange range;
 
@@ -96,7 +106,8 @@ static void run_ticket(NbErrand *errand)
 
         pthread_mutex_unlock(&job->lock);
         nb_worker_allow(ticket->device->worker,
-                        GRACE_SECONDS + ticket->seconds_per_work * nb_range_work(job->work, range));
+                        ticket->grace_seconds +
+                            ticket->seconds_per_work * nb_range_work(job->work, range));
         done = job->run_on_device(ticket, range, &error);
         nb_lock(&job->lock);
         if (done && ticket->open)
@@ -116,6 +127,7 @@ void nb_job_send(NbJob *job, guint index, NbDevice *device, double seconds_per_w
     ticket->job = job;
     ticket->device = device;
     ticket->index = index;
+    ticket->grace_seconds = grace_seconds();
     ticket->seconds_per_work = seconds_per_work;
     ticket->revoked = FALSE;
     ticket->open = TRUE;

@@ -21,7 +21,7 @@ typedef struct NbTicket {
     NbJob *job;
     NbDevice *device;
     guint index;
-    double seconds_per_work; /* What its deadlines allow. */
+    double grace_seconds, seconds_per_work; /* What its deadlines allow. */
     pthread_mutex_t guard;
     gboolean revoked; /* Under `guard`. */
     /* Under the job's lock. */

@@ -6,7 +6,7 @@
 
 #define N_ROUNDS 5
 #define LEAST_FRAMES_PER_ROUND 2
-#define WARM_FRAMES 2
+#define WARM_FRAMES 4
 #define LEARNING_FRAMES 60
 /* The split has settled at the first frame from which the median of five is this near its mean. */
 #define SETTLED 1.1
