@@ -1,6 +1,8 @@
 /* Cuts an input into strips of samples. */
 #include "engine/plan.h"
 
+#include "kernels/formulas/blocks.h"
+
 /* Whole samples are cut into bands when they are too few to share out... */
 #define FEW_SAMPLES 8
 /* ...or when one is too large for the kernels' 32-bit sums. */
@@ -75,11 +77,11 @@ static NbRow row_of(const NbArea *area, NbRect rect, int step, gsize first_sampl
     };
 }
 
-static void add_whole(NbPlan *plan, const NbArea *area)
+static void add_whole(NbPlan *plan, const NbArea *area, int band_pixels)
 {
     const NbRect rect = area->rect;
     const int band =
-        plan->banded ? MAX(BAND_PIXELS / rect.width & ~7, LEAST_BAND_ROWS) : rect.height;
+        plan->banded ? MAX(band_pixels / rect.width & ~7, LEAST_BAND_ROWS) : rect.height;
     NbRow row = row_of(area, rect, rect.width, plan->n_samples);
 
     for (int top = rect.y; top < rect.y + rect.height; top += band) {
@@ -166,7 +168,7 @@ void nb_plan_make(NbPlan *plan, const NbInput *input, const NbRecipe *recipe)
         const NbArea *area = &input->areas[i];
 
         if (recipe->scope == NB_SCOPE_WHOLE)
-            add_whole(plan, area);
+            add_whole(plan, area, input->n_areas < FEW_SAMPLES ? BAND_PIXELS : MOST_SAMPLE_PIXELS);
         else if (recipe->sets & 1U << NB_SET_CONTEXT)
             add_tiles_with_context(plan, area, tile_size(input, recipe));
         else
@@ -175,16 +177,24 @@ void nb_plan_make(NbPlan *plan, const NbInput *input, const NbRecipe *recipe)
     }
 }
 
+/* `mode` counts a whole block in the band where it starts. */
+static int last_row_for_mode(const NbStrip *strip, int block_rows)
+{
+    const NbBand band = {strip->rect, strip->top, strip->bottom, 1, block_rows};
+    const int last_block = ((strip->bottom - strip->rect.y) * block_rows - 1) / strip->rect.height;
+    const NbRect block = nb_block(&band, last_block);
+
+    return nb_mode_is_in_band(&band, block) ? block.y + block.height : 0;
+}
+
 NbRect nb_row_reach(const NbRow *row, const NbMeasuring *measuring)
 {
     const NbStrip *strip = &row->strip;
-    /* A band's last cell, or its last block for `mode`, runs on past it; a cell may move inwards.
-     */
-    const int past = measuring->n_sums[NB_PASS_MODE]
-                         ? nb_ceil_div(strip->rect.height, measuring->block_rows)
-                         : 0;
-    NbRect rect = nb_rows_between(strip->rect, strip->top - NB_CELL,
-                                  strip->bottom + NB_CELL + ((past + 1) & ~1));
+    const gboolean has_mode = measuring->n_sums[NB_PASS_MODE] && strip->rect.height > 0;
+    /* A band's last cell runs on past it, and a block's last cell may move up out of it. */
+    const int end = MAX(strip->bottom + NB_CELL,
+                        has_mode ? last_row_for_mode(strip, measuring->block_rows) : 0);
+    NbRect rect = nb_rows_between(strip->rect, strip->top - NB_CELL, end);
 
     rect.x -= strip->before;
     rect.width += strip->before + strip->after;

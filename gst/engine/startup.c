@@ -13,6 +13,7 @@
 
 typedef struct Search {
     atomic_bool started, finished;
+    _Atomic double overdue_at;
     NbMemory memory;
     guint n_devices;
     NbDevice *devices[NB_MAX_DEVICES];
@@ -73,6 +74,7 @@ void nb_start_automatic_devices(NbMemory memory)
     if (atomic_load(&search->started) || atomic_exchange(&search->started, TRUE))
         return;
     search->memory = memory;
+    search->overdue_at = nb_now() + MOST_AWAIT_SECONDS;
     if (!nb_thread_start("nb-startup", run_search, search))
         atomic_store(&search->finished, TRUE);
 }
@@ -91,8 +93,7 @@ gboolean nb_adopt_automatic_devices(NbScheduler *scheduler)
 void nb_await_automatic_devices(NbMemory memory)
 {
     const Search *search = &searches[memory];
-    const double end = nb_now() + MOST_AWAIT_SECONDS;
 
-    while (atomic_load(&search->started) && !atomic_load(&search->finished) && nb_now() < end)
+    while (!atomic_load(&search->finished) && nb_now() < search->overdue_at)
         g_usleep(AWAIT_STEP_MICROSECONDS);
 }

@@ -28,7 +28,7 @@ static void task_free(NbJob *job)
 
     nb_task_set_model(task, NULL);
     nb_plan_clear(&task->plan);
-    g_array_unref(task->band_sums);
+    g_free(task->band_sums);
     g_free(task);
 }
 
@@ -42,7 +42,7 @@ NbTask *nb_task_new(void)
     task->job.run_on_device = nb_cl_work;
 #endif
     nb_plan_init(&task->plan);
-    task->band_sums = g_array_new(FALSE, FALSE, sizeof(gint64));
+
     return task;
 }
 
@@ -112,8 +112,10 @@ void nb_task_prepare(NbTask *task, NbTaskKind kind)
         task->job.nature.shape =
             ((gint64)picture->width * picture->height) * NB_N_FORMATS + picture->format;
     }
-    if (kind == NB_TASK_BANDS)
-        g_array_set_size(task->band_sums, n_items * nb_task_n_sums(task));
+    if (kind == NB_TASK_BANDS && (gsize)n_items * nb_task_n_sums(task) >= task->band_room) {
+        task->band_room = (gsize)n_items * nb_task_n_sums(task) + 1;
+        task->band_sums = g_renew(gint64, task->band_sums, task->band_room);
+    }
 }
 
 static void transpose(const float *from, gsize from_stride, gsize n_rows, gsize n_columns,

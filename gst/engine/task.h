@@ -25,7 +25,8 @@ typedef struct NbTask {
     const float *vectors;
     gsize n_vectors;
     NbOutput output;
-    GArray *band_sums; /* gint64 [item][sum] */
+    gint64 *band_sums; /* [item][sum] */
+    gsize band_room;
 } NbTask;
 
 NbTask *nb_task_new(void);
@@ -54,5 +55,5 @@ static inline int nb_task_n_sums(const NbTask *task)
 
 static inline gint64 *nb_task_band_sums(const NbTask *task, guint item)
 {
-    return &g_array_index(task->band_sums, gint64, (gsize)item * nb_task_n_sums(task));
+    return task->band_sums + (gsize)item * nb_task_n_sums(task);
 }

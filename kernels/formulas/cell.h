@@ -41,6 +41,13 @@ NB_INLINE void nb_cell_load_plane(const NbPlanes *planes, int plane, NbRect from
     }
 }
 
+NB_INLINE void nb_cell_load_planes(const NbPlanes *planes, NbRect luma, NbRect chroma, NbCell *cell)
+{
+    nb_cell_load_plane(planes, 0, luma, NB_CELL, cell->luma);
+    nb_cell_load_plane(planes, 1, chroma, NB_CELL / 2, cell->small[1]);
+    nb_cell_load_plane(planes, 2, chroma, NB_CELL / 2, cell->small[2]);
+}
+
 /* Fills in `luma`, and the chroma of `small`. */
 NB_INLINE void nb_cell_load(const NbPlanes *planes, NbRect block, int column, int row, NbCell *cell)
 {
@@ -51,9 +58,15 @@ NB_INLINE void nb_cell_load(const NbPlanes *planes, NbRect block, int column, in
         nb_min(block.height, NB_CELL),
     };
 
-    nb_cell_load_plane(planes, 0, rect, NB_CELL, cell->luma);
-    nb_cell_load_plane(planes, 1, nb_chroma_rect(rect), NB_CELL / 2, cell->small[1]);
-    nb_cell_load_plane(planes, 2, nb_chroma_rect(rect), NB_CELL / 2, cell->small[2]);
+    /* The same twice, so that the usual case is compiled with nothing to reflect. */
+    if (rect.width == NB_CELL && rect.height == NB_CELL) {
+        const NbRect luma = {rect.x, rect.y, NB_CELL, NB_CELL};
+        const NbRect chroma = {rect.x >> 1, rect.y >> 1, NB_CELL / 2, NB_CELL / 2};
+
+        nb_cell_load_planes(planes, luma, chroma, cell);
+    } else {
+        nb_cell_load_planes(planes, rect, nb_chroma_rect(rect), cell);
+    }
 }
 
 NB_INLINE void nb_halve(const int *from, int side, int *to)

@@ -172,6 +172,11 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                   event);
 }
 
+cl_int clWaitForEvents(cl_uint n_events, const cl_event *events)
+{
+    RETURN_STATUS(clWaitForEvents, n_events, events);
+}
+
 cl_int clFlush(cl_command_queue queue)
 {
     RETURN_STATUS(clFlush, queue);

@@ -26,13 +26,12 @@ typedef struct Case {
 static NbRecipe random_recipe(GRand *rand, int index)
 {
     static const guint tile_sizes[] = {8, 16, 24, 32, 32, 40, 64, 96, 128, 520};
+    const guint some = g_rand_int(rand) & ALL_SETS;
     NbRecipe recipe = NB_RECIPE_DEFAULT;
 
     recipe.scope = index % 3 == 2 ? NB_SCOPE_WHOLE : NB_SCOPE_TILES;
     recipe.tile_size = tile_sizes[g_rand_int_range(rand, 0, G_N_ELEMENTS(tile_sizes))];
-    recipe.sets = index % 4 == 0
-                      ? ALL_SETS
-                      : 1U << index % NB_N_SETS | (g_rand_int(rand) & g_rand_int(rand) & ALL_SETS);
+    recipe.sets = index % 4 == 0 ? ALL_SETS : 1U << index % NB_N_SETS | (some & g_rand_int(rand));
     if (recipe.scope == NB_SCOPE_WHOLE)
         recipe.sets = (recipe.sets & ~(1U << NB_SET_CONTEXT)) | (recipe.sets >> NB_SET_CONTEXT & 1)
                                                                     << NB_SET_TEXTURE;

@@ -156,6 +156,7 @@ static gboolean load_files(NbSettings *settings, const GValue *values, const NbS
         return FALSE;
     if (previous && previous->model && !settings->model)
         return nb_fail(error, NB_ERROR_USAGE, "a running classifier needs a model");
+    settings->packed = settings->model ? nb_packed_get(settings->model) : NULL;
 
     const char *path = get_text(&values[NB_PROP_ZONES]);
     if (!path)
@@ -208,6 +209,7 @@ NbSettings *nb_settings_ref(NbSettings *settings)
 static void clear_settings(gpointer data)
 {
     NbSettings *settings = data;
+    g_clear_pointer(&settings->packed, nb_packed_unref);
     g_clear_pointer(&settings->model, nb_model_unref);
     g_clear_pointer(&settings->zones, g_array_unref);
     g_free(settings->result_id);

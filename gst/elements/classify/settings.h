@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "engine/packed.h"
 
 #include <gst/gst.h>
 
@@ -28,7 +29,8 @@ typedef enum NbProperty {
 /* The properties, checked and with their files read. Reference counted; it never changes, so the
  * streaming thread takes it over between frames with no more than a pointer. */
 typedef struct NbSettings {
-    NbModel *model; /* May be NULL. */
+    NbModel *model;   /* May be NULL. */
+    NbPacked *packed; /* Held so that the streaming thread finds the model packed already. */
     char *result_id;
     guint tile_size;
     guint interval;

@@ -3,7 +3,8 @@
 
 #include "engine/opencl/programs.h"
 
-/* These keep every buffer under the 128 MiB that any device can allocate at once. */
+/* Unless one item is larger, these keep every buffer under the 128 MiB that any device can allocate
+ * at once. */
 #define MOST_PIXELS (8 << 20)
 #define MOST_TABLE_BYTES (64 << 20)
 #define MOST_ITEMS 8192
@@ -32,10 +33,31 @@ static gsize bytes_per_sample(const NbTask *task)
                task->kind == NB_TASK_VECTORS ? 0 : nb_task_n_sums(task) * sizeof(gint64));
 }
 
+/* A picture is sent from its topmost strip to its lowest, at its full width. */
+typedef struct Extent {
+    const NbPicture *picture;
+    int top, bottom;
+    gsize n_pixels;
+} Extent;
+
+static void extend(Extent *extent, const NbPlan *plan, const NbRow *row)
+{
+    int n_rows;
+
+    if (extent->picture != nb_plan_picture(plan, row))
+        *extent =
+            (Extent){nb_plan_picture(plan, row), row->strip.top, row->strip.top, extent->n_pixels};
+    n_rows = extent->bottom - extent->top;
+    extent->top = MIN(extent->top, row->strip.top);
+    extent->bottom = MAX(extent->bottom, row->strip.bottom);
+    extent->n_pixels += (gsize)extent->picture->width * (extent->bottom - extent->top - n_rows);
+}
+
 static void choose_items(NbClLayout *layout, const NbTask *task, NbRange range, double most_work)
 {
     const gsize most_samples = MOST_TABLE_BYTES / bytes_per_sample(task);
-    gsize n_samples = 0, n_pixels = 0;
+    gsize n_samples = 0;
+    Extent extent = {0};
 
     layout->items = (NbRange){range.first, 0};
     while (layout->items.count < MIN(range.count, MOST_ITEMS) &&
@@ -44,13 +66,9 @@ static void choose_items(NbClLayout *layout, const NbTask *task, NbRange range, 
         gsize first_sample;
 
         n_samples += nb_task_item_samples(task, item, &first_sample);
-        if (task->kind != NB_TASK_VECTORS) {
-            const NbRow *row = nb_plan_item(&task->plan, item);
-
-            n_pixels += (gsize)nb_plan_picture(&task->plan, row)->width *
-                        (row->strip.bottom - row->strip.top);
-        }
-        if (layout->items.count > 0 && (n_samples > most_samples || n_pixels > MOST_PIXELS))
+        if (task->kind != NB_TASK_VECTORS)
+            extend(&extent, &task->plan, nb_plan_item(&task->plan, item));
+        if (layout->items.count > 0 && (n_samples > most_samples || extent.n_pixels > MOST_PIXELS))
             break;
         layout->items.count++;
         layout->n_samples = (int)n_samples;

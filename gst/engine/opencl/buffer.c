@@ -118,8 +118,9 @@ gboolean nb_cl_buffer_write(const NbClBuffer *buffer, const NbClQueue *queue, gs
 }
 
 gboolean nb_cl_buffer_read(const NbClBuffer *buffer, const NbClQueue *queue, gsize offset, void *to,
-                           gsize size, GError **error)
+                           gsize size, cl_event *done, GError **error)
 {
+    g_clear_pointer(done, clReleaseEvent);
     return NB_CL(error, clEnqueueReadBuffer, queue->id, buffer->object, CL_FALSE, offset, size, to,
-                 0, NULL, NULL);
+                 0, NULL, done);
 }

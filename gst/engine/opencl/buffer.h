@@ -38,8 +38,8 @@ gboolean nb_cl_buffer_unmap(const NbClBuffer *buffer, const NbClQueue *queue, gu
                             GError **error);
 
 /* Neither waits: the host memory must last until the queue has finished. Reading is for plain
- * buffers alone. */
+ * buffers alone, and replaces the event in `done`. */
 gboolean nb_cl_buffer_write(const NbClBuffer *buffer, const NbClQueue *queue, gsize offset,
                             const void *from, gsize size, GError **error);
 gboolean nb_cl_buffer_read(const NbClBuffer *buffer, const NbClQueue *queue, gsize offset, void *to,
-                           gsize size, GError **error);
+                           gsize size, cl_event *done, GError **error);

@@ -47,6 +47,17 @@ static guint supported_memories(cl_device_id id)
     return memories;
 }
 
+/* The embedded profile allows a device to round otherwise, which would give other bits. */
+static gboolean computes_alike(cl_device_id id)
+{
+    cl_device_fp_config config = CL_FP_ROUND_TO_NEAREST;
+    cl_bool little_endian = CL_TRUE;
+
+    clGetDeviceInfo(id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof config, &config, NULL);
+    clGetDeviceInfo(id, CL_DEVICE_ENDIAN_LITTLE, sizeof little_endian, &little_endian, NULL);
+    return little_endian && config & CL_FP_ROUND_TO_NEAREST;
+}
+
 static NbDeviceInfo *describe(cl_platform_id platform, cl_device_id id, guint index)
 {
     NbDeviceInfo *device = g_new0(NbDeviceInfo, 1);
@@ -99,8 +110,12 @@ void nb_cl_list_devices(GPtrArray *devices)
             CL_SUCCESS)
             continue;
         /* The CPU takes one of the places. */
-        for (guint d = 0; d < n_ids && index < NB_MAX_DEVICES - 1; d++)
-            g_ptr_array_add(devices, describe(platforms[p], ids[d], index++));
+        for (guint d = 0; d < n_ids && index < NB_MAX_DEVICES - 1; d++) {
+            if (computes_alike(ids[d]))
+                g_ptr_array_add(devices, describe(platforms[p], ids[d], index++));
+            else
+                nb_log("a device is left out: it does not round as the CPU does");
+        }
     }
     nb_log("found %u OpenCL devices on %u platforms", index, n_platforms);
 }
@@ -110,6 +125,7 @@ cl_context nb_cl_context(const NbDeviceInfo *device, GError **error)
     static GMutex lock;
     static GHashTable *contexts;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, 0, 0};
     cl_device_id id = device->id;
     cl_context context;
     cl_int status;
@@ -119,7 +135,8 @@ cl_context nb_cl_context(const NbDeviceInfo *device, GError **error)
     context = g_hash_table_lookup(contexts, id);
     if (context)
         return context;
-    context = clCreateContext(NULL, 1, &id, NULL, NULL, &status);
+    clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &properties[1], NULL);
+    context = clCreateContext(properties, 1, &id, NULL, NULL, &status);
     if (!nb_cl_check(status, "clCreateContext", error))
         return NULL;
     g_hash_table_insert(contexts, id, context);

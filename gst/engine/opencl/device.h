@@ -13,6 +13,7 @@ typedef struct NbClStation {
     NbClQueue queue;
     NbClLayout layout;
     gboolean busy;
+    cl_event fetched;         /* Of the last read, if any. */
     NbClBuffer input;         /* Of the device's kind of memory. */
     const NbClBuffer *pixels; /* `input`, or a frame that is read where it lies. */
     NbClBuffer table, unpacked, sums, sheet;

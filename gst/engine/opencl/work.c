@@ -59,7 +59,7 @@ static gboolean fetch_rows(NbClStation *station, gsize first_row, gsize n_rows, 
 
     return n_rows == 0 || nb_cl_buffer_read(&station->sheet, &station->queue, first_row * row_bytes,
                                             station->inbox.pointer + to_row * row_bytes,
-                                            n_rows * row_bytes, error);
+                                            n_rows * row_bytes, &station->fetched, error);
 }
 
 static gboolean enqueue(NbClStation *station, NbTicket *ticket, const NbClBuffer *model,
@@ -80,8 +80,9 @@ static gboolean enqueue(NbClStation *station, NbTicket *ticket, const NbClBuffer
         return FALSE;
     }
     if (task->kind == NB_TASK_BANDS)
-        return n_sums == 0 || nb_cl_buffer_read(&station->sums, &station->queue, 0,
-                                                station->inbox.pointer, n_sums, error);
+        return n_sums == 0 ||
+               nb_cl_buffer_read(&station->sums, &station->queue, 0, station->inbox.pointer, n_sums,
+                                 &station->fetched, error);
     return (!model || nb_cl_launch_scoring(device, station, task->model->scoring, model, error)) &&
            fetch_rows(station, 0, wanted.n_results, 0, error) &&
            fetch_rows(station, station->layout.batch.feature_row, wanted.n_features,
@@ -116,6 +117,16 @@ static void commit_samples(const NbTask *task, const NbClLayout *layout, const f
     }
 }
 
+/* clFinish() need not report a command that failed, as after a GPU's reset; its event does. */
+static gboolean finish(NbClStation *station, GError **error)
+{
+    const gboolean done = station->fetched ? NB_CL(error, clWaitForEvents, 1, &station->fetched)
+                                           : NB_CL(error, clFinish, station->queue.id);
+
+    g_clear_pointer(&station->fetched, clReleaseEvent);
+    return done;
+}
+
 static gboolean collect(NbClStation *station, NbTicket *ticket, GError **error)
 {
     const NbTask *task = (const NbTask *)ticket->job;
@@ -123,7 +134,7 @@ static gboolean collect(NbClStation *station, NbTicket *ticket, GError **error)
 
     if (!station->busy)
         return TRUE;
-    if (!NB_CL(error, clFinish, station->queue.id) || !nb_ticket_enter(ticket, error))
+    if (!finish(station, error) || !nb_ticket_enter(ticket, error))
         return FALSE;
     if (task->kind == NB_TASK_BANDS)
         commit_bands(task, &station->layout, results);
@@ -189,6 +200,7 @@ gboolean nb_cl_work(NbTicket *ticket, NbRange range, GError **error)
     /* Other streams may have better luck, so leave the stations as new. */
     for (int i = 0; i < NB_CL_N_STATIONS; i++) {
         clFinish(device->stations[i].queue.id);
+        g_clear_pointer(&device->stations[i].fetched, clReleaseEvent);
         device->stations[i].busy = FALSE;
         device->stations[i].table_size = 0;
     }

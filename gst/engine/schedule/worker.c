@@ -8,6 +8,8 @@
 /* After an errand, for the next frame's. A device that is the CPU needs the core more. */
 #define SPIN_SECONDS 100e-6
 #define WATCH_SECONDS 0.05
+/* From when it is first seen to be late: the whole process may only have been stopped. */
+#define LAST_CHANCE_SECONDS 0.5
 
 struct NbWorker {
     pthread_mutex_t lock;
@@ -15,7 +17,7 @@ struct NbWorker {
     GQueue errands;
     atomic_uint n_sent;
     gboolean spins;
-    _Atomic double deadline;
+    _Atomic double deadline, last_chance;
 };
 
 typedef struct Call {
@@ -56,7 +58,7 @@ static void *serve(void *data)
         NbErrand *errand = next_errand(worker);
 
         errand->run(errand);
-        atomic_store(&worker->deadline, INFINITY);
+        nb_worker_allow(worker, INFINITY);
     }
     return NULL;
 }
@@ -69,7 +71,7 @@ static NbWorker *worker_new(const NbDeviceInfo *device)
     nb_cond_init(&worker->wake);
     nb_cond_init(&worker->called);
     worker->spins = !g_str_equal(device->type, "cpu");
-    worker->deadline = INFINITY;
+    worker->deadline = worker->last_chance = INFINITY;
     if (!nb_thread_start("nb-opencl", serve, worker))
         g_clear_pointer(&worker, g_free);
     return worker;
@@ -120,27 +122,36 @@ gboolean nb_worker_withdraw(NbWorker *worker, NbErrand *errand)
 void nb_worker_allow(NbWorker *worker, double seconds)
 {
     atomic_store(&worker->deadline, nb_now() + seconds);
+    atomic_store(&worker->last_chance, INFINITY);
 }
 
 gboolean nb_worker_is_hung(NbWorker *worker)
 {
-    return nb_now() > atomic_load(&worker->deadline);
+    const double now = nb_now();
+    double unset = INFINITY;
+
+    if (now <= atomic_load(&worker->deadline))
+        return FALSE;
+    atomic_compare_exchange_strong(&worker->last_chance, &unset, now + LAST_CHANCE_SECONDS);
+    return now > atomic_load(&worker->last_chance);
 }
 
 static void run_call(NbErrand *errand)
 {
     Call *call = (Call *)errand;
     NbWorker *worker = call->worker;
+    gboolean awaited;
 
     nb_worker_allow(worker, call->seconds);
     call->func(call->data);
     pthread_mutex_lock(&worker->lock);
-    if (call->done)
+    awaited = call->done != NULL;
+    if (awaited)
         *call->done = TRUE;
-    else if (call->abandon)
-        call->abandon(call->data);
     pthread_cond_broadcast(&worker->called);
     pthread_mutex_unlock(&worker->lock);
+    if (!awaited && call->abandon)
+        call->abandon(call->data);
     g_free(call);
 }
 
