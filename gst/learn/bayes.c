@@ -77,6 +77,10 @@ static double calibrate(NbModel *model, const NbHoldout *holdout, const NbDatase
         likelihoods[i] = holdout->logits[i] - log_priors[i % n_classes];
     model->sharpness =
         nb_calibrate(likelihoods, holdout->labels, holdout->n, n_classes, log_priors, &loss);
+    /* With one sample a class, whitening takes the spread to be a small part of the distance
+     * between classes. Nothing shows that, so it is taken to be as large as that distance. */
+    if (dataset->n_samples == n_classes && n_classes > 1)
+        model->sharpness = 1 / (float)(n_classes * dataset->n_features);
     model->class_bias = g_renew(float, model->class_bias, n_classes);
     for (guint c = 0; c < n_classes; c++)
         model->class_bias[c] = (1 - model->sharpness) * log_priors[c];
@@ -240,6 +244,10 @@ NbModel *nb_fit_bayes(const NbDataset *dataset, const NbFitParams *params, NbFit
     if (params->notice && folds->n_split_classes > 0 && dataset->n_classes > 1)
         params->notice("a class with fewer than three images or rectangles is checked against "
                        "other parts of the same ones, which flatters the accuracy; add more",
+                       params->data);
+    if (params->notice && holdout->n == 0)
+        params->notice("with one sample a class none can be held out, so confidences are guesses "
+                       "and novelty rejects nothing; add more",
                        params->data);
     return nb_model_check(model, error) ? g_steal_pointer(&model) : NULL;
 }

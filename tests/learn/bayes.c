@@ -136,6 +136,16 @@ static void test_is_stable_on_awkward_data(void)
     }
 }
 
+static void test_one_example_a_class_is_not_sure(void)
+{
+    g_autoptr(NbModel) model =
+        fit(draw_crossed, 20, COUNTS(1, 1, 1, 1, 1, 1), (NbFitParams){0}, NULL);
+    g_autoptr(NbEvaluation) e = evaluate(model, draw_crossed, COUNTS(99, 99, 99, 99, 99, 99), 0);
+
+    g_assert_cmpfloat(e->accuracy, <, 0.4);
+    g_assert_cmpfloat(e->calibration_error, <, 0.35);
+}
+
 static void test_novelty_rejects_its_share_and_the_strange(void)
 {
     g_autoptr(NbModel) model = fit(draw_apart, 20, COUNTS(1500), (NbFitParams){0}, NULL);
@@ -283,6 +293,7 @@ int main(int argc, char **argv)
     g_test_add_func("/bayes/nears-the-best-accuracy", test_nears_the_best_accuracy_and_knows_it);
     g_test_add_func("/bayes/finds-a-class-in-two-places", test_finds_a_class_in_two_places);
     g_test_add_func("/bayes/is-stable-on-awkward-data", test_is_stable_on_awkward_data);
+    g_test_add_func("/bayes/one-example-is-not-sure", test_one_example_a_class_is_not_sure);
     g_test_add_func("/bayes/threads-do-not-change-it", test_threads_do_not_change_the_model);
     g_test_add_func("/novelty/rejects-its-share", test_novelty_rejects_its_share_and_the_strange);
     g_test_add_func("/novelty/one-class-gaussians",
