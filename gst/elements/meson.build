@@ -46,6 +46,7 @@ plugin_sources += files(
   'nbteach.c',
   'nbtrigger.c',
   'patches.c',
+  'preroll.c',
   'teach/controls.c',
   'teach/flow.c',
   'teach/lesson-file.c',

@@ -9,6 +9,7 @@
 #include "elements/marks.h"
 #include "elements/missing-class.h"
 #include "elements/picture.h"
+#include "elements/preroll.h"
 #include "elements/watches.h"
 #include "meta/meta.h"
 #include "model/text.h"
@@ -203,6 +204,17 @@ static gboolean stop(GstBaseTransform *transform)
     return TRUE;
 }
 
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
+{
+    GST_OBJECT_LOCK(element);
+    const gboolean drop = GST_NB_TRIGGER(element)->drop;
+    GST_OBJECT_UNLOCK(element);
+
+    if (drop && transition == GST_STATE_CHANGE_NULL_TO_READY)
+        nb_release_sinks_after(element);
+    return GST_ELEMENT_CLASS(gst_nb_trigger_parent_class)->change_state(element, transition);
+}
+
 static void set_name(GstNbTrigger *self, char **name, const GValue *value)
 {
     const char *text = g_value_get_string(value);
@@ -307,9 +319,9 @@ static void install_properties(GObjectClass *class)
         [PROP_HOLD] =
             g_param_spec_double("hold", "Hold", "Seconds that it stays active after it has gone", 0,
                                 MAX_SECONDS, 0, NB_PARAM_PLAYING),
-        [PROP_DROP] = g_param_spec_boolean(
-            "drop", "Drop", "Send gaps for frames while nothing is active; sinks need async=false",
-            FALSE, NB_PARAM_PLAYING),
+        [PROP_DROP] =
+            g_param_spec_boolean("drop", "Drop", "Send gaps for frames while nothing is active",
+                                 FALSE, NB_PARAM_PLAYING),
     };
 
     for (guint id = PROP_RESULT_ID; id < G_N_ELEMENTS(specs); id++)
@@ -331,6 +343,7 @@ static void gst_nb_trigger_class_init(GstNbTriggerClass *class)
         "Posts a message when a class comes or goes, and can drop the frames between", NB_AUTHOR);
     nb_add_video_pads(GST_ELEMENT_CLASS(class), gst_caps_from_string(NB_ANY_VIDEO_CAPS));
 
+    GST_ELEMENT_CLASS(class)->change_state = change_state;
     transform_class->start = start;
     transform_class->stop = stop;
     transform_class->sink_event = sink_event;

@@ -197,7 +197,7 @@ static void test_closed_before_an_encoder_lets_the_other_branch_play(void)
     g_autoptr(NbTestPipeline) pipeline = nb_test_pipeline(
         "videotestsrc pattern=black num-buffers=300 ! video/x-raw,format=I420,width=64,height=64 ! "
         "nbclassify device=cpu model=%s ! tee name=t "
-        "t. ! queue ! nbtrigger class=sky drop=true ! jpegenc ! fakesink name=closed async=false "
+        "t. ! queue ! nbtrigger class=sky drop=true ! ( jpegenc ! fakesink name=closed ) "
         "t. ! queue ! fakesink name=open",
         nb_test_model_file("yard", NB_SCOPE_TILES, "grass,road,sky"));
 
@@ -206,8 +206,7 @@ static void test_closed_before_an_encoder_lets_the_other_branch_play(void)
         g_autoptr(GstStructure) stats = NULL;
         guint64 n_rendered;
 
-        gst_child_proxy_get(GST_CHILD_PROXY(pipeline), open ? "open::stats" : "closed::stats",
-                            &stats, NULL);
+        g_object_get(nb_test_child(pipeline, open ? "open" : "closed"), "stats", &stats, NULL);
         g_assert_true(gst_structure_get_uint64(stats, "rendered", &n_rendered));
         g_assert_cmpuint(n_rendered, ==, open ? 300 : 0);
     }
