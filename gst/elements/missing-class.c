@@ -1,7 +1,9 @@
-/* What to say when a property names a class that the model lacks. */
+/* What to say when a property names a class that the model lacks, or a result that a frame lacks.
+ */
 #include "elements/missing-class.h"
 
 #include "elements/marks.h"
+#include "meta/meta.h"
 
 char *nb_find_missing_class(char *const *names, const GstNbResult *result)
 {
@@ -17,13 +19,24 @@ char *nb_find_missing_class(char *const *names, const GstNbResult *result)
     return NULL;
 }
 
+/* NULL if the frame has no result at all. */
+static char *explain_missing_result(GstBuffer *buffer)
+{
+    g_autoptr(GstNbResult) latest = gst_buffer_get_nb_result(buffer, NULL);
+
+    return latest ? g_strdup_printf("no result has this result-id; the frame's latest is \"%s\"",
+                                    gst_nb_result_get_id(latest))
+                  : NULL;
+}
+
 void nb_warn_of_missing_class(GstElement *element, char *const *names, GstBuffer *buffer,
                               const GstNbResult *result, gboolean *warned)
 {
-    if (*warned || !result || nb_buffer_get_marks(buffer))
+    if (*warned || nb_buffer_get_marks(buffer))
         return;
 
-    g_autofree char *complaint = nb_find_missing_class(names, result);
+    g_autofree char *complaint =
+        result ? nb_find_missing_class(names, result) : explain_missing_result(buffer);
 
     if (complaint) {
         GST_ELEMENT_WARNING(element, RESOURCE, SETTINGS, ("%s", complaint), (NULL));

@@ -1,4 +1,5 @@
-/* What to say when a property names a class that the model lacks. */
+/* What to say when a property names a class that the model lacks, or a result that a frame lacks.
+ */
 #pragma once
 
 #include "meta/result.h"
@@ -8,6 +9,6 @@
 char *nb_find_missing_class(char *const *names, const GstNbResult *result);
 
 /* Posts that sentence as a warning and sets `warned`, unless it is set already. Classes that
- * nbteach may yet teach are not missed. */
+ * nbteach may yet teach are not missed. With `result` NULL, it warns if the frame has another. */
 void nb_warn_of_missing_class(GstElement *element, char *const *names, GstBuffer *buffer,
                               const GstNbResult *result, gboolean *warned);

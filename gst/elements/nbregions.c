@@ -102,9 +102,9 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
     guint min_tiles = self->min_tiles;
     GST_OBJECT_UNLOCK(self);
 
+    nb_warn_of_missing_class(GST_ELEMENT(self), classes, buffer, result, &self->warned_of_class);
     if (!result)
         return GST_FLOW_OK;
-    nb_warn_of_missing_class(GST_ELEMENT(self), classes, buffer, result, &self->warned_of_class);
     for (int label = GST_NB_LABEL_UNKNOWN; label < (int)gst_nb_result_get_n_classes(result);
          label++) {
         const char *name = gst_nb_result_get_label_name(result, label);

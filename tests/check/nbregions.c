@@ -1,5 +1,5 @@
 /* nbregions: connected tiles become regions of interest. */
-#include "helpers.h"
+#include "running.h"
 
 /* The regions on a buffer, as in "grass 0,0 16x32;". */
 static char *describe(GstBuffer *buffer)
@@ -96,6 +96,19 @@ static void test_feeds_a_second_classifier(void)
     nb_assert_map(region, "b");
 }
 
+static void test_warns_once_of_a_wrong_result_id(void)
+{
+    g_autoptr(GstHarness) harness = nb_test_harness("nbregions result-id=typo");
+    const GstVideoInfo info = nb_test_info("ab");
+
+    nb_test_set_info(harness, &info);
+    for (guint i = 0; i < 2; i++)
+        g_assert_cmpint(gst_harness_push(harness, nb_test_labelled_frame("ab", i)), ==,
+                        GST_FLOW_OK);
+    nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, "result-id");
+    nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, NULL);
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
@@ -108,5 +121,7 @@ int main(int argc, char **argv)
     g_test_add_func("/nbregions/keeps-the-largest-past-the-limit",
                     test_keeps_the_largest_past_the_limit);
     g_test_add_func("/nbregions/feeds-a-second-classifier", test_feeds_a_second_classifier);
+    g_test_add_func("/nbregions/warns-once-of-a-wrong-result-id",
+                    test_warns_once_of_a_wrong_result_id);
     return nb_test_run();
 }
