@@ -50,19 +50,31 @@ void nb_window_clear(NbWindow *window)
     gst_clear_object(&window->pipeline);
 }
 
+static void close_sink(GstElement *sink)
+{
+    gst_element_set_state(sink, GST_STATE_NULL);
+    gst_object_unref(gst_object_ref_sink(sink));
+}
+
+static GstElement *try_sink(const char *name)
+{
+    GstElement *sink = gst_element_factory_make(name, NULL);
+
+    if (sink && gst_element_set_state(sink, GST_STATE_READY) != GST_STATE_CHANGE_SUCCESS)
+        g_clear_pointer(&sink, close_sink);
+    return sink;
+}
+
 static GstElement *open_sink(void)
 {
-    for (guint i = 0; i < G_N_ELEMENTS(sinks); i++) {
-        GstElement *sink = gst_element_factory_make(sinks[i], NULL);
+    /* An X server such as Xvfb resets when its last client leaves, and refuses new ones meanwhile.
+     * This one stays while the others are tried. */
+    GstElement *anchor = try_sink("ximagesink"), *sink = NULL;
 
-        if (!sink)
-            continue;
-        if (gst_element_set_state(sink, GST_STATE_READY) == GST_STATE_CHANGE_SUCCESS)
-            return sink;
-        gst_element_set_state(sink, GST_STATE_NULL);
-        gst_object_unref(gst_object_ref_sink(sink));
-    }
-    return NULL;
+    for (guint i = 0; i < G_N_ELEMENTS(sinks) && !sink; i++)
+        sink = try_sink(sinks[i]);
+    g_clear_pointer(&anchor, close_sink);
+    return sink;
 }
 
 static gboolean add_sink(NbWindow *window, gboolean live, GError **error)
