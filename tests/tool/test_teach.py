@@ -44,7 +44,7 @@ class Screen:
 def screen():
     if not shutil.which("Xvfb") or not shutil.which("xdotool"):
         pytest.skip("Xvfb and xdotool are not installed")
-    command = "Xvfb -displayfd 1 -noreset -nolisten tcp -screen 0 1600x1000x24".split()
+    command = "Xvfb -displayfd 1 -nolisten tcp -screen 0 1600x1000x24".split()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield Screen(":" + server.stdout.readline().strip())
@@ -70,10 +70,10 @@ def teach(nbclassify, screen):
         process.communicate()
 
 
-def teach_both(screen):
+def teach_both(screen, key="2"):
     screen.drag(20, 150, 280, 380)
     screen.wait_for(600, 300, GRASS)
-    screen.do("key", 2)
+    screen.do("key", key)
     screen.drag(560, 380, 350, 20)
     screen.wait_for(600, 300, ROAD)
 
@@ -95,7 +95,7 @@ def test_drags_on_a_video_make_a_model_and_a_regions_file(
     video = film(tmp_path / "yard.mkv", [paint(SCENE, TILE)] * 3)
     model, examples = tmp_path / "yard.nbm", tmp_path / "yard.examples.csv"
     process = teach(video, "-o", model)
-    teach_both(screen)
+    teach_both(screen, key="KP_2")
     screen.do("key", "space", "key", "u")
     screen.wait_for(600, 300, GRASS)
     screen.drag(350, 20, 560, 380)

@@ -100,6 +100,10 @@ static const struct {
     {{"q"}, NB_COMMAND_QUIT, NULL},
 };
 
+/* The X sinks name a key without regard to Num Lock. These are the keypad's 1 to 9, and 0. */
+static const char *const keypad[] = {"kp_end",   "kp_down", "kp_next", "kp_left",  "kp_begin",
+                                     "kp_right", "kp_home", "kp_up",   "kp_prior", "kp_insert"};
+
 static NbCommand press_key(NbControls *controls, const char *name)
 {
     g_autofree char *key = g_ascii_strdown(name, -1);
@@ -107,6 +111,10 @@ static NbCommand press_key(NbControls *controls, const char *name)
 
     if (g_ascii_isdigit(digit[0]) && !digit[1])
         return choose(controls, (g_ascii_digit_value(digit[0]) + 9) % 10);
+    for (guint i = 0; i < G_N_ELEMENTS(keypad); i++) {
+        if (g_str_equal(key, keypad[i]))
+            return choose(controls, i);
+    }
     for (guint i = 0; i < G_N_ELEMENTS(bindings); i++) {
         for (guint j = 0; j < G_N_ELEMENTS(bindings[i].keys); j++) {
             if (g_strcmp0(bindings[i].keys[j], key) != 0)
