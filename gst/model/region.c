@@ -26,6 +26,9 @@ typedef enum Column {
 
 #define N_RECT_COLUMNS 4
 
+/* With fewer rows above it, a region could well equal their sum by chance. */
+#define LEAST_SUMMED_ROWS 3
+
 static const struct {
     const char *name, *spellings;
 } column_info[N_COLUMNS] = {
@@ -267,24 +270,54 @@ static gboolean count_region(GHashTable *counts, const NbRegion *region, const c
     return TRUE;
 }
 
-static gboolean read_table(const char *text, const char *path, NbRegionKind kind, GArray *regions,
-                           GError **error)
+/* Adds the row to the sums. Gives how many of its numbers were the sum so far; -1 if one differs.
+ */
+static int add_to_sums(const Reader *reader, double *sums)
 {
-    g_autoptr(NbCsv) csv = nb_csv_new(text, path, is_header);
+    int n_equal = *field(reader, COLUMN_POLYGON) ? -1 : 0;
+
+    for (Column column = 0; column < N_RECT_COLUMNS; column++) {
+        const char *text = field(reader, column);
+        double value = 0;
+
+        if (!nb_csv_parse_number(reader->csv, "", text, &value, NULL))
+            continue;
+        n_equal = n_equal >= 0 && fabs(value - sums[column]) < 1 ? n_equal + 1 : -1;
+        sums[column] += value;
+    }
+    return n_equal;
+}
+
+static gboolean says_total(const NbCsv *csv)
+{
+    static const char *const words[] = {"total",  "totals", "grand total", "sum",   "summe",
+                                        "gesamt", "totale", "totaal",      "somme", NULL};
+
+    for (guint i = 0; i < nb_csv_n_columns(csv); i++) {
+        g_autofree char *word = g_ascii_strdown(nb_csv_field(csv, (int)i), -1);
+
+        if (g_strv_contains(words, g_strchomp(g_strdelimit(word, ":", ' '))))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean read_rows(const Reader *reader, const char *path, GArray *regions, GError **error)
+{
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Reader reader = {.csv = csv, .kind = kind};
+    double sums[N_RECT_COLUMNS] = {0};
+    gboolean last_is_sum = FALSE;
     GError *failure = NULL;
 
-    if (!csv)
-        return nb_fail(error, NB_ERROR_INVALID,
-                       "%s: %s; its first row should be %s,x,y,width,height or %s,polygon", path,
-                       *text ? "there is no header" : "the file is empty",
-                       kind == NB_REGIONS_ZONES ? "name" : "label",
-                       kind == NB_REGIONS_ZONES ? "name" : "label");
-    if (!find_columns(&reader, error))
-        return FALSE;
-    while (nb_csv_next(csv, &failure)) {
-        if (!read_region(&reader, regions, error) ||
+    while (nb_csv_next(reader->csv, &failure)) {
+        const int n_summed = add_to_sums(reader, sums);
+
+        if (regions->len > 0 && n_summed >= 0 && says_total(reader->csv)) {
+            memset(sums, 0, sizeof sums);
+            continue;
+        }
+        last_is_sum = n_summed == N_RECT_COLUMNS && regions->len >= LEAST_SUMMED_ROWS;
+        if (!read_region(reader, regions, error) ||
             !count_region(counts, &g_array_index(regions, NbRegion, regions->len - 1), path, error))
             return FALSE;
     }
@@ -292,6 +325,27 @@ static gboolean read_table(const char *text, const char *path, NbRegionKind kind
         g_propagate_error(error, failure);
         return FALSE;
     }
+    return !last_is_sum ||
+           nb_fail(error, NB_ERROR_INVALID,
+                   "%s:%u: the last row is the sum of those above; delete it if it is a total, or "
+                   "move it up if it is a region",
+                   path, g_array_index(regions, NbRegion, regions->len - 1).line);
+}
+
+static gboolean read_table(const char *text, const char *path, NbRegionKind kind, GArray *regions,
+                           GError **error)
+{
+    g_autoptr(NbCsv) csv = nb_csv_new(text, path, is_header);
+    Reader reader = {.csv = csv, .kind = kind};
+
+    if (!csv)
+        return nb_fail(error, NB_ERROR_INVALID,
+                       "%s: %s; its first row should be %s,x,y,width,height or %s,polygon", path,
+                       *text ? "there is no header" : "the file is empty",
+                       kind == NB_REGIONS_ZONES ? "name" : "label",
+                       kind == NB_REGIONS_ZONES ? "name" : "label");
+    if (!find_columns(&reader, error) || !read_rows(&reader, path, regions, error))
+        return FALSE;
     if (kind == NB_REGIONS_ZONES && regions->len == 0)
         return nb_fail(error, NB_ERROR_INVALID, "%s: there is a header, but no zone", path);
     return TRUE;

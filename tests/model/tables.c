@@ -158,6 +158,23 @@ static void test_bad_regions_name_line_and_cause(void)
     check_examples(cases, G_N_ELEMENTS(cases));
 }
 
+static void test_a_row_of_totals_is_no_region(void)
+{
+#define ROWS "a,1,2,3,4\nb,10,20,30,40\n"
+#define READ "a 1,2 3x4|b 10,20 30x40"
+    static const Case cases[] = {
+        {HEADER ROWS "Total,11,22,33,44\n", READ},
+        {HEADER ROWS "\nGRAND TOTAL:,,,33,44\n", READ},
+        {HEADER "a,1,2,3,4\nSum,1,2,3,4\nb,10,20,30,40\nSum,10,20,30,40\n", READ},
+        {"x,y,width,height,label\n1,2,3,4,a\n10,20,30,40,b\nTotal,22,33,44,\n", READ},
+        {"label,polygon,area\na,0 0 9 0 9 9,40\nTotal,,40\n", "a 0,0 9x9 with 3 corners"},
+        {HEADER ROWS "total,0,0,40,60\n", READ "|total 0,0 40x60"},
+        {HEADER ROWS "c,1,1,1,1\n合计,12,23,34,45\n", "f:5: the last row is the sum"},
+    };
+
+    check_examples(cases, G_N_ELEMENTS(cases));
+}
+
 static void test_zones_are_named_or_numbered(void)
 {
     g_autofree char *zones =
@@ -267,6 +284,7 @@ int main(int argc, char **argv)
     g_test_add_func("/regions/as-spreadsheets-save-them", test_regions_as_spreadsheets_save_them);
     g_test_add_func("/regions/polygons", test_polygons_as_tools_write_them);
     g_test_add_func("/regions/errors-name-line-and-cause", test_bad_regions_name_line_and_cause);
+    g_test_add_func("/regions/totals-are-no-regions", test_a_row_of_totals_is_no_region);
     g_test_add_func("/regions/zones-are-named-or-numbered", test_zones_are_named_or_numbered);
     g_test_add_func("/regions/limit-is-per-frame", test_the_region_limit_is_per_frame);
     g_test_add_func("/regions/saved-read-back", test_saved_regions_read_back);
