@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #define MAX_LINKS 40
+#define PREFIX ".nbclassify-"
+#define OWN_FILES "/proc/self/fd"
 
 struct NbSave {
     char *path;      /* As the user gave it. */
-    char *target;    /* With links followed. */
+    char *target;    /* With links followed; NULL for a device or pipe, written as it is. */
     char *temporary; /* NULL if there is none to remove. */
     FILE *stream;
 };
@@ -38,20 +40,53 @@ static char *follow_links(const char *path)
     return current;
 }
 
+/* A file that has no name yet, so that a kill leaves nothing behind. Negative where the file system
+ * has none, or there is no /proc to name it through. */
+static int open_nameless(const char *folder)
+{
+    return access(OWN_FILES, X_OK) == 0 ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
+}
+
+/* A link cannot replace a file, so it too goes through a temporary name. */
+static gboolean name_nameless(NbSave *save)
+{
+    g_autofree char *folder = g_path_get_dirname(save->target);
+    g_autofree char *unique = g_uuid_string_random();
+    g_autofree char *name = g_strdup_printf("%s/" PREFIX "%s", folder, unique);
+    g_autofree char *own = g_strdup_printf(OWN_FILES "/%d", fileno(save->stream));
+
+    if (linkat(AT_FDCWD, own, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
+        return FALSE;
+    save->temporary = g_steal_pointer(&name);
+    return TRUE;
+}
+
+/* Some file systems have no owners or permissions, and only root may give a file away: neither is
+ * a reason to lose the contents. */
+static void inherit(int fd, const struct stat *old)
+{
+    if (fchown(fd, old->st_uid, old->st_gid) != 0 && fchown(fd, (uid_t)-1, old->st_gid) != 0)
+        errno = 0;
+    (void)fchmod(fd, old->st_mode & 0777);
+}
+
 /* Returns 0 or an errno value. `old` is NULL if there is no file yet. */
 static int open_temporary(NbSave *save, const struct stat *old)
 {
     save->target = follow_links(save->path);
     g_autofree char *folder = g_path_get_dirname(save->target);
-    g_autofree char *name = g_build_filename(folder, ".nbclassify-XXXXXX", NULL);
-    const int fd = g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, 0666);
+    int fd = open_nameless(folder);
 
-    if (fd < 0)
-        return errno;
-    save->temporary = g_steal_pointer(&name);
-    /* Some file systems have no permissions, which is no reason to lose the contents. */
+    if (fd < 0) {
+        g_autofree char *name = g_build_filename(folder, PREFIX "XXXXXX", NULL);
+
+        fd = g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, 0666);
+        if (fd < 0)
+            return errno;
+        save->temporary = g_steal_pointer(&name);
+    }
     if (old)
-        (void)fchmod(fd, old->st_mode & 0777);
+        inherit(fd, old);
     save->stream = fdopen(fd, "w");
     if (!save->stream) {
         close(fd);
@@ -106,10 +141,11 @@ static void sync_folder_of(const char *path)
 gboolean nb_save_commit(NbSave *save, GError **error)
 {
     if (fflush(save->stream) != 0 || ferror(save->stream) ||
-        (save->temporary && fsync(fileno(save->stream)) != 0 && errno != EINVAL) ||
+        (save->target && fsync(fileno(save->stream)) != 0 && errno != EINVAL) ||
+        (save->target && !save->temporary && !name_nameless(save)) ||
         fclose(g_steal_pointer(&save->stream)) != 0)
         return fail_to_write(save->path, errno, error);
-    if (!save->temporary)
+    if (!save->target)
         return TRUE;
     if (rename(save->temporary, save->target) != 0)
         return fail_to_write(save->path, errno, error);

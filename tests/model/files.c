@@ -4,10 +4,12 @@
 #include "model/save.h"
 #include "tamper.h"
 
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <math.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define COPY(type, ...) g_memdup2((type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
@@ -278,6 +280,69 @@ static void test_failed_save_keeps_the_old_file(void)
     g_assert_cmpint(g_rmdir("full"), ==, 0);
 }
 
+static void kill_self(int number)
+{
+    (void)raise(SIGKILL);
+}
+
+static void save_until_killed(const NbModel *model, const char *path, gsize n_bytes)
+{
+    const pid_t child = fork();
+    int status = 0;
+
+    if (child == 0) {
+        (void)signal(SIGXFSZ, kill_self);
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){n_bytes, n_bytes});
+        _exit(nb_model_save(model, path, NULL));
+    }
+    g_assert_cmpint(waitpid(child, &status, 0), ==, child);
+    g_assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+}
+
+static void test_killed_save_keeps_the_old_file(void)
+{
+    g_autoptr(NbModel) model = make_model(NB_CLASSIFIER_RBF);
+    g_autoptr(GString) whole = save_model(NB_CLASSIFIER_RBF, "m.nbm");
+    g_autoptr(GString) old = save_model(NB_CLASSIFIER_BAYES, "m.nbm");
+
+    for (gsize part = 0; part <= 16; part++) {
+        save_until_killed(model, "m.nbm", (whole->len - 1) * part / 16);
+        g_autoptr(GString) left = read_file("m.nbm");
+
+        g_assert_cmpmem(left->str, left->len, old->str, old->len);
+    }
+}
+
+static void test_killed_save_leaves_no_litter(void)
+{
+    g_autoptr(NbModel) model = make_model(NB_CLASSIFIER_BAYES);
+    const int probe = open(".", O_TMPFILE | O_WRONLY, 0600);
+
+    if (probe < 0) {
+        g_test_skip("the file system has no nameless files");
+        return;
+    }
+    close(probe);
+    g_assert_cmpint(g_mkdir("killed", 0700), ==, 0);
+    save_until_killed(model, "killed/m.nbm", 100);
+    g_assert_cmpint(g_rmdir("killed"), ==, 0);
+}
+
+static void test_save_by_root_keeps_the_owner(void)
+{
+    GStatBuf info;
+
+    g_assert_true(nb_save_bytes("owned", "one", 3, NULL));
+    if (chown("owned", 12, 34) != 0) {
+        g_test_skip("only root can give a file away");
+        return;
+    }
+    g_assert_true(nb_save_bytes("owned", "two", 3, NULL));
+    g_assert_cmpint(g_stat("owned", &info), ==, 0);
+    g_assert_cmpuint(info.st_uid, ==, 12);
+    g_assert_cmpuint(info.st_gid, ==, 34);
+}
+
 static void test_save_keeps_links_and_permissions(void)
 {
     GStatBuf info;
@@ -323,6 +388,9 @@ int main(int argc, char **argv)
     g_test_add_func("/dataset/narrower-is-padded", test_narrower_dataset_is_padded_unless_in_doubt);
     g_test_add_func("/dataset/class-names-and-their-limit", test_class_names_and_their_limit);
     g_test_add_func("/save/failure-keeps-the-old-file", test_failed_save_keeps_the_old_file);
+    g_test_add_func("/save/kill-keeps-the-old-file", test_killed_save_keeps_the_old_file);
+    g_test_add_func("/save/kill-leaves-no-litter", test_killed_save_leaves_no_litter);
+    g_test_add_func("/save/root-keeps-the-owner", test_save_by_root_keeps_the_owner);
     g_test_add_func("/save/keeps-links-and-permissions", test_save_keeps_links_and_permissions);
     const int status = g_test_run();
 
