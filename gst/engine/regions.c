@@ -6,6 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define MOST_PIXELS (1 << 30)
+
 /* A polygon that scope whole sees upright. */
 typedef struct Warped {
     NbWarp warp;
@@ -33,6 +35,25 @@ gboolean nb_regions_check(const NbRegion *regions, guint n_regions, const NbReci
                            "four, to be warped upright",
                            path, region->line, region->name ? region->name : "", region->n_corners);
     }
+    return TRUE;
+}
+
+gboolean nb_regions_check_area(const NbRegion *regions, guint n_regions, int width, int height,
+                               GError **error)
+{
+    gint64 n_pixels = 0;
+
+    for (guint i = 0; i < n_regions; i++) {
+        NbRect rect = regions[i].rect;
+
+        if (nb_area_clip(&rect, width, height))
+            n_pixels += (gint64)rect.width * rect.height;
+    }
+    if (n_pixels > MOST_PIXELS)
+        return nb_fail(error, NB_ERROR_LIMIT,
+                       "%u overlapping regions have %" G_GINT64_FORMAT
+                       " pixels in all, past the limit of 2^30 for a frame's regions",
+                       n_regions, n_pixels);
     return TRUE;
 }
 

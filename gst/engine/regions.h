@@ -27,6 +27,11 @@ typedef struct NbLayout {
 NB_API gboolean nb_regions_check(const NbRegion *regions, guint n_regions, const NbRecipe *recipe,
                                  const char *path, GError **error);
 
+/* Regions may overlap, so neither the frame's size nor their number bounds the memory that they
+ * need. This fails where, clipped to a picture of this size, they have too many pixels in all. */
+NB_API gboolean nb_regions_check_area(const NbRegion *regions, guint n_regions, int width,
+                                      int height, GError **error);
+
 /* Borrows nothing. A `tile_size` of 0 is the recipe's. A polygon holds the tiles whose centres it
  * contains, or else the one nearest its middle. With scope whole it is warped upright, in whichever
  * order its four corners come; one that nb_regions_check() refuses stands for its bounds. */

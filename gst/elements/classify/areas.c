@@ -130,6 +130,10 @@ gboolean nb_areas_update(NbAreas *areas, const NbSettings *settings, const NbRec
     if (areas->layout && areas->shape.width == picture->width &&
         areas->shape.height == picture->height && are_same_regions(marked, areas->regions))
         return TRUE;
+    const GArray *list = settings->zones ? settings->zones : marked;
+    if (!nb_regions_check_area((const NbRegion *)list->data, list->len, picture->width,
+                               picture->height, error))
+        return FALSE;
     areas->marked = areas->regions;
     areas->regions = marked;
     lay_out(areas, settings, recipe, picture);

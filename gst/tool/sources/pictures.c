@@ -3,6 +3,7 @@
 
 #include "engine/devices.h"
 #include "engine/regions.h"
+#include "model/memory.h"
 #include "tool/print.h"
 #include "tool/program.h"
 #include "tool/progress.h"
@@ -12,6 +13,10 @@
 #include "tool/sources/video.h"
 
 #define FRAMES_PER_UPDATE 16
+/* A sample's label, group and origin. */
+#define BYTES_BESIDE_FEATURES 32
+/* The dataset grows by half at a time. */
+#define GROWTH 1.5
 
 typedef struct Reader {
     const NbPlan *plan;
@@ -20,6 +25,7 @@ typedef struct Reader {
     NbStillQueue *stills;
     NbProgress *progress;
     guint32 next_group;
+    double most_samples; /* That the memory can hold. */
 
     const NbTask *task;
     const NbMedia *media;
@@ -70,6 +76,33 @@ static gboolean mark_examples(Reader *reader, const NbScene *scene, GError **err
     return TRUE;
 }
 
+static gboolean check_room(const Reader *reader, const NbScene *scene, GError **error)
+{
+    const NbDataset *dataset = reader->examples->dataset;
+    const NbPicture *picture = &scene->image->picture;
+    const NbRegion *regions = (const NbRegion *)scene->marks->regions->data;
+    const guint n_regions = scene->marks->regions->len;
+    gsize n_new = 0;
+
+    if (!nb_regions_check_area(regions, n_regions, picture->width, picture->height, error)) {
+        g_prefix_error(error, "%s: ", reader->media->name);
+        return FALSE;
+    }
+    for (guint i = 0; i < n_regions; i++) {
+        NbArea area = {.rect = regions[i].rect};
+
+        if (nb_area_clip(&area.rect, picture->width, picture->height))
+            n_new += nb_input_n_samples(&(NbInput){.areas = &area, .n_areas = 1}, &dataset->recipe);
+    }
+    /* New samples are measured into a table of their own, and then copied. */
+    if (GROWTH * (double)(dataset->n_samples + n_new) + (double)n_new > reader->most_samples)
+        return nb_fail(error, NB_ERROR_LIMIT,
+                       "%s: %" G_GSIZE_FORMAT " samples of %u features are too many for the "
+                       "memory; use fewer pictures, larger tiles or fewer blocks",
+                       reader->media->name, dataset->n_samples + n_new, dataset->n_features);
+    return TRUE;
+}
+
 static gboolean add_scene(Reader *reader, NbScene *scene, GError **error)
 {
     const NbRegion whole = {
@@ -82,7 +115,7 @@ static gboolean add_scene(Reader *reader, NbScene *scene, GError **error)
     scene->file = reader->task->file;
     scene->first_group = reader->next_group;
     reader->next_group += scene->marks->regions->len;
-    return nb_augmenter_add(reader->augmenter, scene, error);
+    return check_room(reader, scene, error) && nb_augmenter_add(reader->augmenter, scene, error);
 }
 
 static gboolean check_all_marked(const Reader *reader, guint32 n_frames, GError **error)
@@ -230,6 +263,9 @@ gboolean nb_pictures_measure(const NbPlan *plan, const NbSourceOptions *options,
         "Measuring", paths->len == plan->tasks->len ? "images" : "files", plan->tasks->len);
     Reader reader = {plan, examples, augmenter, stills, .progress = progress};
 
+    reader.most_samples = (double)dataset->capacity +
+                          (double)nb_memory_available() /
+                              (double)(dataset->n_features * sizeof(float) + BYTES_BESIDE_FEATURES);
     for (gsize i = 0; i < dataset->n_samples; i++)
         reader.next_group = MAX(reader.next_group, dataset->groups[i] + 1);
     if (!read_tasks(&reader, error))
