@@ -12,15 +12,14 @@ NB_INLINE void nb_rbf_kernels(const NB_GLOBAL NbScoring *model, NbSheet sheet,
 
     NB_UNROLLED
     for (int c = 0; c < NB_ROWS; c++) {
-        NB_EACH_VECTOR(v)
-        distances[c][v] = vf_set(0.0f);
+        NB_EACH_VECTOR (v)
+            distances[c][v] = vf_set(0.0f);
     }
     for (int axis = 0; axis < n_axes; axis++, centres += NB_BUNDLE) {
         float places[NB_ROWS];
 
         nb_load_rows(centres, places);
-        NB_EACH_VECTOR(v)
-        {
+        NB_EACH_VECTOR (v) {
             const vf z = nb_get(sheet, row_axes + axis, v);
 
             NB_UNROLLED
@@ -33,8 +32,8 @@ NB_INLINE void nb_rbf_kernels(const NB_GLOBAL NbScoring *model, NbSheet sheet,
     }
     NB_UNROLLED
     for (int c = 0; c < NB_ROWS; c++) {
-        NB_EACH_VECTOR(v)
-        kernels[c][v] = vf_exp2(distances[c][v] * model->exponent);
+        NB_EACH_VECTOR (v)
+            kernels[c][v] = vf_exp2(distances[c][v] * model->exponent);
     }
 }
 
@@ -58,15 +57,15 @@ NB_INLINE void nb_rbf_group(const NB_GLOBAL NbScoring *model, NbSheet sheet, int
         for (int output = 0; output < n_outputs; output++, weights += NB_BUNDLE) {
             vf sums[NB_SPAN];
 
-            NB_EACH_VECTOR(v)
-            sums[v] = bundle == first ? vf_set(0.0f) : nb_get(sheet, row + output, v);
+            NB_EACH_VECTOR (v)
+                sums[v] = bundle == first ? vf_set(0.0f) : nb_get(sheet, row + output, v);
             NB_UNROLLED
             for (int c = 0; c < NB_BUNDLE; c++) {
-                NB_EACH_VECTOR(v)
-                sums[v] = vf_fma(kernels[c][v], vf_set(weights[c]), sums[v]);
+                NB_EACH_VECTOR (v)
+                    sums[v] = vf_fma(kernels[c][v], vf_set(weights[c]), sums[v]);
             }
-            NB_EACH_VECTOR(v)
-            nb_put(sheet, row + output, v, sums[v]);
+            NB_EACH_VECTOR (v)
+                nb_put(sheet, row + output, v, sums[v]);
         }
     }
 }
@@ -78,8 +77,8 @@ NB_INLINE void nb_rbf_gather(const NB_GLOBAL NbScoring *model, NbSheet sheet, in
     const NB_GLOBAL int *first_groups = nb_ints(model, model->first_groups);
 
     for (int group = first_groups[owner]; group < first_groups[owner + 1]; group++) {
-        NB_EACH_VECTOR(v)
-        sums[v] += nb_get(sheet, model->row_partials + group * model->n_outputs + output, v);
+        NB_EACH_VECTOR (v)
+            sums[v] += nb_get(sheet, model->row_partials + group * model->n_outputs + output, v);
     }
 }
 
@@ -88,11 +87,11 @@ NB_INLINE void nb_rbf_dense_logit(const NB_GLOBAL NbScoring *model, NbSheet shee
 {
     vf sums[NB_SPAN];
 
-    NB_EACH_VECTOR(v)
-    sums[v] = vf_set(*nb_floats(model, model->decisions + 3 * label));
+    NB_EACH_VECTOR (v)
+        sums[v] = vf_set(*nb_floats(model, model->decisions + 3 * label));
     nb_rbf_gather(model, sheet, 0, label, sums);
-    NB_EACH_VECTOR(v)
-    nb_put(sheet, NB_ROW_CLASSES + label, v, sums[v]);
+    NB_EACH_VECTOR (v)
+        nb_put(sheet, NB_ROW_CLASSES + label, v, sums[v]);
 }
 
 /* Couples the class's pairs as Price, Knerr, Personnaz and Dreyfus do, and counts its votes. */
@@ -101,8 +100,7 @@ NB_INLINE void nb_rbf_paired_logit(const NB_GLOBAL NbScoring *model, NbSheet she
     const int n_classes = model->n_classes;
     vf odds[NB_SPAN], votes[NB_SPAN];
 
-    NB_EACH_VECTOR(v)
-    {
+    NB_EACH_VECTOR (v) {
         odds[v] = vf_set(1.0f);
         votes[v] = vf_set(nb_floats(model, model->tie_breaks)[label]);
     }
@@ -113,12 +111,11 @@ NB_INLINE void nb_rbf_paired_logit(const NB_GLOBAL NbScoring *model, NbSheet she
         const NB_GLOBAL float *decision = nb_floats(model, model->decisions + 3 * pair);
         vf sums[NB_SPAN];
 
-        NB_EACH_VECTOR(v)
-        sums[v] = vf_set(decision[0]);
+        NB_EACH_VECTOR (v)
+            sums[v] = vf_set(decision[0]);
         nb_rbf_gather(model, sheet, a, b - 1, sums);
         nb_rbf_gather(model, sheet, b, a, sums);
-        NB_EACH_VECTOR(v)
-        {
+        NB_EACH_VECTOR (v) {
             const vf against = vf_horner(sums[v], vf_set(decision[1]), decision[2]) *
                                (leads ? -NB_LOG2_E : NB_LOG2_E);
 
@@ -127,8 +124,7 @@ NB_INLINE void nb_rbf_paired_logit(const NB_GLOBAL NbScoring *model, NbSheet she
                                    vf_set(leads ? 0.0f : 1.0f));
         }
     }
-    NB_EACH_VECTOR(v)
-    {
+    NB_EACH_VECTOR (v) {
         nb_put(sheet, NB_ROW_CLASSES + label, v, -vf_log(odds[v]));
         nb_put(sheet, model->row_votes + label, v, votes[v]);
     }

@@ -15,16 +15,14 @@ NB_INLINE void nb_choose(const NB_GLOBAL NbScoring *model, NbSheet sheet, vf *to
     const vf sharpness = vf_set(model->sharpness);
     vf best[NB_SPAN];
 
-    NB_EACH_VECTOR(v)
-    {
+    NB_EACH_VECTOR (v) {
         top[v] = best[v] = vf_set(-3e38f);
         labels[v] = vf_set(0.0f);
     }
     for (int label = 0; label < model->n_classes; label++) {
         const float bias = nb_floats(model, model->class_bias)[label];
 
-        NB_EACH_VECTOR(v)
-        {
+        NB_EACH_VECTOR (v) {
             const vf raw = vf_horner(nb_get(sheet, NB_ROW_CLASSES + label, v), sharpness, bias);
             const vf logit = vf_clamp(raw, -1e37f, 1e37f);
             const vf merit = by_votes ? nb_get(sheet, model->row_votes + label, v) : logit;
@@ -40,11 +38,10 @@ NB_INLINE void nb_choose(const NB_GLOBAL NbScoring *model, NbSheet sheet, vf *to
 /* Replaces the logits by their powers, and gives the totals. */
 NB_INLINE void nb_exponentiate(int n_classes, NbSheet sheet, const vf *top, vf *totals)
 {
-    NB_EACH_VECTOR(v)
-    totals[v] = vf_set(0.0f);
+    NB_EACH_VECTOR (v)
+        totals[v] = vf_set(0.0f);
     for (int row = NB_ROW_CLASSES; row < NB_ROW_CLASSES + n_classes; row++) {
-        NB_EACH_VECTOR(v)
-        {
+        NB_EACH_VECTOR (v) {
             const vf power = vf_exp2((nb_get(sheet, row, v) - top[v]) * NB_LOG2_E);
 
             nb_put(sheet, row, v, power);
@@ -57,8 +54,7 @@ NB_INLINE void nb_exponentiate(int n_classes, NbSheet sheet, const vf *top, vf *
 NB_INLINE void nb_add_remainder(const NB_GLOBAL NbScoring *model, NbSheet sheet, vf *distances)
 {
     for (int axis = model->n_mixture_axes; axis < model->n_axes; axis++) {
-        NB_EACH_VECTOR(v)
-        {
+        NB_EACH_VECTOR (v) {
             const vf z = nb_get(sheet, model->row_axes + axis, v);
 
             distances[v] = vf_fma(z, z, distances[v]);
@@ -74,16 +70,14 @@ NB_INLINE void nb_decide(const NB_GLOBAL NbScoring *model, NbSheet sheet)
 
     nb_choose(model, sheet, top, labels);
     nb_exponentiate(n_classes, sheet, top, scales);
-    NB_EACH_VECTOR(v)
-    {
+    NB_EACH_VECTOR (v) {
         scales[v] = vf_inverse(scales[v]);
         confidences[v] = distances[v] = vf_set(0.0f);
     }
     for (int label = 0; label < n_classes; label++) {
         const vf index = vf_set((float)label);
 
-        NB_EACH_VECTOR(v)
-        {
+        NB_EACH_VECTOR (v) {
             const vf probability =
                 vf_min(nb_get(sheet, NB_ROW_CLASSES + label, v) * scales[v], vf_set(1.0f));
 
@@ -97,8 +91,7 @@ NB_INLINE void nb_decide(const NB_GLOBAL NbScoring *model, NbSheet sheet)
     }
     if (has_mixture)
         nb_add_remainder(model, sheet, distances);
-    NB_EACH_VECTOR(v)
-    {
+    NB_EACH_VECTOR (v) {
         nb_put(sheet, NB_ROW_LABEL, v, labels[v]);
         nb_put(sheet, NB_ROW_CONFIDENCE, v, confidences[v]);
         nb_put(sheet, NB_ROW_DISTANCE, v, vf_min(distances[v], vf_set(NB_MAX_DISTANCE)));

@@ -13,10 +13,10 @@ NB_INLINE void nb_standardise(const NB_GLOBAL NbScoring *model, NbSheet features
     const vf offset = vf_set(pair[0]), scale = vf_set(pair[1]);
     const int row = model->row_standard + feature;
 
-    NB_EACH_VECTOR(v)
-    nb_put(sheet, row, v,
-           vf_clamp((nb_get(features, feature, v) - offset) * scale, -NB_MAX_STANDARD,
-                    NB_MAX_STANDARD));
+    NB_EACH_VECTOR (v)
+        nb_put(sheet, row, v,
+               vf_clamp((nb_get(features, feature, v) - offset) * scale, -NB_MAX_STANDARD,
+                        NB_MAX_STANDARD));
 }
 
 /* NB_ROWS rows of the matrix, from row `first`. Leaving out leading zeros changes no bit. */
@@ -31,15 +31,14 @@ NB_INLINE void nb_project(const NB_GLOBAL NbScoring *model, NbSheet sheet, int f
     NB_UNROLLED
     for (int r = 0; r < NB_ROWS; r++) {
         start = nb_min(start, nb_ints(model, model->matrix_starts)[first + r]);
-        NB_EACH_VECTOR(v)
-        sums[r][v] = vf_set(0.0f);
+        NB_EACH_VECTOR (v)
+            sums[r][v] = vf_set(0.0f);
     }
     for (int feature = start; feature < n_features; feature++) {
         float entries[NB_ROWS];
 
         nb_load_rows(bundle + (feature * NB_BUNDLE + first % NB_BUNDLE), entries);
-        NB_EACH_VECTOR(v)
-        {
+        NB_EACH_VECTOR (v) {
             const vf x = nb_get(sheet, row_standard + feature, v);
 
             NB_UNROLLED
@@ -49,7 +48,7 @@ NB_INLINE void nb_project(const NB_GLOBAL NbScoring *model, NbSheet sheet, int f
     }
     NB_UNROLLED
     for (int r = 0; r < NB_ROWS; r++) {
-        NB_EACH_VECTOR(v)
-        nb_put(sheet, model->row_axes + first + r, v, sums[r][v]);
+        NB_EACH_VECTOR (v)
+            nb_put(sheet, model->row_axes + first + r, v, sums[r][v]);
     }
 }

@@ -16,8 +16,7 @@ static const NbClBuffer *find_block(const NbClDevice *device, const NbClLayout *
 {
     const NbClBuffer *block = NULL;
 
-    EACH_PIECE(piece, layout)
-    {
+    EACH_PIECE (piece, layout) {
         const NbClBuffer *own =
             nb_frame_heap_find(&device->heap, piece->start, nb_cl_piece_size(piece, piece->stride));
 
@@ -33,8 +32,7 @@ static gsize arrange(NbClLayout *layout, gboolean keep_strides)
 {
     gsize size = 0;
 
-    EACH_PIECE(piece, layout)
-    {
+    EACH_PIECE (piece, layout) {
         piece->to = (gint64)size;
         piece->to_stride = keep_strides ? piece->stride : (ptrdiff_t)piece->row_bytes;
         size += (nb_cl_piece_size(piece, piece->to_stride) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
@@ -46,8 +44,7 @@ static gboolean copy_pieces(const NbClLayout *layout, NbTicket *ticket, guint8 *
 {
     if (!nb_ticket_enter(ticket, error))
         return FALSE;
-    EACH_PIECE(piece, layout)
-    {
+    EACH_PIECE (piece, layout) {
         if (piece->stride == piece->to_stride) {
             memcpy(to + piece->to, piece->start, nb_cl_piece_size(piece, piece->stride));
             continue;
@@ -63,8 +60,7 @@ static gboolean copy_pieces(const NbClLayout *layout, NbTicket *ticket, guint8 *
 static void read_in_place(NbClStation *station, const NbClBuffer *block)
 {
     station->pixels = block;
-    EACH_PIECE(piece, &station->layout)
-    {
+    EACH_PIECE (piece, &station->layout) {
         piece->to = piece->start - block->pointer;
         piece->to_stride = piece->stride;
     }
@@ -75,8 +71,7 @@ static gboolean send_pinned(NbClStation *station, GError **error)
     if (!nb_cl_buffer_reserve(&station->input, &station->queue, arrange(&station->layout, TRUE),
                               error))
         return FALSE;
-    EACH_PIECE(piece, &station->layout)
-    {
+    EACH_PIECE (piece, &station->layout) {
         if (!nb_cl_buffer_write(&station->input, &station->queue, piece->to, piece->start,
                                 nb_cl_piece_size(piece, piece->stride), error))
             return FALSE;
