@@ -43,6 +43,10 @@ static inline int nb_float_bits(float value)
     __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
 #define NB_INLINE static inline
 #define NB_UNROLLED
+#elif defined(__clang__)
+/* A plain "unroll" would unroll by parts before inlining shows the count, and then never again. */
+#define NB_INLINE static inline __attribute__((always_inline))
+#define NB_UNROLLED _Pragma("clang loop unroll(full)")
 #elif defined(__OPENCL_VERSION__)
 #define NB_INLINE static inline __attribute__((always_inline))
 #define NB_UNROLLED _Pragma("unroll")
