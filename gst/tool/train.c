@@ -61,7 +61,9 @@ static FitFunc *choose_classifier(const Options *options, GError **error)
 static void print_result(const NbJob *job, const NbModel *model, const NbFitReport *report)
 {
     nb_progress_erase();
-    if (model->n_classes == 1)
+    if (model->n_classes == 1 && model->n_bounds == 0)
+        nb_print("%s: one class; too few examples to tell what is unlike it\n", job->output);
+    else if (model->n_classes == 1)
         nb_print("%s: one class; with novelty=0.01, what is unlike it is unknown\n", job->output);
     else if (report->n_folds == 0 && model->plain && model->classifier == NB_CLASSIFIER_RBF)
         nb_print("%s: %u classes\n", job->output, model->n_classes);

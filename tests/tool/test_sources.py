@@ -86,12 +86,21 @@ def test_labels_pair_with_sources(nbclassify, class_folders, tmp_path):
 @pytest.mark.parametrize("arguments, cause", [
     ([], "has no labels"),
     (["--label", "a", "--label", "b"], "2 times for 1 sources"),
+    (["--label", "unknown"], "no class may be called"),
     (["--masks", "."], "--classes"),
     (["--label", "a", "--augment", "blur"], '"blur"'),
     (["--label", "a", "--tile-size", "20"], "multiple of 8"),
 ])
 def test_wrong_calls_exit_with_2(nbclassify, class_folders, tmp_path, arguments, cause):
     assert cause in refusal(nbclassify, tmp_path, class_folders / "sky/0.png", *arguments, status=2)
+
+
+@pytest.mark.parametrize("other, warned", [("Sky", True), ("sky.", True), ("ｓｋｙ", True),
+                                           ("ski", False)])
+def test_names_that_differ_by_a_slip_get_a_warning(nbclassify, photos, tmp_path, other, warned):
+    found = measure(nbclassify, tmp_path, photos / "day", "--label", "sky", photos / "night",
+                    "--label", other)
+    assert len(found.classes) == 2 and ("spell them alike" in found.stderr) == warned
 
 
 def test_regions_pick_frames_of_a_video(nbclassify, paint, film, tmp_path):

@@ -27,6 +27,12 @@ def test_it_reports_counts_and_accuracy(train, class_folders):
     assert "\r" not in done.stderr
 
 
+def test_novelty_is_only_offered_where_it_was_learned(train, class_folders):
+    assert "novelty" in train(class_folders / "sky", "--label", "a").stdout
+    one = train(class_folders / "sky/0.png", "--label", "a", "--scope", "whole")
+    assert "too few examples" in one.stdout
+
+
 def test_stills_without_codec_get_a_hint(train, class_folders, paint, film, tmp_path):
     video = film(tmp_path / "a.mkv", [paint(["gggg"], seed=seed) for seed in range(4)])
     assert "--augment codec" in train(class_folders).stderr

@@ -162,8 +162,11 @@ static gboolean add_labelled(NbPlan *plan, guint first, const NbSourceOptions *o
     const char *name = value_for(options->labels, index);
     const int label = name ? add_class(plan, name, "--label", error) : -1;
 
-    if (name && label < 0)
+    if (name && label < 0) {
+        if (error)
+            (*error)->code = NB_ERROR_USAGE;
         return FALSE;
+    }
     if (options->masks)
         return nb_plan_add_masks(plan, first, value_for(options->masks, index), error);
     if (options->regions)

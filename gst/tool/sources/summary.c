@@ -2,6 +2,8 @@
 #include "tool/print.h"
 #include "tool/sources/examples.h"
 
+#include <string.h>
+
 #define COMPRESSIBLE_SETS                                                                          \
     (1U << NB_SET_TEXTURE | 1U << NB_SET_DETAIL | 1U << NB_SET_GRADIENT | 1U << NB_SET_CONTEXT)
 
@@ -24,6 +26,30 @@ static void append_classes(GString *text, const NbDataset *dataset)
     }
 }
 
+/* Without what a slip of the hand adds: capitals, wide letters, a full stop at the end. */
+static char *fold_name(const char *name)
+{
+    g_autofree char *narrow = g_utf8_normalize(name, -1, G_NORMALIZE_NFKC);
+    const gsize length = strlen(narrow) - g_str_has_suffix(narrow, ".");
+
+    return g_utf8_casefold(narrow, (gssize)length);
+}
+
+static void warn_of_like_names(const NbDataset *dataset)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (char **name = dataset->classes; *name; name++) {
+        char *folded = fold_name(*name);
+        const char *earlier = g_hash_table_lookup(seen, folded);
+
+        if (earlier)
+            nb_message("\"%s\" and \"%s\" are two classes; if they are one, spell them alike",
+                       earlier, *name);
+        g_hash_table_insert(seen, folded, *name);
+    }
+}
+
 void nb_examples_print_summary(const NbExamples *examples)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -43,6 +69,7 @@ void nb_examples_print_summary(const NbExamples *examples)
     }
     append_classes(text, examples->dataset);
     nb_message("%s", text->str);
+    warn_of_like_names(examples->dataset);
 }
 
 void nb_examples_hint_codec(const NbExamples *examples, const NbSourceOptions *options)
