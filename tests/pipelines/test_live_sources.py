@@ -2,8 +2,12 @@
 
 import datetime
 import json
+import pathlib
+import re
 import signal
+import subprocess
 
+import numpy as np
 import pytest
 
 pytestmark = pytest.mark.slow
@@ -83,3 +87,24 @@ def test_a_recording_is_read_once(watch, camera, paint, film, tmp_path):
     records, messages = process.communicate()
     assert "reconnecting" not in messages and process.returncode == 0
     assert 0 < len(records.splitlines()) <= 20
+
+
+def holdings(process):
+    """Resident kilobytes, threads and descriptors of the run that `watch` started."""
+    [pid] = subprocess.check_output(["pgrep", "-P", str(process.pid)], text=True).split()
+    own = pathlib.Path("/proc", pid)
+    resident = re.search(r"VmRSS:\s*(\d+)", (own / "status").read_text())[1]
+    return int(resident), len(list((own / "task").iterdir())), len(list((own / "fd").iterdir()))
+
+
+def test_nothing_piles_up_as_a_camera_comes_and_goes(watch, camera, paint):
+    looks = [("grass", paint(["g" * 20] * 15)), ("sky", paint(["s" * 20] * 15))]
+    process = watch(camera.start(looks[0][1]), "--n-threads", 1)
+    held = []
+    for turn in range(12):
+        read_until(process, looks[turn % 2][0])
+        held.append(holdings(process))
+        camera.stop()
+        camera.start(looks[1 - turn % 2][1])
+    kilobytes, threads, descriptors = np.min(held[8:], axis=0) - np.max(held[1:4], axis=0)
+    assert kilobytes < 4096 and threads <= 0 and descriptors <= 0, held

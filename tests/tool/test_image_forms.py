@@ -116,6 +116,43 @@ def test_a_video_keeps_its_range_and_matrix(nbclassify, paint, tmp_path, scale, 
     assert_shows(nbclassify, tmp_path / "a.mkv", paint(SCENE), 2)
 
 
+def assert_marks(nbclassify, path, shown, *labels):
+    """`labels` mark the tile at 32,64 of the picture as shown, which the stored one lacks."""
+    found = measure(nbclassify, path.parent, path, *labels, *MEANS).features
+    np.testing.assert_allclose(found, tile_means(shown.crop((32, 64, 64, 96))), atol=2)
+
+
+def assert_rectangle_marks(nbclassify, path, shown):
+    (path.parent / "r.csv").write_text("label,x,y,width,height\na,32,64,32,32\n")
+    assert_marks(nbclassify, path, shown, "--regions", path.parent / "r.csv")
+
+
+def test_rectangles_and_masks_refer_to_the_upright_photo(nbclassify, paint, tmp_path):
+    exif = Image.Exif()
+    exif[ORIENTATION] = 6
+    paint(SCENE).save(tmp_path / "a.jpg", exif=exif)
+    shown = paint(SCENE).transpose(Image.Transpose.ROTATE_270)
+    assert_rectangle_marks(nbclassify, tmp_path / "a.jpg", shown)
+
+    mask = Image.new("L", shown.size, 255)
+    mask.paste(0, (32, 64, 64, 96))
+    (tmp_path / "masks").mkdir()
+    mask.save(tmp_path / "masks/a.png")
+    (tmp_path / "classes.txt").write_text("a\n")
+    assert_marks(nbclassify, tmp_path / "a.jpg", shown, "--masks", tmp_path / "masks", "--classes",
+                 tmp_path / "classes.txt")
+
+
+def test_a_folder_may_mix_sizes_and_forms(nbclassify, paint, tmp_path):
+    images = {"a.JPG": paint(SCENE), "b.png": paint(["s"]).crop((0, 0, 9, 7)),
+              "c.bmp": paint(["rg"] * 4).crop((0, 0, 51, 101)), "d.tif": paint(["g"]).convert("L")}
+    (tmp_path / "all").mkdir()
+    for name, image in images.items():
+        image.save(tmp_path / "all" / name)
+    found = measure(nbclassify, tmp_path, tmp_path / "all", "--label", "a", *MEANS).features
+    np.testing.assert_allclose(found, np.vstack([*map(tile_means, images.values())]), atol=1.5)
+
+
 def test_phone_video_is_turned_upright(nbclassify, paint, tmp_path):
     encode(tmp_path / "a.mp4", paint(SCENE))
     raw = bytearray((tmp_path / "a.mp4").read_bytes())
@@ -124,6 +161,7 @@ def test_phone_video_is_turned_upright(nbclassify, paint, tmp_path):
     (tmp_path / "a.mp4").write_bytes(raw)
     shown = paint(SCENE).transpose(Image.Transpose.ROTATE_270)
     assert_shows(nbclassify, tmp_path / "a.mp4", shown, 2)
+    assert_rectangle_marks(nbclassify, tmp_path / "a.mp4", shown)
 
 
 @pytest.mark.parametrize("name", ["sound.wav", "words.mp4", "empty.avi"])
