@@ -3,11 +3,13 @@
 #include "learn/rbf/blas.h"
 
 #include "engine/log.h"
+#include "kernels/cpu.h"
 
 #include <dlfcn.h>
 #include <sched.h>
 
 #define LIBRARY "libopenblas.so.0"
+#define CORE_VARIABLE "OPENBLAS_CORETYPE"
 
 /* The values of cblas.h, which the build does not need. */
 enum {
@@ -49,6 +51,21 @@ static void *open_without_threads(void)
     return library;
 }
 
+/* On a processor that is newer than itself, the library falls back to SSE3 and is several times
+ * slower. Only its environment can tell it better. */
+static void *open_for_this_processor(void)
+{
+    void *library = open_without_threads();
+    const char *(*name_core)(void) = library ? dlsym(library, "openblas_get_corename") : NULL;
+
+    if (!name_core || !g_str_equal(name_core(), "Prescott") || g_getenv(CORE_VARIABLE) ||
+        !nb_cpu_supports(NB_CPU_AVX2))
+        return library;
+    dlclose(library);
+    g_setenv(CORE_VARIABLE, nb_cpu_supports(NB_CPU_AVX512) ? "SkylakeX" : "Haswell", TRUE);
+    return open_without_threads();
+}
+
 /* Returns what went wrong, or NULL. */
 static gpointer load(gpointer unused)
 {
@@ -63,7 +80,7 @@ static gpointer load(gpointer unused)
         {"dpotrf_", (void **)&blas.dpotrf},
         {"dpotrs_", (void **)&blas.dpotrs},
     };
-    void *library = open_without_threads();
+    void *library = open_for_this_processor();
 
     for (guint i = 0; i < G_N_ELEMENTS(symbols); i++) {
         if (!library || !(*symbols[i].address = dlsym(library, symbols[i].name)))
