@@ -5,6 +5,12 @@
 #include "elements/marks.h"
 #include "meta/meta.h"
 
+gboolean nb_means_all_classes(char *const *names, const GstNbResult *result)
+{
+    return names && g_strcmp0(names[0], "all") == 0 && !names[1] &&
+           (!result || gst_nb_result_find_label(result, "all") == GST_NB_LABEL_SKIPPED);
+}
+
 char *nb_find_missing_class(char *const *names, const GstNbResult *result)
 {
     for (; names && *names; names++) {

@@ -4,6 +4,9 @@
 
 #include "meta/result.h"
 
+/* Whether the names are a lone "all" that is no class of the result, which may be NULL. */
+gboolean nb_means_all_classes(char *const *names, const GstNbResult *result);
+
 /* NULL if the result's model has all the names, of which "unknown" may be one. Otherwise a
  * sentence that names the first missing class and those that there are. `names` may be NULL. */
 char *nb_find_missing_class(char *const *names, const GstNbResult *result);

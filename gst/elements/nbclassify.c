@@ -29,6 +29,7 @@ typedef struct Stream {
     gboolean has_teacher;
     NbModel *taught; /* Stands in for the settings' model. */
     NbAdvice advice;
+    gboolean has_refused_caps; /* Upstream offers them again with every event. */
 
     guint64 next_frame;
     GstNbResult *last; /* NULL if the next frame must be classified. */
@@ -283,9 +284,12 @@ static gboolean gst_nb_classify_set_caps(GstBaseTransform *base, GstCaps *in, Gs
     Stream *stream = &GST_NB_CLASSIFY(base)->stream;
     g_autoptr(GError) error = NULL;
     if (!nb_caps_parse(&stream->info, in, &error)) {
-        GST_ELEMENT_ERROR(base, STREAM, FORMAT, ("%s", error->message), (NULL));
+        if (!stream->has_refused_caps)
+            GST_ELEMENT_ERROR(base, STREAM, FORMAT, ("%s", error->message), (NULL));
+        stream->has_refused_caps = TRUE;
         return FALSE;
     }
+    stream->has_refused_caps = FALSE;
     forget_frames(stream);
     return TRUE;
 }

@@ -238,9 +238,24 @@ static gboolean start_output(GstNbExport *self)
     return stream->has_caps;
 }
 
-static gboolean gst_nb_export_sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
+/* A stream with no frames may end before it has sent caps or a segment. */
+static void push_lone_header(GstNbExport *self)
 {
     static const char *const no_classes[] = {NULL};
+    g_autoptr(GstEvent) start = gst_pad_get_sticky_event(self->src, GST_EVENT_STREAM_START, 0);
+    g_autoptr(GstEvent) sent = gst_pad_get_sticky_event(self->src, GST_EVENT_SEGMENT, 0);
+    if (!start || !start_output(self))
+        return;
+    if (!sent) {
+        GstSegment segment;
+        gst_segment_init(&segment, GST_FORMAT_TIME);
+        gst_pad_push_event(self->src, gst_event_new_segment(&segment));
+    }
+    push_header(self, no_classes);
+}
+
+static gboolean gst_nb_export_sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
+{
     GstNbExport *self = GST_NB_EXPORT(parent);
     Stream *stream = &self->stream;
     const char *source;
@@ -256,10 +271,8 @@ static gboolean gst_nb_export_sink_event(GstPad *pad, GstObject *parent, GstEven
         /* filesink empties its file on a flush. */
         stream->header_due = TRUE;
         nb_changes_clear(&stream->changes);
-    } else if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && stream->has_caps && !stream->header) {
-        g_autoptr(GstEvent) segment = gst_pad_get_sticky_event(self->src, GST_EVENT_SEGMENT, 0);
-        if (segment)
-            push_header(self, no_classes);
+    } else if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && !stream->header) {
+        push_lone_header(self);
     }
     return gst_pad_event_default(pad, parent, event);
 }

@@ -114,6 +114,8 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
     NbOverlayStyle style = self->style;
     GST_OBJECT_UNLOCK(self);
 
+    if (nb_means_all_classes(classes, result))
+        g_clear_pointer(&classes, g_strfreev);
     style.classes = classes;
     nb_warn_of_missing_class(GST_ELEMENT(self), classes, buffer, result, &self->warned);
     if (draw(self, buffer, result, &style, &error))

@@ -102,6 +102,8 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
     guint min_tiles = self->min_tiles;
     GST_OBJECT_UNLOCK(self);
 
+    if (nb_means_all_classes(classes, result))
+        g_clear_pointer(&classes, g_strfreev);
     nb_warn_of_missing_class(GST_ELEMENT(self), classes, buffer, result, &self->warned_of_class);
     if (!result)
         return GST_FLOW_OK;

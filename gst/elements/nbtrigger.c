@@ -46,7 +46,8 @@ struct _GstNbTrigger {
     NbWatches *watches;
     GstClockTime pts;
     gboolean has_begun, warned_of_class, warned_of_result;
-    GstEvent *old_gap; /* Writable again once downstream has let go of it. */
+    gboolean has_zone_named_all; /* Remembered, since regions from upstream come and go. */
+    GstEvent *old_gap;           /* Writable again once downstream has let go of it. */
     guint n_gaps_since;
 };
 
@@ -132,6 +133,22 @@ static gboolean check_names(GstNbTrigger *self, char *class, const char *zone, G
     return !complaint;
 }
 
+/* A class or zone "all" is no filter, unless one has that name. */
+static void resolve_all(GstNbTrigger *self, NbWatchRules *rules, GstNbResult *result)
+{
+    if (nb_means_all_classes((char *[]){rules->class, NULL}, result))
+        rules->class = NULL;
+    if (g_strcmp0(rules->zone, "all") != 0)
+        return;
+    for (guint i = 0; result && i < gst_nb_result_get_n_regions(result); i++) {
+        g_autoptr(GstNbResult) region = gst_nb_result_get_region(result, i);
+
+        self->has_zone_named_all |= g_strcmp0(gst_nb_result_get_name(region), "all") == 0;
+    }
+    if (!self->has_zone_named_all)
+        rules->zone = NULL;
+}
+
 static void send_gap(GstNbTrigger *self, GstBuffer *buffer)
 {
     if (self->old_gap && gst_event_is_writable(self->old_gap))
@@ -157,15 +174,18 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
     GST_OBJECT_LOCK(self);
     g_autoptr(GstNbResult) result = gst_buffer_get_nb_result(buffer, self->result_id);
     NbWatchRules rules = self->rules;
-    g_autofree char *class = rules.class = g_strdup(rules.class);
-    g_autofree char *zone = rules.zone = g_strdup(rules.zone);
+    g_autofree char *class = g_strdup(rules.class);
+    g_autofree char *zone = g_strdup(rules.zone);
     gboolean drop = self->drop, renamed = self->renamed;
     self->renamed = FALSE;
     GST_OBJECT_UNLOCK(self);
 
     if (renamed)
         self->warned_of_class = FALSE;
-    if (!check_names(self, class, zone, buffer, result))
+    rules.class = class;
+    rules.zone = zone;
+    resolve_all(self, &rules, result);
+    if (!check_names(self, rules.class, rules.zone, buffer, result))
         return GST_FLOW_ERROR;
     self->pts = GST_BUFFER_PTS(buffer);
 
@@ -192,6 +212,7 @@ static gboolean start(GstBaseTransform *transform)
 
     self->watches = nb_watches_new(announce, self);
     self->has_begun = self->warned_of_class = self->warned_of_result = FALSE;
+    self->has_zone_named_all = FALSE;
     return TRUE;
 }
 

@@ -260,6 +260,36 @@ static void test_two_in_a_row_copy_no_pixel(void)
     g_assert_cmpstr(gst_nb_result_get_id(latest), ==, "coarse");
 }
 
+static void test_warns_once_of_novelty_without_bounds(void)
+{
+    g_autoptr(NbModel) boundless = nb_test_model(NB_SCOPE_TILES, "a,b,c");
+    const char *path = nb_test_path("boundless.nbm");
+    boundless->n_bounds = 0;
+    g_assert_true(nb_model_save(boundless, path, NULL));
+
+    g_autoptr(GstHarness) harness = make_harness("novelty=0.01");
+    nb_assert_classifies(harness, "aax", 0, "aa?");
+    nb_test_set(harness, "nbclassify", "novelty", "0");
+    nb_test_set(harness, "nbclassify", "model", path);
+    nb_assert_classifies(harness, "aax", 1, "aac");
+    nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, NULL);
+    nb_test_set(harness, "nbclassify", "novelty", "0.01");
+    nb_assert_classifies(harness, "aax", 2, "aac");
+    nb_assert_classifies(harness, "aax", 3, "aac");
+    nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, "has no novelty bounds");
+    nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, NULL);
+}
+
+static void test_refuses_oversized_caps_once(void)
+{
+    g_autoptr(GstHarness) harness = make_harness("");
+    for (guint i = 0; i < 3; i++)
+        gst_harness_set_src_caps_str(
+            harness, "video/x-raw,format=GRAY8,width=40000,height=16,framerate=1/1");
+    nb_assert_complaint(harness->element, GST_MESSAGE_ERROR, "40000");
+    nb_assert_complaint(harness->element, GST_MESSAGE_ERROR, NULL);
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
@@ -286,5 +316,8 @@ int main(int argc, char **argv)
     g_test_add_func("/frames/late-frames-reuse-the-result", test_late_frames_reuse_the_result);
     g_test_add_func("/frames/utc-is-for-live-sources", test_utc_is_for_live_sources);
     g_test_add_func("/frames/two-in-a-row-copy-no-pixel", test_two_in_a_row_copy_no_pixel);
+    g_test_add_func("/frames/warns-once-of-novelty-without-bounds",
+                    test_warns_once_of_novelty_without_bounds);
+    g_test_add_func("/frames/refuses-oversized-caps-once", test_refuses_oversized_caps_once);
     return nb_test_run();
 }

@@ -140,6 +140,17 @@ static void test_too_many_regions_are_refused(void)
     nb_assert_complaint(harness->element, GST_MESSAGE_ERROR, "the limit is 4096");
 }
 
+static void test_all_is_every_type_unless_one_has_that_name(void)
+{
+    g_autoptr(GstHarness) harness = make_roi_harness("object-class=all");
+    GstBuffer *buffer = mark(mark(nb_test_frame("abc", 0), "van", 0, 16), "dog", 16, 16);
+    assert_regions(nb_test_classify_buffer(harness, buffer), "van 0,0 16x16 a;dog 16,0 16x16 b;");
+    buffer = mark(mark(nb_test_frame("abc", 1), "van", 0, 16), "all", 16, 16);
+    assert_regions(nb_test_classify_buffer(harness, buffer), "all 16,0 16x16 b;");
+    buffer = mark(nb_test_frame("abc", 2), "van", 0, 16);
+    assert_regions(nb_test_classify_buffer(harness, buffer), "");
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
@@ -158,5 +169,7 @@ int main(int argc, char **argv)
     g_test_add_func("/regions/only-a-region-that-stays-is-smoothed",
                     test_only_a_region_that_stays_is_smoothed);
     g_test_add_func("/regions/too-many-regions-are-refused", test_too_many_regions_are_refused);
+    g_test_add_func("/regions/all-is-every-type-unless-one-has-that-name",
+                    test_all_is_every_type_unless_one_has_that_name);
     return nb_test_run();
 }

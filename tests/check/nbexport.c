@@ -216,6 +216,17 @@ static void test_a_full_disk_is_an_error(void)
     nb_assert_complaint(pipeline, GST_MESSAGE_ERROR, "");
 }
 
+static void test_a_source_with_no_frames_gives_the_header(void)
+{
+    g_autoptr(NbTestPipeline) pipeline =
+        nb_test_pipeline("videotestsrc num-buffers=0 ! nbexport format=csv ! appsink name=out");
+    gst_element_set_state(pipeline, GST_STATE_PLAYING);
+    g_autoptr(GstBuffer) header = nb_test_pull(pipeline, "out");
+    g_assert_nonnull(header);
+    g_assert_true(GST_BUFFER_FLAG_IS_SET(header, GST_BUFFER_FLAG_HEADER));
+    g_assert_null(nb_test_pull(pipeline, "out"));
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
@@ -238,5 +249,7 @@ int main(int argc, char **argv)
     g_test_add_func("/export/warns-once-of-a-wrong-result-id",
                     test_warns_once_of_a_wrong_result_id);
     g_test_add_func("/export/a-full-disk-is-an-error", test_a_full_disk_is_an_error);
+    g_test_add_func("/export/a-source-with-no-frames-gives-the-header",
+                    test_a_source_with_no_frames_gives_the_header);
     return nb_test_run();
 }

@@ -370,6 +370,16 @@ static void test_all_classes_get_different_colours(void)
     g_assert_cmphex(colours[3], ==, 0x0b7a4b);
 }
 
+static void test_all_is_every_class(void)
+{
+    g_auto(Drawn) drawn = draw("nboverlay opacity=1 legend=false classes=all",
+                               GST_VIDEO_FORMAT_RGBA, nb_test_result("ab?", 0));
+
+    assert_tint(&drawn, 8, 8, GRASS, 1);
+    assert_tint(&drawn, 24, 8, ROAD, 1);
+    assert_plain(&drawn, 40, 8);
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
@@ -391,5 +401,6 @@ int main(int argc, char **argv)
     g_test_add_func("/nboverlay/names-stay-text", test_names_stay_text);
     g_test_add_func("/nboverlay/all-classes-get-different-colours",
                     test_all_classes_get_different_colours);
+    g_test_add_func("/nboverlay/all-is-every-class", test_all_is_every_class);
     return nb_test_run();
 }

@@ -109,6 +109,16 @@ static void test_warns_once_of_a_wrong_result_id(void)
     nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, NULL);
 }
 
+static void test_all_is_every_class_unless_one_has_that_name(void)
+{
+    g_autofree char *line =
+        g_strdup_printf("nbclassify device=cpu model=%s ! nbregions classes=all",
+                        nb_test_model_file("odd", NB_SCOPE_TILES, "none,all"));
+
+    check("nbregions classes=all", "ab?", "grass 0,0 16x16;road 16,0 16x16;");
+    check(line, "ab", "all 16,0 16x16;");
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
@@ -123,5 +133,7 @@ int main(int argc, char **argv)
     g_test_add_func("/nbregions/feeds-a-second-classifier", test_feeds_a_second_classifier);
     g_test_add_func("/nbregions/warns-once-of-a-wrong-result-id",
                     test_warns_once_of_a_wrong_result_id);
+    g_test_add_func("/nbregions/all-is-every-class-unless-one-has-that-name",
+                    test_all_is_every_class_unless_one_has_that_name);
     return nb_test_run();
 }

@@ -212,6 +212,16 @@ static void test_closed_before_an_encoder_lets_the_other_branch_play(void)
     }
 }
 
+static void test_all_is_every_zone_unless_one_has_that_name(void)
+{
+    g_autofree char *line = zoned_line("class=road zone=all");
+
+    check("nbtrigger class=all zone=all", "ab", "grass@+0 road@+0 sky@-0");
+    check(line, "ba", "road@left+0 road@right-0");
+    nb_test_write("zones.csv", "name,x,y,width,height\nleft,0,0,16,16\nall,0,0,32,16\n");
+    check(line, "ab", "road@all+0");
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
@@ -232,5 +242,7 @@ int main(int argc, char **argv)
                     test_stops_sending_gaps_that_pile_up);
     g_test_add_func("/nbtrigger/closed-before-an-encoder-lets-the-other-branch-play",
                     test_closed_before_an_encoder_lets_the_other_branch_play);
+    g_test_add_func("/nbtrigger/all-is-every-zone-unless-one-has-that-name",
+                    test_all_is_every_zone_unless_one_has_that_name);
     return nb_test_run();
 }

@@ -48,9 +48,22 @@ static void judge_zones(NbAdvice *advice, GstElement *element, const GArray *zon
                         (NULL));
 }
 
+static void judge_novelty(NbAdvice *advice, GstElement *element, const NbSettings *settings)
+{
+    if (settings->novelty == 0 || settings->model->n_bounds > 0 || advice->warned_of_novelty)
+        return;
+    advice->warned_of_novelty = TRUE;
+    GST_ELEMENT_WARNING(element, RESOURCE, SETTINGS,
+                        ("novelty will reject nothing: the model \"%s\" has no novelty bounds, "
+                         "as it was converted or had too few examples. Train it on more.",
+                         settings->model->name),
+                        (NULL));
+}
+
 void nb_advice_observe(NbAdvice *advice, GstElement *element, const NbSettings *settings,
                        GstNbResult *result)
 {
+    judge_novelty(advice, element, settings);
     if (settings->zones)
         judge_zones(advice, element, settings->zones, result);
     if (gst_nb_result_has_regions(result) && gst_nb_result_get_n_regions(result) == 0)

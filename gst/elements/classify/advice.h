@@ -8,7 +8,7 @@
 typedef struct NbAdvice {
     guint64 frames;
     double untypical, recently_untypical; /* Sums over all frames, and over the latest few. */
-    gboolean warned_of_untypical, warned_of_zones;
+    gboolean warned_of_untypical, warned_of_zones, warned_of_novelty;
 } NbAdvice;
 
 void nb_advice_observe(NbAdvice *advice, GstElement *element, const NbSettings *settings,

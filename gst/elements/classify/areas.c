@@ -61,6 +61,17 @@ static void read_marks(GArray *marked, const GQuark *wanted, GstBuffer *buffer)
         mark(marked, wanted, type, rect);
 }
 
+/* A lone "all" is no filter, until a region of that type has come. */
+static void read_chosen_marks(NbAreas *areas, const GQuark *wanted, GstBuffer *buffer)
+{
+    read_marks(areas->marked, wanted, buffer);
+    if (!wanted || wanted[0] != g_quark_try_string("all") || wanted[1])
+        return;
+    areas->has_type_named_all |= areas->marked->len > 0;
+    if (!areas->has_type_named_all)
+        read_marks(areas->marked, NULL, buffer);
+}
+
 /* Names are those of quarks, so their addresses will do. */
 static gboolean are_same_regions(const GArray *a, const GArray *b)
 {
@@ -118,7 +129,7 @@ gboolean nb_areas_update(NbAreas *areas, const NbSettings *settings, const NbRec
     }
     GArray *marked = g_array_set_size(areas->marked, 0);
     if (settings->roi_list)
-        read_marks(marked, settings->object_classes, buffer);
+        read_chosen_marks(areas, settings->object_classes, buffer);
     else
         mark(marked, NULL, 0, (NbRect){0, 0, picture->width, picture->height});
     if (marked->len > NB_MAX_REGIONS)

@@ -12,6 +12,7 @@ typedef struct NbAreas {
     GArray *placed;  /* The NbResultRegion of `shape`. */
     GArray *regions; /* The NbRegion that are laid out, unless those are zones. */
     GArray *marked;  /* The NbRegion on the latest buffer. */
+    gboolean has_type_named_all;
 } NbAreas;
 
 /* Frees all. Needed whenever the settings or the model change. */
