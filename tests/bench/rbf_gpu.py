@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Fits the published shapes on an OpenCL GPU, beside cuBLAS, from resized Fashion-MNIST images.
 
-    tests/bench/rbf_gpu.py [shapes] [tune] [large]
+    tests/bench/rbf_gpu.py [shapes] [tune] [large] [large-cpu]
 
-Needs nbclassify and the build's tests/bench/rbf-stages on the PATH, and PyTorch for cuBLAS.
+Needs nbclassify and the build's tests/bench/rbf-stages on the PATH, and PyTorch for cuBLAS. The
+part large-cpu needs only nbclassify.
 """
 
 import json
@@ -70,21 +71,21 @@ def tune(folder):
           f"minutes; the command took {run.seconds:.1f} s; best {search['best']}", flush=True)
 
 
-def large(folder):
+def large(folder, device="opencl"):
     for part in ["train", "t10k"]:
         labels, images = fashion(part)
         write_libsvm(folder / part, labels, images.reshape(len(images), -1))
-    for device in ["opencl", "cpu"]:
-        run = timed("nbclassify", "train", folder / "train", "--classifier", "rbf", "--plain",
-                    "--cost", COST, "--gamma", 0.02, "--device", device, "-o", folder / "large.nbm")
-        guesses = timed("nbclassify", "run", folder / "large.nbm", folder / "t10k").output.split()
-        print(f"60,000 images on {device}: {run.seconds:.1f} s, {run.cpu_seconds:.1f} s of CPU, "
-              f"{run.peak_bytes / 1e9:.2f} GB; {np.mean(np.array(guesses, int) == labels):.2%} "
-              "of the test images right", flush=True)
+    run = timed("nbclassify", "train", folder / "train", "--classifier", "rbf", "--plain",
+                "--cost", COST, "--gamma", 0.02, "--device", device, "-o", folder / "large.nbm")
+    guesses = timed("nbclassify", "run", folder / "large.nbm", folder / "t10k").output.split()
+    print(f"60,000 images on {device}: {run.seconds:.1f} s, {run.cpu_seconds:.1f} s of CPU, "
+          f"{run.peak_bytes / 1e9:.2f} GB; {np.mean(np.array(guesses, int) == labels):.2%} "
+          "of the test images right", flush=True)
 
 
 if __name__ == "__main__":
-    parts = {"shapes": shapes, "tune": tune, "large": large}
+    parts = {"shapes": shapes, "tune": tune, "large": large,
+             "large-cpu": lambda folder: large(folder, "cpu")}
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or parts:
             parts[name](pathlib.Path(scratch))
