@@ -54,8 +54,8 @@ static void judge_novelty(NbAdvice *advice, GstElement *element, const NbSetting
         return;
     advice->warned_of_novelty = TRUE;
     GST_ELEMENT_WARNING(element, RESOURCE, SETTINGS,
-                        ("novelty will reject nothing: the model \"%s\" has no novelty bounds, "
-                         "as it was converted or had too few examples. Train it on more.",
+                        ("novelty will reject nothing: the model \"%s\" has no novelty bounds. "
+                         "It was converted, is a plain rbf, or had too few examples.",
                          settings->model->name),
                         (NULL));
 }
