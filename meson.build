@@ -56,6 +56,9 @@ includes = include_directories('.', 'gst')
 subdir('kernels')
 subdir('gst')
 subdir('models')
+if not get_option('tool').disabled()
+  install_man('docs/nbclassify.1')
+endif
 if not get_option('tests').disabled()
   subdir('tests')
 endif
