@@ -44,7 +44,8 @@ class Screen:
 def screen():
     if not shutil.which("Xvfb") or not shutil.which("xdotool"):
         pytest.skip("Xvfb and xdotool are not installed")
-    command = "Xvfb -displayfd 1 -nolisten tcp -screen 0 1600x1000x24".split()
+    # Or the server would reset after each look at the screen, and refuse whoever came next.
+    command = "Xvfb -displayfd 1 -noreset -nolisten tcp -screen 0 1600x1000x24".split()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield Screen(":" + server.stdout.readline().strip())
