@@ -1,7 +1,7 @@
 /* Dividing a dataset into folds for cross-validation. */
 #include "learn/folds.h"
 
-#include "learn/kmeans.h"
+#include "learn/random.h"
 
 /* With fewer, a held-out group takes half of its class or more with it. */
 #define MIN_GROUPS 3

@@ -1,6 +1,7 @@
 /* Clustering by k-means. */
 #include "learn/kmeans.h"
 
+#include "learn/random.h"
 #include "learn/vector.h"
 
 #include <float.h>
@@ -15,11 +16,6 @@ typedef struct Clusters {
     float *centres;
     guint32 *nearest;
 } Clusters;
-
-GRand *nb_rand_new(guint64 seed)
-{
-    return g_rand_new_with_seed_array((const guint32[]){(guint32)seed, seed >> 32}, 2);
-}
 
 /* A point, with odds in proportion to its weight; `total` is their sum, and positive. */
 static gsize draw(const float *weights, gsize n, double total, GRand *rand)

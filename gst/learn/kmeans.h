@@ -8,6 +8,3 @@
  * many distinct points. */
 NB_API guint nb_kmeans(const float *points, gsize n_points, guint width, guint k, guint64 seed,
                        float *centres, guint32 *nearest);
-
-/* A generator that depends on all of the seed's bits. */
-NB_API GRand *nb_rand_new(guint64 seed);

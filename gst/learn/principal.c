@@ -1,8 +1,8 @@
 /* Principal components by randomised subspace iteration (Halko, Martinsson and Tropp, 2011). */
 #include "learn/principal.h"
 
-#include "learn/kmeans.h"
 #include "learn/linear.h"
+#include "learn/random.h"
 #include "learn/transform.h"
 #include "learn/vector.h"
 #include "learn/whiten.h"

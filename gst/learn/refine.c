@@ -7,8 +7,8 @@
  * that a small dataset lacks. */
 #include "learn/refine.h"
 
-#include "learn/kmeans.h"
 #include "learn/mixture.h"
+#include "learn/random.h"
 #include "learn/vector.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Whitening within classes, and discriminant directions. */
 #include "learn/whiten.h"
 
-#include "learn/kmeans.h"
 #include "learn/linear.h"
+#include "learn/random.h"
 #include "learn/vector.h"
 
 #include <math.h>

@@ -1,26 +1,9 @@
-/* What LIBSVM's data files and model files share: lines, numbers, and rows of index:value pairs. */
+/* What LIBSVM's data files and model files share: numbers, and rows of index:value pairs. */
 #pragma once
 
 #include "model/error.h"
 
 #include <stdio.h>
-
-/* Reads a file in pieces, since it may be several times the size of its numbers. */
-typedef struct NbLines NbLines;
-
-NbLines *nb_lines_open(const char *path, GError **error);
-void nb_lines_free(NbLines *lines);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbLines, nb_lines_free)
-
-/* The next line that holds more than space and a comment, without either. Valid until the next
- * call. NULL at the end, and on a failure, which sets `error`. */
-const char *nb_lines_next(NbLines *lines, GError **error);
-
-/* Whether the file stopped right behind the last word of that line, and so perhaps inside it. */
-gboolean nb_lines_cut_short(const NbLines *lines);
-
-/* Puts the file and line before the error's message. Returns FALSE. */
-gboolean nb_lines_blame(const NbLines *lines, GError **error);
 
 /* Moves past the word at `*text` and the space behind it. */
 void nb_libsvm_skip_word(const char **text);

@@ -8,21 +8,6 @@
 #include "model/dataset.h"
 #include "model/model.h"
 
-/* The NbRbf slope of a pair that is not calibrated: a sample on the margin gets 95%. */
-#define NB_UNCALIBRATED_SLOPE 3.0F
-
-/* Where a pair of classes a < b stands among the pairs of `n_classes`. */
-static inline guint nb_pair_index(guint a, guint b, guint n_classes)
-{
-    return a * (2 * n_classes - a - 1) / 2 + (b - a - 1);
-}
-
-/* Which of the weights of class a's centres is the one against class b. */
-static inline guint nb_pair_column(guint a, guint b)
-{
-    return b > a ? b - 1 : b;
-}
-
 /* Whether `path` is a regular file that begins like LIBSVM data, or is named *.libsvm. Reads only
  * its start. */
 NB_API gboolean nb_libsvm_detect(const char *path);

@@ -65,6 +65,21 @@ typedef struct NbRbf {
     guint32 *ranks;    /* [class]; only for votes */
 } NbRbf;
 
+/* The slope of a pair that is not calibrated: a sample on the margin gets 95%. */
+#define NB_UNCALIBRATED_SLOPE 3.0F
+
+/* Where a pair of classes a < b stands among the pairs of `n_classes`. */
+static inline guint nb_pair_index(guint a, guint b, guint n_classes)
+{
+    return a * (2 * n_classes - a - 1) / 2 + (b - a - 1);
+}
+
+/* Which of the weights of class a's centres is the one against class b. */
+static inline guint nb_pair_column(guint a, guint b)
+{
+    return b > a ? b - 1 : b;
+}
+
 /* Reference counted. Its maker fills in the fields with arrays from g_malloc(); once shared it
  * never changes, and any thread may read it. */
 typedef struct NbModel {

@@ -32,14 +32,14 @@ static const struct {
     [NB_DTYPE_U8] = {"U8", 1},
 };
 
-guint64 nb_tensor_length(const NbTensor *tensor)
+static guint64 tensor_length(const NbTensor *tensor)
 {
     return tensor->shape[0] * (tensor->rank == 2 ? tensor->shape[1] : 1);
 }
 
 static guint64 tensor_size(const NbTensor *tensor)
 {
-    return nb_tensor_length(tensor) * dtypes[tensor->dtype].size;
+    return tensor_length(tensor) * dtypes[tensor->dtype].size;
 }
 
 gpointer nb_tensor_data(const NbTensor *tensor)
@@ -53,7 +53,7 @@ gpointer nb_tensor_data(const NbTensor *tensor)
 gboolean nb_tensor_check(const NbTensor *tensor, GError **error)
 {
     const float *values = nb_tensor_data(tensor);
-    const guint64 length = nb_tensor_length(tensor);
+    const guint64 length = tensor_length(tensor);
 
     if (!values)
         return tensor->optional || length == 0 ||
@@ -264,7 +264,7 @@ gboolean nb_safetensors_load(const NbSafetensors *file, const NbTensor *tensor, 
     guint64 shape[2] = {0}, span[2] = {0};
 
     if (!entry)
-        return tensor->optional || nb_tensor_length(tensor) == 0 ||
+        return tensor->optional || tensor_length(tensor) == 0 ||
                nb_fail(error, NB_ERROR_INVALID, "the tensor \"%s\" is missing", tensor->name);
     if (g_strcmp0(get_string(entry, "dtype"), dtypes[tensor->dtype].name) != 0 ||
         !get_integers(entry, "shape", tensor->rank, shape) ||
@@ -296,7 +296,7 @@ static GPtrArray *order_tensors(const NbTensor *tensors, guint n_tensors)
     for (guint dtype = 0; dtype < G_N_ELEMENTS(dtypes); dtype++) {
         for (guint i = 0; i < n_tensors; i++) {
             if (tensors[i].dtype == dtype && nb_tensor_data(&tensors[i]) &&
-                nb_tensor_length(&tensors[i]) > 0)
+                tensor_length(&tensors[i]) > 0)
                 g_ptr_array_add(ordered, (gpointer)&tensors[i]);
         }
     }

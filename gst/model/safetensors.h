@@ -25,7 +25,6 @@ typedef struct NbTensor {
     gboolean optional; /* The pointer may be NULL, and then the file has no such tensor. */
 } NbTensor;
 
-guint64 nb_tensor_length(const NbTensor *tensor);
 gpointer nb_tensor_data(const NbTensor *tensor);
 
 /* Whether the array is there if it must be, and has only finite numbers. */

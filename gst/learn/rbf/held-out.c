@@ -3,7 +3,7 @@
 #include "learn/rbf/machine.h"
 #include "learn/rbf/matrix.h"
 #include "learn/rbf/parallel.h"
-#include "model/libsvm.h"
+#include "model/model.h"
 
 #include <math.h>
 #include <string.h>

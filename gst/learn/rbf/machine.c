@@ -2,8 +2,8 @@
 #include "learn/rbf/machine.h"
 
 #include "engine/log.h"
-#include "model/libsvm.h"
 #include "model/memory.h"
+#include "model/model.h"
 
 #include <string.h>
 

@@ -73,8 +73,8 @@ static void sum_differences(const NbBlock *a, const NbBlock *b, gsize width, flo
     }
 }
 
-void nb_block_distances(const NbBlock *a, const NbBlock *b, const NbSamples *samples, double gamma,
-                        float *out)
+static void measure_distances(const NbBlock *a, const NbBlock *b, const NbSamples *samples,
+                              double gamma, float *out)
 {
     if (nb_samples_need_differences(samples, gamma)) {
         sum_differences(a, b, samples->width, out);
@@ -88,7 +88,7 @@ void nb_block_distances(const NbBlock *a, const NbBlock *b, const NbSamples *sam
 void nb_block_gaussians(const NbBlock *a, const NbBlock *b, const NbSamples *samples, double gamma,
                         float *out)
 {
-    nb_block_distances(a, b, samples, gamma, out);
+    measure_distances(a, b, samples, gamma, out);
     nb_loops()->gaussians(out, out, (float)gamma, (gsize)a->n * b->n);
 }
 
@@ -120,7 +120,7 @@ static void fill_band(gsize band, gpointer data)
         const Span columns = g_array_index(filling->spans, Span, other);
 
         nb_block_fill(&b, samples, columns.first, columns.n);
-        nb_block_distances(&a, &b, samples, filling->gamma, tile);
+        measure_distances(&a, &b, samples, filling->gamma, tile);
         for (gsize i = 0; i < rows.n && other == band; i++)
             tile[i * rows.n + i] = 0;
         if (!filling->distances)

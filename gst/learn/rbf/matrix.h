@@ -19,15 +19,11 @@ void nb_block_fill(NbBlock *block, const NbSamples *samples, guint first, guint 
 void nb_block_clear(NbBlock *block);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbBlock, nb_block_clear)
 
-/* Fills out[row of a][row of b] with squared distances that are fine enough for `gamma`. */
-void nb_block_distances(const NbBlock *a, const NbBlock *b, const NbSamples *samples, double gamma,
-                        float *out);
-
-/* The same, with exp(-gamma * distance). */
+/* Fills out[row of a][row of b] with exp(-gamma * squared distance). */
 void nb_block_gaussians(const NbBlock *a, const NbBlock *b, const NbSamples *samples, double gamma,
                         float *out);
 
-/* Fills matrix[sample][sample] as the first of those two, or as the second. An entry does not
- * depend on the number of threads, nor on which other classes are present. */
+/* Fills matrix[sample][sample] likewise, or with squared `distances` fine enough for `gamma`. An
+ * entry does not depend on the number of threads, nor on which other classes are present. */
 void nb_matrix_fill(const NbSamples *samples, double gamma, gboolean distances, guint n_threads,
                     float *matrix);

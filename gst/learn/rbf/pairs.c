@@ -1,7 +1,7 @@
 /* Lays out a batch of two-class problems. */
 #include "learn/rbf/pairs.h"
 
-#include "model/libsvm.h"
+#include "model/model.h"
 
 #define MAX_STEPS 100000
 #define MAX_HASTY_STEPS 1500

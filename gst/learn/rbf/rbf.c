@@ -7,6 +7,7 @@
 #include "learn/rbf/blas.h"
 #include "learn/rbf/budget.h"
 #include "learn/transform.h"
+#include "learn/vector.h"
 #include "model/memory.h"
 
 #include <string.h>
@@ -247,14 +248,8 @@ static double accuracy_of(const HeldOut *held, guint n_classes)
 {
     guint n_right = 0;
 
-    for (gsize i = 0; i < held->n; i++) {
-        const float *logits = held->logits + i * n_classes;
-        guint best = 0;
-
-        for (guint c = 1; c < n_classes; c++)
-            best = logits[c] > logits[best] ? c : best;
-        n_right += best == held->labels[i];
-    }
+    for (gsize i = 0; i < held->n; i++)
+        n_right += nb_argmax(held->logits + i * n_classes, n_classes) == held->labels[i];
     return (double)n_right / MAX(held->n, 1);
 }
 

@@ -1,7 +1,7 @@
 /* Views of samples, sorted by class. */
 #include "learn/rbf/samples.h"
 
-#include "learn/kmeans.h"
+#include "learn/random.h"
 #include "learn/rbf/loops.h"
 
 #include <string.h>

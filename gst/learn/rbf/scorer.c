@@ -3,7 +3,7 @@
 
 #include "learn/rbf/blas.h"
 #include "learn/rbf/budget.h"
-#include "model/libsvm.h"
+#include "model/model.h"
 
 #include <math.h>
 

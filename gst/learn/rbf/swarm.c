@@ -1,7 +1,7 @@
 /* Particle swarm optimisation in a unit square. */
 #include "learn/rbf/swarm.h"
 
-#include "learn/kmeans.h"
+#include "learn/random.h"
 
 #include <math.h>
 #include <string.h>

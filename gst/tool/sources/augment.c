@@ -1,6 +1,7 @@
 /* The table of augmentations, and those that move or relight a scene. */
 #include "tool/sources/augment.h"
 
+#include "learn/random.h"
 #include "tool/sources/codec.h"
 #include "tool/sources/examples.h"
 #include "tool/sources/orient.h"
@@ -179,7 +180,6 @@ gboolean nb_augment_parse(const char *text, guint *kinds, GError **error)
 
 NbAugmenter *nb_augmenter_new(const NbAugmentParams *params, GError **error)
 {
-    const guint32 seed[] = {(guint32)params->seed, (guint32)(params->seed >> 32)};
     NbCodec *codec = NULL;
 
     if (params->kinds & NB_AUGMENT_CODEC &&
@@ -187,8 +187,7 @@ NbAugmenter *nb_augmenter_new(const NbAugmentParams *params, GError **error)
         return NULL;
     NbAugmenter *augmenter = g_new(NbAugmenter, 1);
 
-    *augmenter =
-        (NbAugmenter){*params, g_rand_new_with_seed_array(seed, G_N_ELEMENTS(seed)), codec};
+    *augmenter = (NbAugmenter){*params, nb_rand_new(params->seed), codec};
     return augmenter;
 }
 

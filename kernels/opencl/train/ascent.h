@@ -87,7 +87,8 @@ static inline float pair_bias(NbTeam team, const NbPair *pair)
 
     NB_EACH (i, pair->n) {
         const float beta = pair->beta[i], box = pair->box[i], slack = pair_y(pair, i) - pair->f[i];
-        const int can_rise = beta<larger(box, 0), can_fall = beta> smaller(box, 0);
+        const int can_rise = beta < larger(box, 0);
+        const int can_fall = beta > smaller(box, 0);
 
         inside[0] += can_rise && can_fall ? slack : 0;
         inside[1] += can_rise && can_fall;
