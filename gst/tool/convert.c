@@ -3,7 +3,9 @@
 #include "model/libsvm.h"
 #include "tool/commands.h"
 #include "tool/options.h"
+#include "tool/paths.h"
 #include "tool/print.h"
+#include "tool/sources/numbers.h"
 
 #define SUMMARY                                                                                    \
     "Converts an rbf model to LIBSVM's form, or a C-SVC model with the RBF kernel from it.\n"      \
@@ -25,23 +27,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
 static gboolean is_ours(const char *path)
 {
-    g_autofree char *lower = g_ascii_strdown(path, -1);
-
-    return g_str_has_suffix(lower, ".nbm");
+    return nb_path_has_extension(path, "|nbm|");
 }
 
 static NbDataset *load_samples(const char *path, NbModel **model, GError **error)
 {
-    g_autoptr(NbDataset) samples =
-        nb_libsvm_detect(path) ? nb_libsvm_load(path, TRUE, error) : nb_dataset_load(path, error);
+    g_autoptr(GPtrArray) files = nb_media_list_new();
 
-    if (!samples || (!samples->recipe.sets && !nb_libsvm_match(samples, model, error)))
-        return NULL;
-    if (nb_recipe_equal(&samples->recipe, &(*model)->recipe))
-        return g_steal_pointer(&samples);
-    g_set_error(error, NB_ERROR, NB_ERROR_INVALID, "%s was not measured with the model's recipe",
-                path);
-    return NULL;
+    return nb_media_list_add(files, path, error)
+               ? nb_numbers_load_for(files->pdata[0], TRUE, model, error)
+               : NULL;
 }
 
 /* The samples get the model's class numbers, also where they lack some of its classes. */

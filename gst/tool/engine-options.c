@@ -59,6 +59,16 @@ void nb_engine_options_add(NbEngineOptions *options, GOptionContext *context)
     g_option_context_add_group(context, hook);
 }
 
+void nb_engine_options_apply(const NbEngineOptions *options, GObject *element)
+{
+    const NbEngineParams *params = &options->params;
+
+    if (params->devices)
+        g_object_set(element, "device", params->devices, NULL);
+    g_object_set(element, "n-threads", params->n_threads, "split", params->split, "device-share",
+                 params->device_share, "memory", params->memory, NULL);
+}
+
 void nb_engine_options_clear(NbEngineOptions *options)
 {
     g_free(options->device);

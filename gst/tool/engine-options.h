@@ -4,6 +4,8 @@
 
 #include "engine/engine.h"
 
+#include <glib-object.h>
+
 /* Start from zero. `params` is complete once the options are parsed, and borrows from here; it
  * prints a message for each device that is dropped. */
 typedef struct NbEngineOptions {
@@ -15,5 +17,7 @@ typedef struct NbEngineOptions {
 /* `options` must last as long as the context. */
 void nb_engine_options_add(NbEngineOptions *options, GOptionContext *context);
 
+/* Sets the properties of the same names on an nbclassify element. */
+void nb_engine_options_apply(const NbEngineOptions *options, GObject *element);
 void nb_engine_options_clear(NbEngineOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbEngineOptions, nb_engine_options_clear)

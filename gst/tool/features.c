@@ -3,8 +3,8 @@
 #include "tool/commands.h"
 #include "tool/job.h"
 #include "tool/options.h"
+#include "tool/paths.h"
 #include "tool/print.h"
-#include "tool/sources/paths.h"
 
 static gboolean save_libsvm(const NbDataset *dataset, const char *path, GError **error)
 {

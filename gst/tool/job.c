@@ -3,10 +3,9 @@
 
 #include "model/save.h"
 #include "model/text.h"
+#include "tool/guard.h"
 #include "tool/options.h"
 #include "tool/print.h"
-
-#include <sys/stat.h>
 
 #define PERCENT 100
 
@@ -50,31 +49,17 @@ void nb_job_add_fit_options(NbJob *job, GOptionContext *context)
     g_option_context_add_main_entries(context, entries, NULL);
 }
 
-static gboolean is_among(const struct stat *file, char *const *paths)
-{
-    struct stat other;
-
-    for (; paths && *paths; paths++) {
-        if (stat(*paths, &other) == 0 && other.st_dev == file->st_dev &&
-            other.st_ino == file->st_ino)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static gboolean check_output(const NbJob *job, GError **error)
 {
-    const NbSourceOptions *options = &job->source_options;
-    struct stat output;
+    g_autoptr(NbGuard) guard = nb_guard_new();
 
     if (!job->output)
         return nb_fail(error, NB_ERROR_USAGE, "-o FILE is needed: where to write the result");
-    if (stat(job->output, &output) == 0 && S_ISREG(output.st_mode) &&
-        (is_among(&output, job->sources) || is_among(&output, options->regions) ||
-         is_among(&output, (char *[]){options->classes, NULL})))
-        return nb_fail(error, NB_ERROR_USAGE, "%s is an input, which -o would replace",
-                       job->output);
-    return nb_save_check(job->output, error);
+    nb_guard_add_all(guard, job->sources);
+    nb_guard_add_all(guard, job->source_options.regions);
+    nb_guard_add_all(guard, job->source_options.masks);
+    nb_guard_add(guard, job->source_options.classes);
+    return nb_guard_check(guard, job->output, error) && nb_save_check(job->output, error);
 }
 
 gboolean nb_job_parse(NbJob *job, GOptionContext *context, int argc, char **argv, GError **error)

@@ -3,6 +3,7 @@
 
 #include "model/names.h"
 #include "model/save.h"
+#include "tool/paths.h"
 #include "tool/sources/encode.h"
 #include "tool/sources/inputs.h"
 #include "tool/table.h"
@@ -209,12 +210,11 @@ static void append_mistakes(GString *page, const NbEvaluation *e, const NbExampl
 
 gboolean nb_report_check_path(const char *path, GError **error)
 {
-    g_autofree char *lower = g_ascii_strdown(path, -1);
     g_autoptr(GMappedFile) old =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
 
     if (old && g_mapped_file_get_length(old) > 0 && *g_mapped_file_get_contents(old) != '<' &&
-        !g_str_has_suffix(lower, ".html") && !g_str_has_suffix(lower, ".htm"))
+        !nb_path_has_extension(path, "|html|htm|"))
         return nb_fail(error, NB_ERROR_USAGE,
                        "--report would replace %s, which is not a web page; name a FILE.html",
                        path);

@@ -2,9 +2,9 @@
 #include "model/save.h"
 #include "tool/commands.h"
 #include "tool/options.h"
+#include "tool/paths.h"
 #include "tool/run/encoder.h"
 #include "tool/run/feed.h"
-#include "tool/run/paths.h"
 #include "tool/sources/encode.h"
 #include "tool/sources/inputs.h"
 
@@ -26,7 +26,7 @@ static void clear_settings(NbRunSettings *settings)
 {
     g_ptr_array_unref(settings->inputs);
     g_hash_table_unref(settings->listed);
-    g_hash_table_unref(settings->guard);
+    nb_guard_free(settings->guard);
     nb_properties_free(settings->properties);
     g_free(settings->output);
     g_free(settings->stats);
@@ -73,7 +73,7 @@ static gboolean check_overlay(NbRunSettings *settings, GError **error)
     if (settings->inputs->len > 1 && !settings->overlay_is_folder)
         return nb_fail(error, NB_ERROR_USAGE, "with %u inputs, --overlay must be a folder, not %s",
                        settings->inputs->len, path);
-    if (!several && !is_file && *nb_paths_extension(path) && !g_file_test(path, G_FILE_TEST_IS_DIR))
+    if (!several && !is_file && *nb_path_extension(path) && !g_file_test(path, G_FILE_TEST_IS_DIR))
         return nb_fail(error, NB_ERROR_USAGE,
                        "--overlay %s: the extension is not one of png, jpg, bmp, tif, mp4, mov, "
                        "mkv, webm, avi and ts; end a folder's name with /",
@@ -100,11 +100,6 @@ static gboolean check_outputs(NbRunSettings *settings, GError **error)
            (!settings->stats || nb_save_check(settings->stats, error));
 }
 
-static gboolean holds_numbers(const NbMedia *media)
-{
-    return media->kind == NB_MEDIA_LIBSVM || media->kind == NB_MEDIA_FEATURES;
-}
-
 static gboolean run(const NbRunSettings *settings, GError **error)
 {
     const NbMedia *first = settings->inputs->pdata[0];
@@ -112,12 +107,12 @@ static gboolean run(const NbRunSettings *settings, GError **error)
     for (guint i = 1; i < settings->inputs->len; i++) {
         const NbMedia *media = settings->inputs->pdata[i];
 
-        if (holds_numbers(media) != holds_numbers(first))
+        if (nb_media_is_numbers(media) != nb_media_is_numbers(first))
             return nb_fail(error, NB_ERROR_USAGE,
                            "%s and %s cannot be run together: one is pictures, one numbers",
                            first->name, media->name);
     }
-    if (!holds_numbers(first))
+    if (!nb_media_is_numbers(first))
         return nb_run_pictures(settings, error);
     if (settings->overlay || settings->maps || settings->crops ||
         nb_properties_get(settings->properties, "zones"))

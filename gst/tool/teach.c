@@ -5,6 +5,7 @@
 #include "model/save.h"
 #include "tool/commands.h"
 #include "tool/engine-options.h"
+#include "tool/guard.h"
 #include "tool/options.h"
 #include "tool/print.h"
 #include "tool/program.h"
@@ -83,14 +84,16 @@ static gboolean check_outputs(Settings *settings, const char *input, GError **er
     }
 
     g_autofree char *model = g_canonicalize_filename(settings->output, NULL);
-    const char *others[] = {input, settings->examples};
+    g_autofree char *examples = g_canonicalize_filename(settings->examples, NULL);
+    g_autoptr(NbGuard) guard = nb_guard_new();
 
-    for (guint i = 0; i < G_N_ELEMENTS(others); i++) {
-        g_autofree char *other = g_canonicalize_filename(others[i], NULL);
-
-        if (g_str_equal(model, other))
-            return nb_fail(error, NB_ERROR_USAGE, "the model would replace %s", others[i]);
-    }
+    /* Neither need exist yet, so the guard cannot tell. */
+    if (g_str_equal(model, examples))
+        return nb_fail(error, NB_ERROR_USAGE, "%s is named for two outputs", settings->output);
+    nb_guard_add(guard, input);
+    nb_guard_add(guard, settings->examples);
+    if (!nb_guard_check(guard, settings->output, error))
+        return FALSE;
     return nb_save_check(settings->output, error) && nb_save_check(settings->examples, error);
 }
 
@@ -118,7 +121,6 @@ static gboolean check_classes(const char *list, GError **error)
 
 static gboolean configure(const NbWindow *window, const Settings *settings, GError **error)
 {
-    const NbEngineParams *engine = &settings->engine.params;
     NbRecipe recipe = NB_RECIPE_DEFAULT;
     gint64 tile_size = 0;
 
@@ -131,9 +133,7 @@ static gboolean configure(const NbWindow *window, const Settings *settings, GErr
     g_object_set(window->teach, "classes", settings->classes, "tile-size", (guint)tile_size,
                  "features", settings->features, "location", settings->output, "examples",
                  settings->examples, NULL);
-    g_object_set(window->classify, "device", engine->devices ? engine->devices : "auto",
-                 "n-threads", engine->n_threads, "split", engine->split, "memory", engine->memory,
-                 "device-share", engine->device_share, NULL);
+    nb_engine_options_apply(&settings->engine, G_OBJECT(window->classify));
     return set_number(window->classify, "threshold", settings->threshold, error) &&
            set_number(window->classify, "novelty", settings->novelty, error) &&
            set_number(window->classify, "smoothing", settings->smoothing, error) &&
@@ -147,7 +147,7 @@ static gboolean list_pictures(GPtrArray *inputs, const char *input, GError **err
 
     const NbMedia *first = inputs->pdata[0];
 
-    if (first->kind == NB_MEDIA_FEATURES || first->kind == NB_MEDIA_LIBSVM)
+    if (nb_media_is_numbers(first))
         return nb_fail(error, NB_ERROR_INVALID, "%s holds numbers, and teach needs pictures",
                        first->name);
     return TRUE;

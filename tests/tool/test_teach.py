@@ -157,7 +157,7 @@ def test_without_a_display_it_says_so(nbclassify, paint, tmp_path):
 
 @pytest.mark.parametrize("arguments, status, complaint", [
     ("yard.png", 2, "-o MODEL"),
-    ("yard.png -o yard.png", 2, "would replace yard.png"),
+    ("yard.png -o yard.png", 2, "yard.png is an input"),
     ("yard.png -o yard.nbm --tile-size 20", 2, "multiple of 8"),
     ("yard.png -o yard.nbm --features colour", 2, "colour"),
     ("yard.png -o yard.nbm --classes grass,unknown", 2, "unknown"),

@@ -1,7 +1,7 @@
 /* Encodes frames into a file that browsers and players take. */
 #include "tool/run/encoder.h"
 
-#include "tool/run/paths.h"
+#include "tool/paths.h"
 #include "tool/run/stage.h"
 
 #include <gst/video/video.h>
@@ -34,7 +34,7 @@ struct NbEncoder {
 static const Format *find_format(const char *path)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (g_ascii_strcasecmp(nb_paths_extension(path), formats[i].extension) == 0)
+        if (g_ascii_strcasecmp(nb_path_extension(path), formats[i].extension) == 0)
             return &formats[i];
     }
     return NULL;

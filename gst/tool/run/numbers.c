@@ -1,11 +1,11 @@
 /* Classifies samples that come as numbers, and so need no pipeline. */
 #include "tool/run/feed.h"
 
-#include "model/libsvm.h"
+#include "model/names.h"
 #include "tool/options.h"
 #include "tool/run/records.h"
 #include "tool/run/stats.h"
-#include "tool/sources/inputs.h"
+#include "tool/sources/numbers.h"
 
 typedef struct Scorer {
     NbEngine *engine;
@@ -14,29 +14,10 @@ typedef struct Scorer {
     NbRecords records;
 } Scorer;
 
-static NbDataset *load_samples(const NbMedia *media, NbModel **model, GError **error)
-{
-    g_autoptr(NbDataset) samples = media->kind == NB_MEDIA_LIBSVM
-                                       ? nb_libsvm_load(media->location, FALSE, error)
-                                       : nb_dataset_load(media->location, error);
-    if (!samples)
-        return NULL;
-    if (!samples->recipe.sets && !nb_libsvm_match(samples, model, error)) {
-        g_prefix_error(error, "%s: ", media->name);
-        return NULL;
-    }
-    if (!nb_recipe_equal(&samples->recipe, &(*model)->recipe)) {
-        g_set_error(error, NB_ERROR, NB_ERROR_INVALID,
-                    "%s was measured with another recipe than the model", media->name);
-        return NULL;
-    }
-    return g_steal_pointer(&samples);
-}
-
 static gboolean score_file(Scorer *scorer, const NbMedia *media, GError **error)
 {
     g_autoptr(NbModel) model = nb_model_ref(scorer->model);
-    g_autoptr(NbDataset) samples = load_samples(media, &model, error);
+    g_autoptr(NbDataset) samples = nb_numbers_load_for(media, FALSE, &model, error);
 
     if (!samples)
         return FALSE;
@@ -55,7 +36,7 @@ static gboolean score_file(Scorer *scorer, const NbMedia *media, GError **error)
         const gboolean unknown =
             confidence[i] < (float)scorer->threshold || distance[i] > bounds[labels[i]];
 
-        g_string_append(lines, unknown ? "unknown" : model->classes[labels[i]]);
+        g_string_append(lines, unknown ? NB_UNKNOWN_NAME : model->classes[labels[i]]);
         g_string_append_c(lines, '\n');
     }
     return nb_records_write(&scorer->records, lines->str, lines->len, error);

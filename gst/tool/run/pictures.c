@@ -5,9 +5,10 @@
 #include "engine/devices.h"
 #include "engine/regions.h"
 #include "meta/meta.h"
+#include "tool/paths.h"
 #include "tool/print.h"
 #include "tool/run/encoder.h"
-#include "tool/run/paths.h"
+#include "tool/run/names.h"
 #include "tool/run/stage.h"
 #include "tool/run/writer.h"
 #include "tool/sources/encode.h"
@@ -39,7 +40,7 @@ static char *overlay_path(const NbPictures *pictures, guint input)
         return g_strdup(pictures->settings->overlay);
     if (media->kind == NB_MEDIA_STILL)
         extension =
-            nb_still_can_write(media->location) ? nb_paths_extension(media->location) : "png";
+            nb_still_can_write(media->location) ? nb_path_extension(media->location) : "png";
     return g_strdup_printf("%s/%s.%s", pictures->settings->overlay, pictures->stems[input],
                            extension);
 }
@@ -88,7 +89,7 @@ NbPictures *nb_pictures_new(const NbRunSettings *settings, GError **error)
     NbPictures *pictures = g_new0(NbPictures, 1);
 
     pictures->settings = settings;
-    pictures->stems = nb_paths_stems(settings->inputs);
+    pictures->stems = nb_output_stems(settings->inputs);
     pictures->writer = nb_writer_new(n_threads ? n_threads : nb_cpu_count());
     if (check_paths(pictures, error) && (!settings->overlay || start_overlay(pictures, error)))
         return pictures;
@@ -159,7 +160,7 @@ static gboolean add_crop(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer,
         return TRUE;
 
     const char *label = gst_nb_result_get_label_name(part, gst_nb_result_get_label(part));
-    g_autofree char *folder = nb_paths_component(label);
+    g_autofree char *folder = nb_output_component(label);
     g_autofree char *name = frame_name(pictures, pictures->input, gst_nb_result_get_frame(part));
     g_autofree char *path =
         g_strdup_printf("%s/%s/%s%s.png", pictures->settings->crops, folder, name, suffix);
@@ -176,7 +177,7 @@ static gboolean add_crops(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer
         return add_crop(pictures, caps, buffer, result, "", error);
     for (guint i = 0; i < gst_nb_result_get_n_regions(result); i++) {
         g_autoptr(GstNbResult) region = gst_nb_result_get_region(result, i);
-        g_autofree char *name = nb_paths_component(gst_nb_result_get_name(region));
+        g_autofree char *name = nb_output_component(gst_nb_result_get_name(region));
         g_autofree char *suffix = g_hash_table_add(names, g_strdup(name))
                                       ? g_strdup_printf("-%s", name)
                                       : g_strdup_printf("-%s~%u", name, i + 1);
@@ -190,7 +191,7 @@ static gboolean add_crops(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer
 static gboolean add_to_video(NbPictures *pictures, const char *path, GstCaps *caps,
                              GstBuffer *drawn, GError **error)
 {
-    if (!pictures->encoder && nb_paths_make_parents(path, error))
+    if (!pictures->encoder && nb_path_make_parents(path, error))
         pictures->encoder = nb_encoder_new(path, caps, pictures->live, error);
     return pictures->encoder &&
            nb_encoder_push(pictures->encoder, caps, gst_buffer_ref(drawn), error);

@@ -128,14 +128,6 @@ static gboolean set_value(GObject *element, const char *name, const char *text, 
     return TRUE;
 }
 
-static void set_engine(GObject *element, const NbEngineParams *params)
-{
-    if (params->devices)
-        g_object_set(element, "device", params->devices, NULL);
-    g_object_set(element, "n-threads", params->n_threads, "split", params->split, "device-share",
-                 params->device_share, "memory", params->memory, NULL);
-}
-
 gboolean nb_properties_apply(const NbProperties *properties, GObject *element, GError **error)
 {
     const char *factory = GST_OBJECT_NAME(gst_element_get_factory(GST_ELEMENT(element)));
@@ -146,6 +138,6 @@ gboolean nb_properties_apply(const NbProperties *properties, GObject *element, G
             return FALSE;
     }
     if (g_str_equal(factory, "nbclassify"))
-        set_engine(element, &properties->engine.params);
+        nb_engine_options_apply(&properties->engine, element);
     return TRUE;
 }

@@ -1,4 +1,4 @@
-/* Writes records, and reports each failure to. */
+/* Writes records, and reports every one that is lost. */
 #include "tool/run/records.h"
 
 #include "model/error.h"

@@ -3,7 +3,7 @@
 
 #include "elements/events.h"
 #include "tool/gstreamer.h"
-#include "tool/run/paths.h"
+#include "tool/paths.h"
 #include "tool/run/pictures.h"
 #include "tool/run/records.h"
 #include "tool/run/stage.h"
@@ -38,7 +38,7 @@ static gboolean make_exporter(NbRunner *runner, GError **error)
         return FALSE;
 
     GObject *element = nb_stage_get(runner->exporter, "exporter");
-    if (output && g_ascii_strcasecmp(nb_paths_extension(output), "csv") == 0)
+    if (output && nb_path_has_extension(output, "|csv|"))
         gst_util_set_object_arg(element, "format", "csv");
     return nb_properties_apply(runner->settings->properties, element, error);
 }

@@ -1,13 +1,14 @@
 /* What a call of `run` asks for. */
 #pragma once
 
+#include "tool/guard.h"
 #include "tool/run/properties.h"
 
 typedef struct NbRunSettings {
     const char *model;
     GPtrArray *inputs;  /* NbMedia */
     GHashTable *listed; /* Those of them that were found in a folder. */
-    GHashTable *guard;  /* The files that are read; see paths.h. */
+    NbGuard *guard;     /* The files that are read. */
     NbProperties *properties;
 
     /* NULL where not wanted. */

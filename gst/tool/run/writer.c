@@ -1,8 +1,8 @@
 /* A pool of threads that encode images and label maps, within a bounded memory. */
 #include "tool/run/writer.h"
 
+#include "tool/paths.h"
 #include "tool/run/map.h"
-#include "tool/run/paths.h"
 #include "tool/sources/encode.h"
 
 /* One image is always let in, however large. */
@@ -32,7 +32,7 @@ static void run_task(gpointer data, gpointer user_data)
     NbWriter *writer = user_data;
     g_autoptr(GError) error = NULL;
 
-    if (nb_paths_make_parents(task->path, &error)) {
+    if (nb_path_make_parents(task->path, &error)) {
         if (task->image)
             nb_still_write(&task->image->picture, task->path, &error);
         else

@@ -3,7 +3,7 @@
 
 #include "engine/image.h"
 #include "model/save.h"
-#include "tool/sources/paths.h"
+#include "tool/paths.h"
 
 #include <gdk-pixbuf/gdk-pixbuf.h>
 #include <gst/video/video.h>

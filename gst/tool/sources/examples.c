@@ -1,15 +1,13 @@
 /* Joins the files of numbers and the measured pictures into one dataset. */
 #include "tool/sources/examples.h"
 
-#include "model/libsvm.h"
 #include "tool/print.h"
+#include "tool/sources/numbers.h"
 #include "tool/sources/pictures.h"
 
 static NbDataset *load_numbers(const NbMedia *media, const NbSourceOptions *options, GError **error)
 {
-    g_autoptr(NbDataset) dataset = media->kind == NB_MEDIA_LIBSVM
-                                       ? nb_libsvm_load(media->location, TRUE, error)
-                                       : nb_dataset_load(media->location, error);
+    g_autoptr(NbDataset) dataset = nb_numbers_load(media, TRUE, error);
 
     if (dataset && options->recipe_given && options->recipe.sets && dataset->recipe.sets &&
         !nb_recipe_equal(&dataset->recipe, &options->recipe)) {
@@ -73,7 +71,7 @@ static gboolean add_pictures(NbExamples *examples, const NbPlan *plan,
 }
 
 /* `counts` is by the labels as they are now. */
-static void drop_empty_classes(NbDataset *dataset, const gsize *counts)
+static void drop_empty_classes(NbDataset *dataset, const guint64 *counts)
 {
     guint8 labels[NB_MAX_CLASSES] = {0};
     guint n_kept = 0;
@@ -95,10 +93,9 @@ static void drop_empty_classes(NbDataset *dataset, const gsize *counts)
 static gboolean settle_classes(NbDataset *dataset, const NbPlan *plan,
                                const NbSourceOptions *options, GError **error)
 {
-    gsize counts[NB_MAX_CLASSES] = {0};
+    guint64 counts[NB_MAX_CLASSES];
 
-    for (gsize i = 0; i < dataset->n_samples; i++)
-        counts[dataset->labels[i]]++;
+    nb_dataset_count(dataset, counts);
     for (guint label = 0; !plan->classes && label < plan->labels->n_classes; label++) {
         if (counts[label] == 0)
             return nb_fail(error, NB_ERROR_INVALID,

@@ -3,7 +3,7 @@
 
 #include "model/libsvm.h"
 #include "model/text.h"
-#include "tool/sources/paths.h"
+#include "tool/paths.h"
 #include "tool/sources/readers.h"
 #include "tool/sources/still.h"
 

@@ -93,7 +93,7 @@ static gboolean label_colours(const Lookup *lookup, NbPng *png, GError **error)
     return TRUE;
 }
 
-gboolean nb_mask_decode(FILE *file, const NbClasses *classes, NbMask *mask, GError **error)
+static gboolean decode(FILE *file, const NbClasses *classes, NbMask *mask, GError **error)
 {
     g_autoptr(GHashTable) colours = g_hash_table_new(NULL, NULL);
     const Lookup lookup = {classes, colours};
@@ -121,7 +121,7 @@ gboolean nb_mask_read(const char *path, const NbClasses *classes, NbMask *mask, 
 
     if (!file)
         g_set_error_literal(error, NB_ERROR, NB_ERROR_INVALID, g_strerror(errno));
-    else if (nb_mask_decode(file, classes, mask, error))
+    else if (decode(file, classes, mask, error))
         return TRUE;
     g_prefix_error(error, "%s: ", path);
     return FALSE;

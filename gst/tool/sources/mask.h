@@ -4,17 +4,12 @@
 #include "kernels/picture.h"
 #include "model/classes.h"
 
-#include <stdio.h>
-
 typedef struct NbMask {
     int width, height;
     guint8 *labels; /* [y][x]: an index into NbClasses.names, or NB_UNLABELLED. */
 } NbMask;
 
-/* Reads a grey, palette or colour PNG, upright. Errors do not name the file. */
-gboolean nb_mask_decode(FILE *file, const NbClasses *classes, NbMask *mask, GError **error);
-
-/* The same from a path, which errors name. */
+/* Reads a grey, palette or colour PNG, upright. Errors name the file. */
 gboolean nb_mask_read(const char *path, const NbClasses *classes, NbMask *mask, GError **error);
 
 /* The most frequent label in `rect`, the first in a tie, if a fifth of it or more is labelled;

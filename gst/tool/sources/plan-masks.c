@@ -1,5 +1,5 @@
 /* Finds each image's mask. */
-#include "tool/sources/paths.h"
+#include "tool/paths.h"
 #include "tool/sources/plan.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Gives each row of a regions file to the picture that it names, or to all if it names none. */
 #include "model/text.h"
+#include "tool/paths.h"
 #include "tool/print.h"
-#include "tool/sources/paths.h"
 #include "tool/sources/plan.h"
 
 #include <string.h>

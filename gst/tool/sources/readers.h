@@ -11,9 +11,6 @@ typedef NbImage *NbStillReader(FILE *file, guint *orientation, GError **error);
 
 NbStillReader nb_jpeg_read, nb_png_read, nb_pixbuf_read;
 
-/* Chooses among them by content, and turns the picture upright. */
-NbImage *nb_still_decode(FILE *file, GError **error);
-
 /* Converts `rows` into `image`, from its even row `y` on. */
 static inline void nb_image_put_rows(NbImage *image, int y, const NbPicture *rows)
 {

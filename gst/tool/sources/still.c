@@ -1,8 +1,8 @@
 /* The table of still formats, and the choice of a reader from it. */
 #include "tool/sources/still.h"
 
+#include "tool/paths.h"
 #include "tool/sources/orient.h"
-#include "tool/sources/paths.h"
 #include "tool/sources/readers.h"
 
 #include <errno.h>
@@ -58,7 +58,7 @@ gboolean nb_still_has_signature(const guint8 start[NB_SIGNATURE_SIZE])
     return find_format(start) != NULL;
 }
 
-NbImage *nb_still_decode(FILE *file, GError **error)
+static NbImage *decode(FILE *file, GError **error)
 {
     guint8 start[NB_SIGNATURE_SIZE] = {0};
     guint orientation = NB_UPRIGHT;
@@ -80,7 +80,7 @@ NbImage *nb_still_read(const char *path, GError **error)
     NbImage *image = NULL;
 
     if (file)
-        image = nb_still_decode(file, error);
+        image = decode(file, error);
     else
         g_set_error_literal(error, NB_ERROR, NB_ERROR_INVALID, g_strerror(errno));
     if (!image)

@@ -1,8 +1,9 @@
-/* Takes file names apart. */
-#include "tool/sources/paths.h"
+/* Takes paths apart, and makes their folders. */
+#include "tool/paths.h"
 
 #include "model/text.h"
 
+#include <errno.h>
 #include <string.h>
 
 const char *nb_path_extension(const char *path)
@@ -29,4 +30,14 @@ char *nb_path_fold(const char *path)
     g_autofree char *text = nb_text_from_name(path);
 
     return g_strdelimit(g_utf8_casefold(text, -1), "\\", '/');
+}
+
+gboolean nb_path_make_parents(const char *path, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    if (g_mkdir_with_parents(folder, 0777) == 0)
+        return TRUE;
+    return nb_fail(error, NB_ERROR_FAILED, "cannot make the folder %s: %s", folder,
+                   g_strerror(errno));
 }

@@ -1,4 +1,4 @@
-/* The parts of a file's name. */
+/* The parts of a file's path. */
 #pragma once
 
 #include <glib.h>
@@ -12,3 +12,5 @@ gboolean nb_path_has_extension(const char *path, const char *list);
 /* A form in which names are equal if Windows or macOS would take them to be. Free it with
  * g_free(). */
 char *nb_path_fold(const char *path);
+
+gboolean nb_path_make_parents(const char *path, GError **error);

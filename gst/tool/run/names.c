@@ -1,21 +1,14 @@
-/* Chooses and checks the names of outputs. */
-#include "tool/run/paths.h"
+/* Chooses the names of outputs. */
+#include "tool/run/names.h"
 
+#include "tool/paths.h"
 #include "tool/sources/inputs.h"
 
-#include <errno.h>
-#include <sys/stat.h>
+#include <string.h>
 
 #define MAX_COMPONENT_BYTES 100
 
-const char *nb_paths_extension(const char *path)
-{
-    const char *dot = strrchr(path, '.');
-
-    return dot && !strchr(dot, '/') ? dot + 1 : "";
-}
-
-char *nb_paths_component(const char *text)
+char *nb_output_component(const char *text)
 {
     g_autofree char *start = g_strndup(text, MAX_COMPONENT_BYTES);
     char *name = g_strdelimit(g_utf8_make_valid(*start ? start : "_", -1), "/\\", '_');
@@ -32,7 +25,7 @@ char *nb_paths_component(const char *text)
 
 static char *without_extension(const char *path)
 {
-    const gsize length = strlen(path), extension = strlen(nb_paths_extension(path));
+    const gsize length = strlen(path), extension = strlen(nb_path_extension(path));
 
     return g_strndup(path, extension && extension + 1 < length ? length - extension - 1 : length);
 }
@@ -41,7 +34,7 @@ static char *full_path(const NbMedia *media)
 {
     if (media->kind != NB_MEDIA_STREAM)
         return g_canonicalize_filename(media->location, NULL);
-    return g_strdelimit(nb_paths_component(media->name), ":?&=@", '_');
+    return g_strdelimit(nb_output_component(media->name), ":?&=@", '_');
 }
 
 /* The length of the folders that all the files' paths start with. */
@@ -91,7 +84,7 @@ static gboolean folders_clash(char *const *stems, char *const *paths, guint n)
     return g_hash_table_size(clashes) > 0;
 }
 
-GStrv nb_paths_stems(const GPtrArray *inputs)
+GStrv nb_output_stems(const GPtrArray *inputs)
 {
     g_auto(GStrv) paths = g_new0(char *, inputs->len + 1);
     GStrv stems = g_new0(char *, inputs->len + 1);
@@ -116,50 +109,8 @@ GStrv nb_paths_stems(const GPtrArray *inputs)
     for (guint i = 0; i < inputs->len; i++) {
         if (g_hash_table_contains(clashes, stems[i])) {
             g_autofree char *stem = stems[i];
-            stems[i] = g_strconcat(stem, ".", nb_paths_extension(paths[i]), NULL);
+            stems[i] = g_strconcat(stem, ".", nb_path_extension(paths[i]), NULL);
         }
     }
     return stems;
-}
-
-gboolean nb_paths_make_parents(const char *path, GError **error)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-
-    if (g_mkdir_with_parents(folder, 0777) == 0)
-        return TRUE;
-    return nb_fail(error, NB_ERROR_FAILED, "cannot make the folder %s: %s", folder,
-                   g_strerror(errno));
-}
-
-static char *identify(const char *path)
-{
-    struct stat status;
-
-    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return NULL;
-    return g_strdup_printf("%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT, (guint64)status.st_dev,
-                           (guint64)status.st_ino);
-}
-
-GHashTable *nb_guard_new(void)
-{
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-}
-
-void nb_guard_add(GHashTable *guard, const char *path)
-{
-    char *identity = identify(path);
-
-    if (identity)
-        g_hash_table_add(guard, identity);
-}
-
-gboolean nb_guard_check(GHashTable *guard, const char *path, GError **error)
-{
-    g_autofree char *identity = identify(path);
-
-    if (!identity || !g_hash_table_contains(guard, identity))
-        return TRUE;
-    return nb_fail(error, NB_ERROR_USAGE, "%s is an input, and would be overwritten", path);
 }
