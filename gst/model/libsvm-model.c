@@ -138,19 +138,21 @@ static gboolean check_header(const Header *header, GError **error)
     return TRUE;
 }
 
-/* As nb_lines_next(), but the end of the file is an error. */
+/* As nb_lines_next(), but the end of the file is an error. Absent features are 0, so only its line
+ * end tells a whole vector from one that was cut between two words. */
 static const char *need_line(NbLines *lines, const char *what, GError **error)
 {
     GError *failure = NULL;
     const char *line = nb_lines_next(lines, &failure);
 
-    if (line ? nb_lines_cut_short(lines) : !failure) {
+    if (line && !nb_lines_cut_short(lines))
+        return line;
+    if (!failure) {
         g_set_error(&failure, NB_ERROR, NB_ERROR_INVALID,
-                    "the file is cut short: it ends before %s", what);
+                    "the file is cut short: it ends before %s%s", what,
+                    line ? "; if this line is whole, end it with a line break" : "");
         nb_lines_blame(lines, &failure);
     }
-    if (!failure)
-        return line;
     g_propagate_error(error, failure);
     return NULL;
 }

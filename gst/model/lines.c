@@ -120,7 +120,7 @@ static char *next_raw_line(NbLines *lines, GError **error)
             return NULL;
         }
         if (end || feof(lines->file)) {
-            lines->cut_short = !end && length > 0 && line[length - 1] != ' ';
+            lines->cut_short = !end && length > 0;
             line[length] = '\0';
             lines->start += MIN(length + 1, left);
             return left > 0 ? line : NULL;

@@ -14,7 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbLines, nb_lines_free)
  * call. NULL at the end, and on a failure, which sets `error`. */
 const char *nb_lines_next(NbLines *lines, GError **error);
 
-/* Whether the file stopped right behind the last word of that line, and so perhaps inside it. */
+/* Whether that line has no line end, so that the rest of it may be missing. */
 gboolean nb_lines_cut_short(const NbLines *lines);
 
 /* Puts the file and line before the error's message. Returns FALSE. */

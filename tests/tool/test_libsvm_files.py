@@ -126,6 +126,7 @@ def test_other_kinds_of_model_are_refused_by_name(nbclassify, files, option, val
 @pytest.mark.parametrize("damage, complaint", [
     (lambda text: text[:text.rindex("\n", 0, -1)], "ends before"),
     (lambda text: text[:-3], "cut short"),
+    (lambda text: text[:text.rindex(" ", 0, -3) + 1], "end it with a line break"),
     (lambda text: text + "1 1 1 1 1:1\n", "more vectors"),
     (lambda text: re.sub(r"total_sv \d+", "total_sv 2000000000", text), "does not add up"),
     (lambda text: text.replace("nr_class 5", "nr_class 256"), "255 classes"),
