@@ -57,6 +57,7 @@ typedef struct OpenclSolver {
     gboolean direct; /* How the matrix kernels were built. */
     cl_context context;
     cl_command_queue queue;
+    GArray *events; /* cl_event, of every command since the last finish() */
     cl_kernel kernels[N_KERNELS];
     cl_mem buffers[N_BUFFERS];
     size_t sizes[N_BUFFERS];
@@ -84,6 +85,29 @@ typedef struct Argument {
 static guint64 round_up(guint64 n, guint64 multiple)
 {
     return (n + multiple - 1) / multiple * multiple;
+}
+
+static void clear_event(gpointer event)
+{
+    g_clear_pointer((cl_event *)event, clReleaseEvent);
+}
+
+/* Where the next command is to put its event. */
+static cl_event *next_event(OpenclSolver *solver)
+{
+    g_array_set_size(solver->events, solver->events->len + 1);
+    return &g_array_index(solver->events, cl_event, solver->events->len - 1);
+}
+
+/* Only its own event must report a command that failed, as after a GPU's reset. clFinish() and the
+ * commands behind it may succeed, with the numbers that were there before. */
+static gboolean finish(OpenclSolver *solver, GError **error)
+{
+    const gboolean done = NB_CL(error, clWaitForEvents, solver->events->len,
+                                &g_array_index(solver->events, cl_event, 0));
+
+    g_array_set_size(solver->events, 0);
+    return done;
 }
 
 static gboolean build(OpenclSolver *solver, const char *source, const char *options, Kernel first,
@@ -134,14 +158,15 @@ static gboolean send(OpenclSolver *solver, Buffer buffer, const void *data, size
 {
     return reserve(solver, buffer, bytes, error) &&
            NB_CL(error, clEnqueueWriteBuffer, solver->queue, solver->buffers[buffer], CL_TRUE, 0,
-                 bytes, data, 0, NULL, NULL);
+                 bytes, data, 0, NULL, next_event(solver));
 }
 
 static gboolean fetch(OpenclSolver *solver, Buffer buffer, size_t offset, void *data, size_t bytes,
                       GError **error)
 {
     return NB_CL(error, clEnqueueReadBuffer, solver->queue, solver->buffers[buffer], CL_TRUE,
-                 offset, bytes, data, 0, NULL, NULL);
+                 offset, bytes, data, 0, NULL, next_event(solver)) &&
+           finish(solver, error);
 }
 
 static gboolean launch(OpenclSolver *solver, Kernel kernel, size_t n_columns, size_t n_rows,
@@ -156,7 +181,7 @@ static gboolean launch(OpenclSolver *solver, Kernel kernel, size_t n_columns, si
             return FALSE;
     }
     return NB_CL(error, clEnqueueNDRangeKernel, solver->queue, solver->kernels[kernel], 2, NULL,
-                 global, local, 0, NULL, NULL);
+                 global, local, 0, NULL, next_event(solver));
 }
 
 static gboolean opencl_fits(const NbSolver *base, const NbLoad *load)
@@ -193,7 +218,7 @@ static gboolean send_samples(OpenclSolver *solver, const NbSamples *samples, GEr
             !launch(solver, LAY_OUT, n_rows / NB_MATRIX_TILE, solver->depth, arguments, error))
             return FALSE;
     }
-    return NB_CL(error, clFinish, solver->queue);
+    return finish(solver, error);
 }
 
 static gboolean make_matrix(OpenclSolver *solver, Buffer out, cl_float gamma, GError **error)
@@ -212,7 +237,7 @@ static gboolean make_matrix(OpenclSolver *solver, Buffer out, cl_float gamma, GE
 
     if (!launch(solver, MEASURE_NORMS, n_tiles, 1, norms, error) ||
         !launch(solver, MAKE_MATRIX, n_tiles * (n_tiles + 1) / 2, 1, matrix, error) ||
-        !NB_CL(error, clFinish, solver->queue))
+        !finish(solver, error))
         return FALSE;
     solver->base.matrix_seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     return TRUE;
@@ -248,12 +273,13 @@ static gboolean opencl_set_gamma(NbSolver *base, double gamma, GError **error)
 
 static gboolean opencl_read(NbSolver *base, float *out, GError **error)
 {
-    const OpenclSolver *solver = (const OpenclSolver *)base;
+    OpenclSolver *solver = (OpenclSolver *)base;
     const size_t origin[3] = {0}, region[3] = {solver->n * sizeof(float), solver->n, 1};
 
     return NB_CL(error, clEnqueueReadBufferRect, solver->queue, solver->buffers[MATRIX], CL_TRUE,
                  origin, origin, region, solver->stride * sizeof(float), 0, region[0], 0, out, 0,
-                 NULL, NULL);
+                 NULL, next_event(solver)) &&
+           finish(solver, error);
 }
 
 static gboolean send_pairs(OpenclSolver *solver, const NbPairs *pairs, GError **error)
@@ -264,7 +290,7 @@ static gboolean send_pairs(OpenclSolver *solver, const NbPairs *pairs, GError **
     return reserve(solver, LISTS, pairs->total * sizeof(cl_uint2), error) &&
            reserve(solver, ARRAYS, NB_N_ARRAYS * array_bytes, error) &&
            NB_CL(error, clEnqueueFillBuffer, solver->queue, solver->buffers[ARRAYS], &zero,
-                 sizeof zero, 0, NB_N_ARRAYS * array_bytes, 0, NULL, NULL) &&
+                 sizeof zero, 0, NB_N_ARRAYS * array_bytes, 0, NULL, next_event(solver)) &&
            send(solver, ARRAYS, pairs->box, array_bytes, error) &&
            send(solver, PLACES, pairs->places, pairs->n * sizeof *pairs->places, error) &&
            send(solver, STATES, pairs->states, pairs->n * sizeof *pairs->states, error);
@@ -334,6 +360,7 @@ static void opencl_free(NbSolver *base)
         g_clear_pointer(&solver->kernels[k], clReleaseKernel);
     for (Buffer b = 0; b < N_BUFFERS; b++)
         g_clear_pointer(&solver->buffers[b], clReleaseMemObject);
+    g_array_unref(solver->events);
     g_clear_pointer(&solver->queue, clReleaseCommandQueue);
     g_free(solver->matrix_source);
     g_free(solver);
@@ -354,6 +381,8 @@ NbSolver *nb_opencl_solver_new(const NbDeviceInfo *device, const NbSolverParams 
     base->class = &class;
     base->method = NB_METHOD_ASCENT;
     solver->device = device;
+    solver->events = g_array_new(FALSE, TRUE, sizeof(cl_event));
+    g_array_set_clear_func(solver->events, clear_event);
     solver->max_bytes = MIN(allowed, (guint64)((double)device->memory_bytes * USABLE_SHARE));
     solver->matrix_source = g_strconcat(prelude ? prelude : "", nb_cl_source_rbf_matrix, NULL);
     solver->context = nb_cl_context(device, error);
