@@ -100,6 +100,23 @@ static gboolean check_outputs(NbRunSettings *settings, GError **error)
            (!settings->stats || nb_save_check(settings->stats, error));
 }
 
+/* The name of a given option that means nothing for files of numbers, or NULL. */
+static const char *find_picture_option(const NbRunSettings *settings)
+{
+    static const char *const properties[] = {"zones", "smoothing", "inference-interval",
+                                             "tile-size"};
+
+    if (settings->overlay || settings->maps || settings->crops)
+        return settings->overlay ? "overlay" : settings->maps ? "maps" : "crops";
+    if (settings->max_frames < G_MAXINT64)
+        return "frames";
+    for (gsize i = 0; i < G_N_ELEMENTS(properties); i++) {
+        if (nb_properties_get(settings->properties, properties[i]))
+            return properties[i];
+    }
+    return nb_properties_any(settings->properties, "nbexport");
+}
+
 static gboolean run(const NbRunSettings *settings, GError **error)
 {
     const NbMedia *first = settings->inputs->pdata[0];
@@ -114,10 +131,12 @@ static gboolean run(const NbRunSettings *settings, GError **error)
     }
     if (!nb_media_is_numbers(first))
         return nb_run_pictures(settings, error);
-    if (settings->overlay || settings->maps || settings->crops ||
-        nb_properties_get(settings->properties, "zones"))
+    const char *option = find_picture_option(settings);
+
+    if (option)
         return nb_fail(error, NB_ERROR_USAGE,
-                       "%s has no pictures for --overlay, --maps, --crops or --zones", first->name);
+                       "--%s is for pictures; %s holds numbers, which give a label a line", option,
+                       first->name);
     return nb_run_numbers(settings, error);
 }
 

@@ -71,6 +71,14 @@ def test_the_tool_has_the_pinned_flags(nbclassify, fixtures):
     assert list_flags(nbclassify) == pinned(fixtures, "flags.txt")
 
 
+def test_properties_are_options_of_run(fixtures):
+    # An argument; what the tool sets; and what needs other elements in the pipeline.
+    others = {"model", "source", "result-id", "inference-region", "object-class"}
+    names = {line.split()[1] for line in pinned(fixtures, "properties.txt")
+             if line.startswith(("nbclassify ", "nbexport ", "nboverlay "))}
+    assert {f"run --{name}" for name in names - others} <= set(pinned(fixtures, "flags.txt"))
+
+
 def test_the_man_page_has_every_command(nbclassify, root):
     page = (root / "docs/nbclassify.1").read_text().split(".SH COMMANDS")[1].split(".SH")[0]
     assert re.findall(r"\.TP\n\.BI? (\w+)", page) == list_commands(nbclassify)

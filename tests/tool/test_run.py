@@ -163,6 +163,14 @@ def test_libsvm_data_gives_a_label_a_line(nbclassify, tmp_path):
     assert json.loads((tmp_path / "s.json").read_text())["devices"][0]["samples"] == 3
 
 
+@pytest.mark.parametrize("option", [
+    "--format csv", "--detail full", "--smoothing 1", "--frames 1", "--maps maps"])
+def test_options_for_pictures_are_not_ignored_on_numbers(run, tmp_path, option):
+    (tmp_path / "data.libsvm").write_text("1 1:0.5\n")
+    done = run("data.libsvm", *option.split(), status=2)
+    assert f"{option.split()[0]} is for pictures" in done.stderr
+
+
 def test_numbers_and_pictures_do_not_mix(run, photos, tmp_path):
     (tmp_path / "data.libsvm").write_text("1 1:0.5\n")
     assert "cannot be run together" in run(photos, "data.libsvm", status=2).stderr
