@@ -2,6 +2,7 @@
 #include "learn/transform.h"
 #include "model/libsvm.h"
 #include "tool/commands.h"
+#include "tool/guard.h"
 #include "tool/options.h"
 #include "tool/paths.h"
 #include "tool/print.h"
@@ -97,6 +98,18 @@ static gboolean export(const char *in, const char *out, const Options *options, 
     return TRUE;
 }
 
+static gboolean check_outputs(const char *in, const char *out, const Options *options,
+                              GError **error)
+{
+    g_autoptr(NbGuard) guard = nb_guard_new();
+
+    if (g_strcmp0(out, options->transformed) == 0)
+        return nb_fail(error, NB_ERROR_USAGE, "%s is named for two outputs", out);
+    nb_guard_add(guard, in);
+    nb_guard_add(guard, options->data);
+    return nb_guard_check(guard, out, error) && nb_guard_check(guard, options->transformed, error);
+}
+
 gboolean nb_command_convert(int argc, char **argv, GError **error)
 {
     g_auto(Options) options = {0};
@@ -118,6 +131,8 @@ gboolean nb_command_convert(int argc, char **argv, GError **error)
                        "--data and --transformed go together, and with LIBSVM's form as OUT");
     if (is_ours(paths[0]) && is_ours(paths[1]))
         return nb_fail(error, NB_ERROR_USAGE, "IN and OUT are both .nbm; one must be LIBSVM's");
+    if (!check_outputs(paths[0], paths[1], &options, error))
+        return FALSE;
     if (!is_ours(paths[1]))
         return export(paths[0], paths[1], &options, error);
     model = nb_libsvm_model_load(paths[0], error);

@@ -151,6 +151,16 @@ def test_a_whitened_model_goes_only_with_its_features(nbclassify, class_folders,
         [0, 1, 2], 54).tolist()
 
 
+@pytest.mark.parametrize("out, transformed", [("m.model", "./test"), ("test", "axes"),
+                                              ("m.model", "m.nbm"), ("both", "both")])
+def test_converting_replaces_none_of_its_own_files(nbclassify, files, out, transformed):
+    nbclassify("train", "train", *PLAIN, "-o", "m.nbm", cwd=files)
+    before = {path: path.read_bytes() for path in files.iterdir()}
+    nbclassify("convert", "m.nbm", out, "--data", "test", "--transformed", transformed, cwd=files,
+               status=2)
+    assert {path: path.read_bytes() for path in files.iterdir()} == before
+
+
 def test_numbers_written_for_names_are_names_again(nbclassify, model, class_folders, tmp_path):
     nbclassify("features", class_folders, "--device", "cpu", "-o", tmp_path / "data.libsvm")
     done = nbclassify("eval", model, tmp_path / "data.libsvm", "--json", "--device", "cpu")
