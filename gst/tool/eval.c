@@ -5,6 +5,7 @@
 #include "tool/commands.h"
 #include "tool/engine-options.h"
 #include "tool/json.h"
+#include "tool/novelty.h"
 #include "tool/options.h"
 #include "tool/print.h"
 #include "tool/report.h"
@@ -184,6 +185,7 @@ static gboolean evaluate(char **arguments, const EvalOptions *options, NbSourceO
     g_autoptr(NbEvaluation) evaluation =
         nb_evaluate(engine, model, examples->dataset, threshold, novelty);
 
+    nb_warn_of_idle_novelty(model, novelty);
     mention_foreign_classes(evaluation, model);
     (options->json ? print_json : print_text)(evaluation, model);
     return !options->report || nb_report_write(evaluation, examples, model, options->report, error);

@@ -161,6 +161,14 @@ def test_converting_replaces_none_of_its_own_files(nbclassify, files, out, trans
     assert {path: path.read_bytes() for path in files.iterdir()} == before
 
 
+@pytest.mark.parametrize("command", ["run", "eval"])
+def test_novelty_without_bounds_is_not_silent(nbclassify, files, command):
+    nbclassify("train", "train", *PLAIN, "-o", "m.nbm", cwd=files)
+    call = [command, "m.nbm", "test", "--device", "cpu"]
+    assert "reject nothing" in nbclassify(*call, "--novelty", 0.01, cwd=files).stderr
+    assert nbclassify(*call, cwd=files).stderr == ""
+
+
 def test_numbers_written_for_names_are_names_again(nbclassify, model, class_folders, tmp_path):
     nbclassify("features", class_folders, "--device", "cpu", "-o", tmp_path / "data.libsvm")
     done = nbclassify("eval", model, tmp_path / "data.libsvm", "--json", "--device", "cpu")

@@ -2,6 +2,7 @@
 #include "tool/run/feed.h"
 
 #include "model/names.h"
+#include "tool/novelty.h"
 #include "tool/options.h"
 #include "tool/run/records.h"
 #include "tool/run/stats.h"
@@ -81,8 +82,10 @@ gboolean nb_run_numbers(const NbRunSettings *settings, GError **error)
     if (read_fraction(settings, "threshold", &scorer.threshold, error) &&
         read_fraction(settings, "novelty", &scorer.novelty, error))
         scorer.model = model = nb_model_load(settings->model, error);
-    if (model)
+    if (model) {
+        nb_warn_of_idle_novelty(model, scorer.novelty);
         scorer.engine = engine = nb_engine_new(nb_properties_engine(settings->properties), error);
+    }
 
     gboolean done = engine != NULL;
     for (guint i = 0; done && i < settings->inputs->len; i++)
