@@ -3,9 +3,9 @@ engine_test_dep = declare_dependency(
   dependencies: [core_dep, threads_dep],
 )
 
-foreach name : ['features', 'regions', 'same-bits', 'scheduler', 'scoring', 'split']
+foreach name : ['features', 'pool', 'regions', 'same-bits', 'scheduler', 'scoring', 'split']
   test(name, executable(name, name + '.c', dependencies: engine_test_dep),
-    suite: name == 'scheduler' ? ['engine', 'threads'] : 'engine',
+    suite: name in ['pool', 'scheduler'] ? ['engine', 'threads'] : 'engine',
     timeout: 300,
   )
 endforeach

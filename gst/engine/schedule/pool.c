@@ -1,155 +1,235 @@
-/* The process's CPU threads: each caller works on its own items, and idle threads come to help. */
+/* The process's CPU threads: each caller works on its own items, and idle threads come to help.
+ *
+ * A frame is over in about the time that sixteen threads need to pass one lock around, so joining
+ * and leaving take none; the lock is only for sleeping. */
 #include "engine/schedule/pool.h"
 
 #include "engine/schedule/clock.h"
 
 /* A thread is only worth waking for this much work. */
 #define LEAST_SECONDS_PER_THREAD 25e-6
-/* A claim is at most this long, so that helpers move between streams. */
+/* A claim is at most this long, so that a thread that loses its core holds up little. */
 #define MOST_CHUNK_SECONDS 5e-3
-#define SPIN_SECONDS 60e-6
+#define LONG_PART 0.85 /* Of the items, as one claim for each thread. */
+#define SPIN_SECONDS 150e-6
+/* Waking is slow for the waker too, so each thread that joins passes it on. */
+#define WAKES_PER_THREAD 3
+#define N_CALLS 64 /* Further callers work alone. */
+#define CACHE_LINE 64
 
-/* Lives on its caller's stack. */
-typedef struct Call {
-    GList link;
+typedef struct Share {
     NbJob *job;
-    atomic_uint next;
-    guint end, n_threads, most_chunk;
-    guint vacancies;       /* Under the lock; while not 0, the call is listed. */
-    atomic_uint n_helpers; /* Changes under the lock. */
-    pthread_cond_t alone;
+    gsize end, n_threads, most_chunk;
+    gsize long_chunk, tail; /* Claims are long until only the tail is left. */
+} Share;
+
+/* Never freed, so that any helper may look in at any time. It counts itself inside before it asks
+ * for a vacancy; so a caller that has closed the vacancies and then finds nobody inside is alone.
+ */
+typedef struct Call {
+    _Alignas(CACHE_LINE) Share share;
+    _Alignas(CACHE_LINE) atomic_size_t next;
+    _Alignas(CACHE_LINE) atomic_int vacancies;
+    atomic_uint n_inside;
+    atomic_bool caller_sleeps;
 } Call;
 
 static struct {
+    Call calls[N_CALLS];
+    _Alignas(CACHE_LINE) atomic_uint n_posted;
+    _Atomic guint64 taken;                     /* A bit for each of `calls`. */
+    _Alignas(CACHE_LINE) atomic_int n_looking; /* Helpers that are awake and have no call. */
+    _Alignas(CACHE_LINE) atomic_int n_asleep;
+    atomic_uint n_callers, n_threads;
     pthread_mutex_t lock;
-    pthread_cond_t wake;
-    GQueue calls;
-    guint n_threads, n_asleep, n_spinning;
-    atomic_uint n_posted;
-    atomic_uint n_callers;
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+    pthread_cond_t wake, left;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
+          .wake = PTHREAD_COND_INITIALIZER,
+          .left = PTHREAD_COND_INITIALIZER};
 
-/* Claims shrink towards the end, so that all threads finish together. */
+/* Long claims read memory in order; short ones at the end let all threads finish together. */
+static gsize chunk_size(const Share *share, gsize left)
+{
+    const gsize fair = left > share->tail ? share->long_chunk
+                                          : MIN(left / (2 * share->n_threads), share->most_chunk);
+
+    return MAX(fair, share->job->least_chunk);
+}
+
 static void work(Call *call)
 {
-    guint first = atomic_load(&call->next);
+    const Share *share = &call->share;
 
-    while (first < call->end) {
-        const guint left = call->end - first;
-        const guint fair = MIN(left / (2 * call->n_threads), call->most_chunk);
-        const guint count = MIN(MAX(fair, call->job->least_chunk), left);
+    for (gsize first; (first = atomic_load(&call->next)) < share->end;) {
+        const gsize count = chunk_size(share, share->end - first);
 
-        if (atomic_compare_exchange_weak(&call->next, &first, first + count)) {
-            call->job->run_on_cpu(call->job, first, count);
-            first = atomic_load(&call->next);
-        }
+        first = atomic_fetch_add(&call->next, count);
+        if (first < share->end)
+            share->job->run_on_cpu(share->job, first, MIN(count, share->end - first));
     }
 }
 
-/* The caller wakes one thread, and each that joins two more: waking is slow for the waker too. */
-static void wake(guint n)
+/* How many sleeping threads could fill vacancies that those who are looking will not. */
+static int count_missed(void)
 {
-    for (guint i = 0; i < MIN(n, pool.n_asleep); i++)
+    const int n_asleep = atomic_load(&pool.n_asleep);
+    int n_missed;
+
+    if (n_asleep == 0)
+        return 0;
+    n_missed = -atomic_load(&pool.n_looking);
+    for (guint64 taken = atomic_load(&pool.taken); taken; taken &= taken - 1) {
+        const int vacancies = atomic_load(&pool.calls[__builtin_ctzll(taken)].vacancies);
+
+        n_missed += MAX(vacancies, 0);
+    }
+    return MIN(n_missed, n_asleep);
+}
+
+static void wake(int most)
+{
+    const int n_missed = count_missed(), n = MIN(n_missed, most);
+
+    if (n <= 0)
+        return;
+    /* A thread that has counted itself asleep is so once it lets go of the lock. */
+    nb_lock(&pool.lock);
+    pthread_mutex_unlock(&pool.lock);
+    for (int i = 0; i < n; i++)
         pthread_cond_signal(&pool.wake);
 }
 
-static void help(Call *call)
+static gboolean help(Call *call)
 {
-    g_queue_unlink(&pool.calls, &call->link);
-    if (--call->vacancies > 0)
-        g_queue_push_tail_link(&pool.calls, &call->link);
-    atomic_fetch_add(&call->n_helpers, 1);
-    if (call->vacancies > pool.n_spinning)
-        wake(MIN(call->vacancies - pool.n_spinning, 2));
-    pthread_mutex_unlock(&pool.lock);
+    gboolean joined;
 
-    work(call);
-
-    nb_lock(&pool.lock);
-    if (atomic_fetch_sub(&call->n_helpers, 1) == 1)
-        pthread_cond_signal(&call->alone);
+    if (atomic_load(&call->vacancies) <= 0)
+        return FALSE;
+    atomic_fetch_add(&call->n_inside, 1);
+    joined = atomic_fetch_sub(&call->vacancies, 1) > 0;
+    if (joined) {
+        atomic_fetch_sub(&pool.n_looking, 1);
+        wake(WAKES_PER_THREAD);
+        work(call);
+        atomic_fetch_add(&pool.n_looking, 1);
+    }
+    if (atomic_fetch_sub(&call->n_inside, 1) == 1 && atomic_load(&call->caller_sleeps)) {
+        nb_lock(&pool.lock);
+        pthread_cond_broadcast(&pool.left);
+        pthread_mutex_unlock(&pool.lock);
+    }
+    return joined;
 }
 
-static void wait_for_call(void)
+static void sleep_until_posted(guint seen)
 {
-    const guint seen = atomic_load(&pool.n_posted);
-
-    pool.n_spinning++;
-    pthread_mutex_unlock(&pool.lock);
-    nb_spin(&pool.n_posted, seen, SPIN_SECONDS);
     nb_lock(&pool.lock);
-    pool.n_spinning--;
-    if (atomic_load(&pool.n_posted) != seen)
-        return;
-    pool.n_asleep++;
-    pthread_cond_wait(&pool.wake, &pool.lock);
-    pool.n_asleep--;
+    atomic_fetch_add(&pool.n_asleep, 1);
+    atomic_fetch_sub(&pool.n_looking, 1);
+    if (atomic_load(&pool.n_posted) == seen)
+        pthread_cond_wait(&pool.wake, &pool.lock);
+    atomic_fetch_add(&pool.n_looking, 1);
+    atomic_fetch_sub(&pool.n_asleep, 1);
+    pthread_mutex_unlock(&pool.lock);
 }
 
 static void *serve(void *unused)
 {
-    nb_lock(&pool.lock);
+    double bedtime = nb_now() + SPIN_SECONDS;
+
+    atomic_fetch_add(&pool.n_looking, 1);
     for (;;) {
-        if (pool.calls.head)
-            help(pool.calls.head->data);
-        else
-            wait_for_call();
+        const guint seen = atomic_load(&pool.n_posted);
+
+        for (guint64 taken = atomic_load(&pool.taken); taken; taken &= taken - 1) {
+            if (help(&pool.calls[__builtin_ctzll(taken)]))
+                bedtime = nb_now() + SPIN_SECONDS;
+        }
+        if (nb_now() > bedtime || !nb_spin(&pool.n_posted, seen, bedtime - nb_now())) {
+            sleep_until_posted(seen);
+            bedtime = nb_now() + SPIN_SECONDS;
+        }
     }
     return NULL;
 }
 
-static void post(Call *call)
+static void start_threads(guint n)
 {
+    if (atomic_load(&pool.n_threads) >= n)
+        return;
     nb_lock(&pool.lock);
-    while (pool.n_threads < call->vacancies && nb_thread_start("nb-cpu", serve, NULL))
-        pool.n_threads++;
-    g_queue_push_tail_link(&pool.calls, &call->link);
-    atomic_fetch_add(&pool.n_posted, 1);
-    wake(pool.n_spinning == 0);
+    while (atomic_load(&pool.n_threads) < n && nb_thread_start("nb-cpu", serve, NULL))
+        atomic_fetch_add(&pool.n_threads, 1);
     pthread_mutex_unlock(&pool.lock);
 }
 
-static void wait_for_helpers(Call *call)
+/* NULL if all are taken. */
+static Call *take_call(void)
 {
-    guint n_helpers;
+    guint64 taken = atomic_load(&pool.taken);
 
-    while ((n_helpers = atomic_load(&call->n_helpers)) > 0 &&
-           nb_spin(&call->n_helpers, n_helpers, SPIN_SECONDS))
+    while (~taken && !atomic_compare_exchange_weak(&pool.taken, &taken, taken | (taken + 1)))
         continue;
-    nb_lock(&pool.lock);
-    if (call->vacancies > 0)
-        g_queue_unlink(&pool.calls, &call->link);
-    while (atomic_load(&call->n_helpers) > 0)
-        pthread_cond_wait(&call->alone, &pool.lock);
-    pthread_mutex_unlock(&pool.lock);
+    return ~taken ? &pool.calls[__builtin_ctzll(~taken)] : NULL;
+}
+
+static void close_call(Call *call)
+{
+    guint n_inside;
+
+    atomic_store(&call->vacancies, 0);
+    while ((n_inside = atomic_load(&call->n_inside)) > 0 &&
+           nb_spin(&call->n_inside, n_inside, SPIN_SECONDS))
+        continue;
+    if (n_inside > 0) {
+        nb_lock(&pool.lock);
+        atomic_store(&call->caller_sleeps, TRUE);
+        while (atomic_load(&call->n_inside) > 0)
+            pthread_cond_wait(&pool.left, &pool.lock);
+        atomic_store(&call->caller_sleeps, FALSE);
+        pthread_mutex_unlock(&pool.lock);
+    }
+    atomic_fetch_and(&pool.taken, ~((guint64)1 << (call - pool.calls)));
+}
+
+static void run_together(Call *call, NbJob *job, NbRange range, guint n_threads)
+{
+    const double seconds = nb_range_work(job->work, range);
+    const gsize most_chunk = (gsize)(range.count * MIN(MOST_CHUNK_SECONDS / seconds, 1));
+    const gsize long_chunk = MIN((gsize)(LONG_PART * range.count / n_threads), most_chunk);
+
+    call->share = (Share){
+        .job = job,
+        .end = (gsize)range.first + range.count,
+        .n_threads = n_threads,
+        .most_chunk = most_chunk,
+        .long_chunk = long_chunk,
+        .tail = range.count - long_chunk * n_threads,
+    };
+    start_threads(n_threads - 1);
+    atomic_store(&call->next, range.first);
+    atomic_store(&call->vacancies, (int)n_threads - 1);
+    atomic_fetch_add(&pool.n_posted, 1);
+    /* Otherwise a helper does the waking, and saves the caller the system call. */
+    if (atomic_load(&pool.n_looking) == 0)
+        wake(1);
+    work(call);
+    close_call(call);
 }
 
 void nb_pool_run(NbJob *job, NbRange range, guint n_threads)
 {
-    const double seconds = nb_range_work(job->work, range);
     /* Other streams' own threads are already at work on some of the cores. */
     const guint n_others = atomic_fetch_add(&pool.n_callers, 1);
     const guint n_free = n_threads > n_others ? n_threads - n_others : 1;
-    const double n_useful =
-        MIN(seconds / LEAST_SECONDS_PER_THREAD, (double)range.count / job->least_chunk);
-    Call call = {
-        .link = {&call, NULL, NULL},
-        .job = job,
-        .next = range.first,
-        .end = range.first + range.count,
-        .n_threads = (guint)CLAMP(n_useful, 1, n_free),
-        .most_chunk = (guint)(range.count * MIN(MOST_CHUNK_SECONDS / seconds, 1)),
-        .alone = PTHREAD_COND_INITIALIZER,
-    };
+    const double n_useful = MIN(nb_range_work(job->work, range) / LEAST_SECONDS_PER_THREAD,
+                                (double)range.count / job->least_chunk);
+    const guint n_used = (guint)CLAMP(n_useful, 1, n_free);
+    Call *call = n_used > 1 ? take_call() : NULL;
 
-    if (call.n_threads == 1) {
+    if (call)
+        run_together(call, job, range, n_used);
+    else
         job->run_on_cpu(job, range.first, range.count);
-    } else {
-        call.vacancies = call.n_threads - 1;
-        post(&call);
-        work(&call);
-        wait_for_helpers(&call);
-    }
-    pthread_cond_destroy(&call.alone);
     atomic_fetch_sub(&pool.n_callers, 1);
 }

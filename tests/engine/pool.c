@@ -1,0 +1,103 @@
+/* The CPU's pool of threads, with items that only note who did them. */
+#include "engine/schedule/pool.h"
+
+#define N_ITEMS 61
+#define FIRST_ITEM 3
+#define N_CALLERS 80 /* More than the pool has places for. */
+
+typedef struct Job {
+    NbJob base;
+    double work[N_ITEMS + 1];
+    int n_done[N_ITEMS]; /* Not atomic, so that ThreadSanitizer sees a missing hand-over. */
+    pthread_t caller, doers[N_ITEMS];
+    atomic_bool helped;
+} Job;
+
+static void note(NbJob *base, guint first, guint count)
+{
+    Job *job = (Job *)base;
+
+    for (guint item = first; item < first + count; item++) {
+        job->n_done[item]++;
+        job->doers[item] = pthread_self();
+    }
+    g_thread_yield();
+}
+
+/* The caller waits for a helper, which then takes so long that the caller falls asleep. */
+static void note_with_slow_helper(NbJob *base, guint first, guint count)
+{
+    Job *job = (Job *)base;
+
+    if (!pthread_equal(pthread_self(), job->caller) && !atomic_exchange(&job->helped, TRUE))
+        g_usleep(2000);
+    while (!job->helped)
+        g_thread_yield();
+    note(base, first, count);
+}
+
+/* Gives how many threads took part. */
+static guint run_job(void (*run)(NbJob *, guint, guint), guint n_threads)
+{
+    Job job = {.base = {.run_on_cpu = run, .least_chunk = 1}, .caller = pthread_self()};
+    guint n_doers = 0;
+
+    job.base.work = job.work;
+    for (int item = 0; item <= N_ITEMS; item++)
+        job.work[item] = item * 1e-4;
+    nb_pool_run(&job.base, (NbRange){FIRST_ITEM, N_ITEMS - FIRST_ITEM}, n_threads);
+    for (int item = 0; item < N_ITEMS; item++) {
+        int earlier = FIRST_ITEM;
+
+        g_assert_cmpint(job.n_done[item], ==, item >= FIRST_ITEM);
+        while (earlier < item && !pthread_equal(job.doers[earlier], job.doers[item]))
+            earlier++;
+        n_doers += earlier == item;
+    }
+    return n_doers;
+}
+
+static void test_no_more_threads_than_asked_for(void)
+{
+    for (guint i = 0; i < 400; i++)
+        g_assert_cmpuint(run_job(note, 8 - i % 8), <=, 8 - i % 8);
+}
+
+static void test_sleepers_wake_and_are_waited_for(void)
+{
+    for (int i = 0; i < 20; i++) {
+        g_usleep(2000);
+        g_assert_cmpuint(run_job(note_with_slow_helper, 2), ==, 2);
+    }
+}
+
+static void *call_often(void *barrier)
+{
+    pthread_barrier_wait(barrier);
+    for (int i = 0; i < 5; i++)
+        run_job(note, N_CALLERS + 4);
+    return NULL;
+}
+
+static void test_many_callers_do_each_item_once(void)
+{
+    pthread_t callers[N_CALLERS];
+    pthread_barrier_t barrier;
+
+    pthread_barrier_init(&barrier, NULL, N_CALLERS);
+    for (int i = 0; i < N_CALLERS; i++)
+        g_assert_cmpint(pthread_create(&callers[i], NULL, call_often, &barrier), ==, 0);
+    for (int i = 0; i < N_CALLERS; i++)
+        pthread_join(callers[i], NULL);
+    pthread_barrier_destroy(&barrier);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/pool/sleepers-wake-and-are-waited-for",
+                    test_sleepers_wake_and_are_waited_for);
+    g_test_add_func("/pool/no-more-threads-than-asked-for", test_no_more_threads_than_asked_for);
+    g_test_add_func("/pool/many-callers-do-each-item-once", test_many_callers_do_each_item_once);
+    return g_test_run();
+}
