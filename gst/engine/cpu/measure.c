@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define CACHE_LINE 64
+#define MOST_FETCHED_PIXELS (1 << 18) /* More would not stay in the cache. */
 #define RUN_PIXELS (NB_RUN_CELLS * NB_CELL)
 #define LEAST_RUN_PIXELS (NB_RUN_LEAST_CELLS * NB_CELL)
 
@@ -23,22 +25,45 @@ typedef struct Measurer {
     _Alignas(64) int32_t run_sums[NB_DETAIL_SUMS][NB_RUN_CELLS];
 } Measurer;
 
-/* Aims the prefetches at the strip below, if that is one stretch of memory. */
-static void look_ahead(Measurer *m)
+/* By loads, of which none is dropped as so many prefetches at once would be. */
+static void fetch_strip(const NbPlanes *planes, const NbStrip *strip)
 {
-    const NbRect rect = m->strip->rect;
-    const int below = m->strip->bottom;
-    const gboolean worthwhile =
-        m->direct && below < m->picture->height && rect.width > m->planes.strides[0] * 3 / 4;
+    for (int plane = 0; plane < (planes->chroma_step == 1 ? 3 : 2); plane++) {
+        const int shift = plane > 0;
+        const int n_bytes = (strip->rect.width >> shift) * (shift ? planes->chroma_step : 1);
 
-    for (int plane = 0; plane < 3; plane++) {
-        m->run.ahead[plane] =
-            worthwhile ? (uintptr_t)nb_pixel(&m->planes, plane, 0, plane ? below / 2 : below) : 0;
+        for (int y = strip->top >> shift; y < strip->bottom >> shift; y++) {
+            const volatile guint8 *row = nb_pixel(planes, plane, strip->rect.x >> shift, y);
+
+            for (int i = 0; i < n_bytes - 1; i += CACHE_LINE)
+                (void)row[i];
+        }
     }
 }
 
+/* The kernels walk down columns, but memory is several times faster read in order. So a strip that
+ * is one stretch of it is prefetched while the one above is measured, and any other is fetched at
+ * once. The strip below a thread's last is another's, and would only be fetched twice. */
+static void look_ahead(Measurer *m, NbTurn turn)
+{
+    const NbStrip *strip = m->strip;
+    const gboolean walks = m->direct && m->n_cell_sums > 0;
+    const gboolean one_stretch = walks && strip->rect.width > m->planes.strides[0] * 3 / 4;
+    const gboolean is_fetched = one_stretch && !turn.first && strip->top > 0;
+    const gboolean fetches_next = one_stretch && !turn.last && strip->bottom < m->picture->height;
+
+    for (int plane = 0; plane < 3; plane++) {
+        m->run.ahead[plane] =
+            fetches_next ? (uintptr_t)nb_pixel(&m->planes, plane, 0, strip->bottom >> (plane > 0))
+                         : 0;
+    }
+    if (walks && !is_fetched &&
+        strip->rect.width * (strip->bottom - strip->top) <= MOST_FETCHED_PIXELS)
+        fetch_strip(&m->planes, strip);
+}
+
 static void measurer_init(Measurer *m, const NbMeasuring *measuring, const NbPicture *picture,
-                          const NbRow *row)
+                          const NbRow *row, NbTurn turn)
 {
     m->kernels = nb_kernels();
     m->measuring = measuring;
@@ -48,7 +73,7 @@ static void measurer_init(Measurer *m, const NbMeasuring *measuring, const NbPic
     m->n_cell_sums = measuring->n_sums[NB_PASS_CELLS];
     m->direct = nb_picture_planes(picture, &m->planes);
     m->readable = picture->width;
-    look_ahead(m);
+    look_ahead(m, turn);
 }
 
 /* NV12 in this thread's scratch that stands for `rect`, with room for a run to read past it. */
@@ -218,11 +243,11 @@ static gboolean is_regular(const Measurer *m, NbRect sample)
 }
 
 void nb_measure_row(const NbMeasuring *measuring, const NbPicture *picture, const NbRow *row,
-                    float *sums, gsize stride)
+                    NbTurn turn, float *sums, gsize stride)
 {
     Measurer m;
 
-    measurer_init(&m, measuring, picture, row);
+    measurer_init(&m, measuring, picture, row, turn);
     for (int slot = 0, n; slot < nb_strip_slots(m.strip); slot += n) {
         const NbRect sample = nb_strip_slot(m.strip, slot);
         NbPass first_pass = NB_PASS_CELLS;
@@ -240,12 +265,12 @@ void nb_measure_row(const NbMeasuring *measuring, const NbPicture *picture, cons
 }
 
 void nb_measure_band(const NbMeasuring *measuring, const NbPicture *picture, const NbRow *row,
-                     gint64 *sums)
+                     NbTurn turn, gint64 *sums)
 {
     Measurer m;
     NbBand band;
 
-    measurer_init(&m, measuring, picture, row);
+    measurer_init(&m, measuring, picture, row, turn);
     band = slot_band(&m, 0);
     view(&m, band.sample.x, band.sample.width);
     for (int block = 0; block < band.block_columns * band.block_rows; block++)

@@ -3,10 +3,15 @@
 
 #include "engine/plan.h"
 
+/* Where a strip lies among those that one thread measures in a row. */
+typedef struct NbTurn {
+    gboolean first, last;
+} NbTurn;
+
 /* Fills sums[sum][slot]; rows have room for NB_MAX_LANES past the strip's last slot. */
 void nb_measure_row(const NbMeasuring *measuring, const NbPicture *picture, const NbRow *row,
-                    float *sums, gsize stride);
+                    NbTurn turn, float *sums, gsize stride);
 
 /* Fills sums[sum] for a row that is one band of one sample. */
 void nb_measure_band(const NbMeasuring *measuring, const NbPicture *picture, const NbRow *row,
-                     gint64 *sums);
+                     NbTurn turn, gint64 *sums);

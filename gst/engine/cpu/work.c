@@ -139,11 +139,13 @@ static void work_on_samples(const NbTask *task, guint first, guint count)
         /* With `context`, three tables take turns, and the row before has left two of them. */
         for (int i = 0; i < 3; i++) {
             const NbRow *measured = row + (ptrdiff_t)(i - 1) * margin;
+            const NbTurn turn = {item == first && (i == 0 || !margin),
+                                 item == first + count - 1 && i == 2};
 
             sums[i] = tables + (item + i) % n_tables * table_size;
             if (i == 2 || (margin && last != row - 1))
-                nb_measure_row(&task->measuring, nb_plan_picture(plan, row), measured, sums[i],
-                               stride);
+                nb_measure_row(&task->measuring, nb_plan_picture(plan, row), measured, turn,
+                               sums[i], stride);
         }
         push_row(&queue, row, sums, stride);
         last = row;
@@ -157,6 +159,7 @@ static void work_on_bands(const NbTask *task, guint first, guint count)
         const NbRow *row = nb_plan_item(&task->plan, item);
 
         nb_measure_band(&task->measuring, nb_plan_picture(&task->plan, row), row,
+                        (NbTurn){item == first, item == first + count - 1},
                         nb_task_band_sums(task, item));
     }
 }
