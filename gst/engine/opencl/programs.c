@@ -16,7 +16,7 @@ static const char *const kernel_names[NB_CL_N_KERNELS] = {
 };
 
 static const NbClShape gpu_shape = {
-    .lanes = 1, .span = 2, .rows = 8, .width = 32, .workers = 8, .cells_per_item = 1};
+    .lanes = 1, .span = 1, .rows = 8, .width = 32, .workers = 16, .cells_per_item = 1};
 static const NbClShape cpu_shape = {
     .lanes = 8, .span = 4, .rows = 2, .width = 1, .workers = 1, .cells_per_item = 64};
 
