@@ -78,6 +78,7 @@ tool_sources += files('teach.c', 'teach/reel.c', 'teach/window.c')
 # The machine: devices, bench
 tool_sources += files(
   'bench.c',
+  'bench/bandwidth.c',
   'bench/frame.c',
   'bench/frames.c',
   'bench/models.c',

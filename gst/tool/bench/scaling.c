@@ -13,13 +13,10 @@ static const NbWorkload workloads[] = {
 };
 
 static const NbFigure figures[] = {
-    {"one_thread_us", "One thread, µs", "%.1f"},
-    {"ns_per_pixel", "ns a pixel", "%.3f"},
-    {"two_threads_speedup", "Two threads", "%.2f"},
-    {"threads", "All are", "%.0f"},
-    {"all_threads_speedup", "All threads", "%.2f"},
-    {"all_threads_gb_per_second", "GB/s", "%.1f"},
-    {NULL, NULL, NULL},
+    {"one_thread_us", "One thread, µs", "%.1f"},      {"ns_per_pixel", "ns a pixel", "%.3f"},
+    {"two_threads_speedup", "Two threads", "%.2f"},   {"threads", "All are", "%.0f"},
+    {"all_threads_speedup", "All threads", "%.2f"},   {"all_threads_gb_per_second", "GB/s", "%.1f"},
+    {"memory_gb_per_second", "Only reading", "%.1f"}, {NULL, NULL, NULL},
 };
 
 /* Gives each stream's median time. */
@@ -62,9 +59,11 @@ static gboolean run_workload(NbResults *results, const NbWorkload *workload, GEr
             return FALSE;
     }
     take_turns(bench, streams, frames, times);
-    nb_results_add(results, workload->name,
-                   (const double[]){times[0] * 1e6, times[0] * 1e9 / n_pixels, times[0] / times[1],
-                                    threads[2], times[0] / times[2], n_pixels * 1.5e-9 / times[2]});
+    nb_results_add(
+        results, workload->name,
+        (const double[]){times[0] * 1e6, times[0] * 1e9 / n_pixels, times[0] / times[1], threads[2],
+                         times[0] / times[2], n_pixels * 1.5e-9 / times[2],
+                         nb_memory_bandwidth(frames, threads[2], bench->seconds) * 1e-9});
     return nb_streams_check(streams, error);
 }
 

@@ -35,6 +35,9 @@ GstVideoInfo nb_workload_info(const NbWorkload *workload);
 GPtrArray *nb_workload_frames(const NbWorkload *workload, const NbBench *bench, gboolean ring,
                               GstAllocator *allocator);
 
+/* In bytes a second, for a ring from nb_workload_frames(). */
+double nb_memory_bandwidth(const GPtrArray *frames, guint n_threads, double seconds);
+
 /* Writes the model and any zones into the bench's folder, and gives them as nbclassify's
  * properties. */
 GstStructure *nb_workload_properties(const NbWorkload *workload, const NbBench *bench,
