@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define CACHE_LINE 64
-#define MOST_FETCHED_PIXELS (1 << 18) /* More would not stay in the cache. */
+#define MOST_FETCHED_PIXELS (1 << 17) /* More might not stay in the cache. */
 #define RUN_PIXELS (NB_RUN_CELLS * NB_CELL)
 #define LEAST_RUN_PIXELS (NB_RUN_LEAST_CELLS * NB_CELL)
 
@@ -20,46 +20,50 @@ typedef struct Measurer {
     int n_cell_sums;
     gboolean direct;
     NbPlanes planes;
-    int readable; /* The column up to which `planes` can be read. */
+    int readable;   /* The column up to which `planes` can be read. */
+    int fetched_to; /* The column up to which the strip is in the cache. */
     NbCellRun run;
     _Alignas(64) int32_t run_sums[NB_DETAIL_SUMS][NB_RUN_CELLS];
 } Measurer;
 
-/* By loads, of which none is dropped as so many prefetches at once would be. */
-static void fetch_strip(const NbPlanes *planes, const NbStrip *strip)
+/* The kernels walk down columns, but memory is several times faster read in order. So a strip that
+ * is one stretch of it is prefetched while the one above is measured, and any other is fetched
+ * just before it is needed. The strip below a thread's last is another's, and is left alone. */
+static void look_ahead(Measurer *m, NbTurn turn)
 {
-    for (int plane = 0; plane < (planes->chroma_step == 1 ? 3 : 2); plane++) {
-        const int shift = plane > 0;
-        const int n_bytes = (strip->rect.width >> shift) * (shift ? planes->chroma_step : 1);
+    const NbStrip *strip = m->strip;
+    const gboolean one_stretch =
+        m->direct && m->n_cell_sums > 0 && strip->rect.width > m->planes.strides[0] * 3 / 4;
+    const gboolean prefetches = one_stretch && !turn.last && strip->bottom < m->picture->height;
+
+    m->fetched_to = m->direct && (!one_stretch || turn.first || strip->top == 0) ? 0 : G_MAXINT;
+    for (int plane = 0; plane < 3; plane++) {
+        m->run.ahead[plane] =
+            prefetches ? (uintptr_t)nb_pixel(&m->planes, plane, 0, strip->bottom >> (plane > 0))
+                       : 0;
+    }
+}
+
+/* Brings in the strip from column `x` on, as far as the cache holds it. It loads, because so many
+ * prefetches at once would be dropped. */
+static void fetch(Measurer *m, int x)
+{
+    const NbStrip *strip = m->strip;
+    const int width = MIN(MOST_FETCHED_PIXELS / MAX(strip->bottom - strip->top, 1),
+                          strip->rect.x + strip->rect.width - x);
+
+    for (int plane = 0; plane < (m->planes.chroma_step == 1 ? 3 : 2); plane++) {
+        const int shift = plane > 0,
+                  n_bytes = (width >> shift) * (shift ? m->planes.chroma_step : 1);
 
         for (int y = strip->top >> shift; y < strip->bottom >> shift; y++) {
-            const volatile guint8 *row = nb_pixel(planes, plane, strip->rect.x >> shift, y);
+            const volatile guint8 *row = nb_pixel(&m->planes, plane, x >> shift, y);
 
             for (int i = 0; i < n_bytes - 1; i += CACHE_LINE)
                 (void)row[i];
         }
     }
-}
-
-/* The kernels walk down columns, but memory is several times faster read in order. So a strip that
- * is one stretch of it is prefetched while the one above is measured, and any other is fetched at
- * once. The strip below a thread's last is another's, and would only be fetched twice. */
-static void look_ahead(Measurer *m, NbTurn turn)
-{
-    const NbStrip *strip = m->strip;
-    const gboolean walks = m->direct && m->n_cell_sums > 0;
-    const gboolean one_stretch = walks && strip->rect.width > m->planes.strides[0] * 3 / 4;
-    const gboolean is_fetched = one_stretch && !turn.first && strip->top > 0;
-    const gboolean fetches_next = one_stretch && !turn.last && strip->bottom < m->picture->height;
-
-    for (int plane = 0; plane < 3; plane++) {
-        m->run.ahead[plane] =
-            fetches_next ? (uintptr_t)nb_pixel(&m->planes, plane, 0, strip->bottom >> (plane > 0))
-                         : 0;
-    }
-    if (walks && !is_fetched &&
-        strip->rect.width * (strip->bottom - strip->top) <= MOST_FETCHED_PIXELS)
-        fetch_strip(&m->planes, strip);
+    m->fetched_to = x + width;
 }
 
 static void measurer_init(Measurer *m, const NbMeasuring *measuring, const NbPicture *picture,
@@ -102,8 +106,11 @@ static void view(Measurer *m, int x, int width)
     const NbRect rect = {x & ~1, m->reach.y & ~1, width + x % 2, m->reach.height + m->reach.y % 2};
     guint8 *luma, *chroma;
 
-    if (m->direct)
+    if (m->direct) {
+        if (x + width > m->fetched_to)
+            fetch(m, MAX(x, m->fetched_to));
         return;
+    }
     luma = borrow_planes(NB_SCRATCH_PIXELS, rect, &m->planes, &chroma);
     nb_unpack_rect(m->kernels, m->picture, rect, luma, chroma, m->planes.strides[0]);
     m->readable = x + width + LEAST_RUN_PIXELS - 1;
