@@ -10,8 +10,13 @@
 #define LEAST_SECONDS_PER_THREAD 25e-6
 /* A claim is at most this long, so that a thread that loses its core holds up little. */
 #define MOST_CHUNK_SECONDS 5e-3
-#define LONG_PART 0.85 /* Of the items, as one claim for each thread. */
+/* Of the items, as one claim for each thread; less if some will come late from their sleep. */
+#define LONG_PART 0.85
+#define LONG_PART_IF_ASLEEP 0.5
+/* A helper stays awake for the next frame: for a part of the time that it worked, within limits. */
+#define SPIN_PART 0.25
 #define SPIN_SECONDS 150e-6
+#define MOST_SPIN_SECONDS 1e-3
 /* Waking is slow for the waker too, so each thread that joins passes it on. */
 #define WAKES_PER_THREAD 3
 #define N_CALLS 64 /* Further callers work alone. */
@@ -86,9 +91,9 @@ static int count_missed(void)
     return MIN(n_missed, n_asleep);
 }
 
-static void wake(int most)
+static void wake(void)
 {
-    const int n_missed = count_missed(), n = MIN(n_missed, most);
+    const int n_missed = count_missed(), n = MIN(n_missed, WAKES_PER_THREAD);
 
     if (n <= 0)
         return;
@@ -109,7 +114,7 @@ static gboolean help(Call *call)
     joined = atomic_fetch_sub(&call->vacancies, 1) > 0;
     if (joined) {
         atomic_fetch_sub(&pool.n_looking, 1);
-        wake(WAKES_PER_THREAD);
+        wake();
         work(call);
         atomic_fetch_add(&pool.n_looking, 1);
     }
@@ -142,8 +147,13 @@ static void *serve(void *unused)
         const guint seen = atomic_load(&pool.n_posted);
 
         for (guint64 taken = atomic_load(&pool.taken); taken; taken &= taken - 1) {
-            if (help(&pool.calls[__builtin_ctzll(taken)]))
-                bedtime = nb_now() + SPIN_SECONDS;
+            const double came = nb_now();
+
+            if (help(&pool.calls[__builtin_ctzll(taken)])) {
+                const double left = nb_now();
+
+                bedtime = left + CLAMP(SPIN_PART * (left - came), SPIN_SECONDS, MOST_SPIN_SECONDS);
+            }
         }
         if (nb_now() > bedtime || !nb_spin(&pool.n_posted, seen, bedtime - nb_now())) {
             sleep_until_posted(seen);
@@ -196,7 +206,9 @@ static void run_together(Call *call, NbJob *job, NbRange range, guint n_threads)
 {
     const double seconds = nb_range_work(job->work, range);
     const gsize most_chunk = (gsize)(range.count * MIN(MOST_CHUNK_SECONDS / seconds, 1));
-    const gsize long_chunk = MIN((gsize)(LONG_PART * range.count / n_threads), most_chunk);
+    const double long_part =
+        atomic_load(&pool.n_looking) >= (int)n_threads - 1 ? LONG_PART : LONG_PART_IF_ASLEEP;
+    const gsize long_chunk = MIN((gsize)(long_part * range.count / n_threads), most_chunk);
 
     call->share = (Share){
         .job = job,
@@ -212,7 +224,7 @@ static void run_together(Call *call, NbJob *job, NbRange range, guint n_threads)
     atomic_fetch_add(&pool.n_posted, 1);
     /* Otherwise a helper does the waking, and saves the caller the system call. */
     if (atomic_load(&pool.n_looking) == 0)
-        wake(1);
+        wake();
     work(call);
     close_call(call);
 }
