@@ -5,8 +5,8 @@
 #include "engine/opencl/heap.h"
 #include "engine/opencl/programs.h"
 
-/* While one batch is worked on, the next is sent. */
-#define NB_CL_N_STATIONS 2
+/* While one batch is worked on, the next are sent. */
+#define NB_CL_N_STATIONS 4
 
 /* All that one batch in flight needs. */
 typedef struct NbClStation {

@@ -7,7 +7,6 @@
 /* A discrete GPU gets a range in several batches, so that sending one overlaps with the work on the
  * one before; but only of at least this many pixels, or the launches cost more than that saves. */
 #define LEAST_OVERLAPPED_PIXELS (1 << 20)
-#define MOST_OVERLAPPED_BATCHES 4
 
 /* The rows of the sheet that the caller wants back. */
 typedef struct Wanted {
@@ -158,7 +157,7 @@ static double batch_work(const NbTicket *ticket, NbRange range)
         n_pixels += (gsize)strip->rect.width * (strip->bottom - strip->top);
     }
     return nb_range_work(task->job.work, range) /
-           (double)CLAMP(n_pixels / LEAST_OVERLAPPED_PIXELS, 1, MOST_OVERLAPPED_BATCHES);
+           (double)CLAMP(n_pixels / LEAST_OVERLAPPED_PIXELS, 1, NB_CL_N_STATIONS);
 }
 
 static gboolean run_batches(NbTicket *ticket, NbRange range, GError **error)

@@ -23,8 +23,9 @@ void nb_scheduler_init(NbScheduler *scheduler, const NbEngineParams *params, gbo
 {
     *scheduler = (NbScheduler){.params = *params, .uses_cpu = uses_cpu, .n_seats = 1};
     scheduler->params.devices = NULL;
+    scheduler->n_cores = nb_cpu_count();
     if (params->n_threads == 0)
-        scheduler->params.n_threads = nb_cpu_count();
+        scheduler->params.n_threads = scheduler->n_cores;
 }
 
 void nb_scheduler_add_device(NbScheduler *scheduler, NbDevice *device)
@@ -90,16 +91,29 @@ static void send_devices(NbScheduler *scheduler, NbJob *job)
     }
 }
 
+/* A discrete GPU's thread keeps a core busy, copying for the driver and waiting awake in it. A CPU
+ * thread on the same core would hold up both. */
+static guint count_threads(const NbScheduler *scheduler, const NbJob *job)
+{
+    guint n_free = scheduler->n_cores;
+
+    for (guint i = 1; i < scheduler->n_seats && n_free > 1; i++)
+        n_free -= job->tickets[i].open && scheduler->seats[i].device->info->discrete;
+    return n_free < scheduler->n_cores ? MIN(scheduler->params.n_threads, n_free)
+                                       : scheduler->params.n_threads;
+}
+
 /* Lets go of the job's lock meanwhile. */
 static void run_on_cpu(NbScheduler *scheduler, NbJob *job, NbRange range)
 {
+    const guint n_threads = count_threads(scheduler, job);
     double started;
 
     if (range.count == 0)
         return;
     pthread_mutex_unlock(&job->lock);
     started = nb_now();
-    nb_pool_run(job, range, scheduler->params.n_threads);
+    nb_pool_run(job, range, n_threads);
     memset(job->owners + range.first, 0, range.count);
     scheduler->seats[0].seconds += nb_now() - started;
     nb_lock(&job->lock);

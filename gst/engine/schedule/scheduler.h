@@ -16,7 +16,7 @@ typedef struct NbSeat {
 typedef struct NbScheduler {
     NbEngineParams params; /* With `n_threads` resolved. */
     gboolean uses_cpu;
-    guint n_seats;
+    guint n_cores, n_seats;
     NbSeat seats[NB_MAX_DEVICES];
     NbJobNature nature;
     NbLearner learner;
