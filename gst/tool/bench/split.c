@@ -20,6 +20,7 @@ static const NbWorkload workloads[] = {
     {"1080p texture", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
     {"4K texture", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
     {"4K detail", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_STAND_IN_BAYES, 0},
+    {"8K texture", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
     {"8K detail tile 64", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 64, NB_STAND_IN_BAYES,
      0},
     {"4K rbf 256", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_STAND_IN_BUDGET, 0},
@@ -144,6 +145,8 @@ static gboolean run_workload(NbResults *results, const NbWorkload *workload, NbS
     ours = nb_workload_frames(workload, results->bench, FALSE, allocator);
     contest.frame = ours->pdata[0];
 
+    /* So that the process's threads have started, and found their cores. */
+    mean_time(&contest, NB_SWEEP_CPU);
     for (int i = 0; i < LEARNING_FRAMES; i++)
         first_times[i] = nb_stream_push(streams->pdata[NB_SWEEP_LEARNED], contest.frame);
     time_all(&contest, sweep->times);
