@@ -57,8 +57,13 @@ subdir('kernels')
 subdir('gst')
 subdir('models')
 if not get_option('tool').disabled()
-  install_man('docs/nbclassify.1')
+  install_man('docs/nbclassify.1', mpi_dep.found() ? 'docs/nbclassify-mpi.1' : [])
 endif
-if not get_option('tests').disabled()
+if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   subdir('tests')
 endif
+
+# For `meson devenv`, which finds the tool and the libraries by itself.
+devenv = environment()
+devenv.prepend('GST_PLUGIN_PATH', plugin_build_dir)
+meson.add_devenv(devenv)

@@ -31,6 +31,13 @@ import('pkgconfig').generate(meta_lib,
   requires: 'gstreamer-1.0',
 )
 
+subdir('include/gst/nbclassify')
+meson.override_dependency('gstreamer-nbclassify-1.0', declare_dependency(
+  link_with: meta_lib,
+  include_directories: 'include',
+  dependencies: gst_dep,
+))
+
 introspection = get_option('introspection').disable_auto_if(meson.is_cross_build())
 scanner = find_program('g-ir-scanner', required: introspection)
 gir_dep = dependency('gobject-introspection-1.0', required: introspection)
