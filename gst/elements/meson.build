@@ -8,45 +8,42 @@ video_dep = declare_dependency(
   dependencies: video_deps,
 )
 
-plugin_sources = files(
-  'plugin.c',
-)
-plugin_deps = [video_dep, meta_build_dep, gst_base_dep]
-
-plugin_sources += files(
-  'classify/advice.c',
-  'classify/allocator.c',
-  'classify/analytics.c',
-  'classify/areas.c',
-  'classify/caps.c',
-  'classify/labeller.c',
-  'classify/settings.c',
-  'classify/smoother.c',
-  'classify/stats.c',
-  'classify/timing.c',
-  'export/changes.c',
-  'export/csv.c',
-  'nbclassify.c',
-  'nbexport.c',
-)
 analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24', required: false)
 if analytics_dep.found()
   analytics_dep = declare_dependency(dependencies: analytics_dep,
     compile_args: ['-DNB_HAVE_ANALYTICS', '-DGST_USE_UNSTABLE_API'])
 endif
-plugin_deps += analytics_dep
 
 subdir('overlay')
-plugin_sources += files(
-  'filter.c',
+
+# An element is nbNAME.c and the folder NAME. The files beside them serve several elements.
+plugin_sources = files(
+  'caps.c',
+  'choice.c',
   'marks.c',
-  'missing-class.c',
+  'plugin.c',
+
+  'nbclassify.c',
+  'classify/advice.c',
+  'classify/allocator.c',
+  'classify/analytics.c',
+  'classify/areas.c',
+  'classify/labeller.c',
+  'classify/settings.c',
+  'classify/smoother.c',
+  'classify/stats.c',
+  'classify/timing.c',
+
+  'nbexport.c',
+  'export/changes.c',
+  'export/csv.c',
+
   'nboverlay.c',
+
   'nbregions.c',
+  'regions/patches.c',
+
   'nbteach.c',
-  'nbtrigger.c',
-  'patches.c',
-  'preroll.c',
   'teach/controls.c',
   'teach/flow.c',
   'teach/lesson-file.c',
@@ -54,13 +51,15 @@ plugin_sources += files(
   'teach/sample.c',
   'teach/session.c',
   'teach/teacher.c',
-  'watches.c',
+
+  'nbtrigger.c',
+  'trigger/preroll.c',
+  'trigger/watches.c',
 )
-plugin_deps += overlay_dep
 
 plugin = shared_module('gstnbclassify', plugin_sources,
   c_args: vector_args,
-  dependencies: plugin_deps,
+  dependencies: [video_dep, meta_build_dep, gst_base_dep, analytics_dep, overlay_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: plugin_dir,

@@ -3,16 +3,15 @@
  *     gst-launch-1.0 videotestsrc num-buffers=10 ! nbclassify model=landcover ! nbexport ! fdsink
  *
  * This file is the element's life: properties, states, events, and which frames are classified. */
+#include "elements/caps.h"
 #include "elements/classify/advice.h"
 #include "elements/classify/allocator.h"
 #include "elements/classify/analytics.h"
-#include "elements/classify/caps.h"
 #include "elements/classify/labeller.h"
 #include "elements/classify/stats.h"
 #include "elements/classify/timing.h"
 #include "elements/elements.h"
 #include "elements/events.h"
-#include "elements/filter.h"
 #include "elements/picture.h"
 #include "engine/log.h"
 #include "meta/meta.h"

@@ -3,11 +3,11 @@
  *     gst-launch-1.0 videotestsrc num-buffers=10 ! nbclassify model=landcover ! \
  *         nbexport format=csv detail=summary ! filesink location=cover.csv
  */
+#include "elements/choice.h"
 #include "elements/elements.h"
 #include "elements/events.h"
 #include "elements/export/changes.h"
 #include "elements/export/csv.h"
-#include "elements/filter.h"
 #include "meta/meta.h"
 
 #include <gst/video/video.h>

@@ -3,14 +3,14 @@
  *   gst-launch-1.0 filesrc location=yard.avi ! decodebin ! nbclassify model=yard.nbm ! \
  *       nboverlay ! videoconvert ! autovideosink
  */
-#include "elements/classify/caps.h"
+#include "elements/caps.h"
+#include "elements/choice.h"
 #include "elements/elements.h"
-#include "elements/filter.h"
-#include "elements/missing-class.h"
 #include "elements/overlay/painter.h"
 #include "elements/picture.h"
-#include "meta/meta.h"
 #include "model/class-list.h"
+
+#include <gst/base/gstbasetransform.h>
 
 #define DEFAULT_OPACITY 0.4
 #define DEFAULT_LEGEND TRUE
@@ -29,14 +29,12 @@ G_DECLARE_FINAL_TYPE(GstNbOverlay, gst_nb_overlay, GST, NB_OVERLAY, GstBaseTrans
 struct _GstNbOverlay {
     GstBaseTransform parent;
 
-    /* Under the object lock. */
-    char *result_id;
-    NbOverlayStyle style;
+    NbChoice choice;
+    NbOverlayStyle style; /* Under the object lock. Its classes are those of `choice`. */
 
     /* The streaming thread's. */
     GstVideoInfo info;
     NbPainter *painter;
-    gboolean warned;
 };
 
 G_DEFINE_FINAL_TYPE(GstNbOverlay, gst_nb_overlay, GST_TYPE_BASE_TRANSFORM)
@@ -61,7 +59,7 @@ static gboolean stop(GstBaseTransform *transform)
     GstNbOverlay *self = GST_NB_OVERLAY(transform);
 
     g_clear_pointer(&self->painter, nb_painter_free);
-    self->warned = FALSE;
+    self->choice.warned = FALSE;
     return TRUE;
 }
 
@@ -107,17 +105,15 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
 {
     GstNbOverlay *self = GST_NB_OVERLAY(transform);
     g_autoptr(GError) error = NULL;
+    g_auto(GStrv) classes = NULL;
+    g_autoptr(GstNbResult) result =
+        nb_choice_read(&self->choice, GST_ELEMENT(self), buffer, &classes);
 
     GST_OBJECT_LOCK(self);
-    g_autoptr(GstNbResult) result = gst_buffer_get_nb_result(buffer, self->result_id);
-    g_auto(GStrv) classes = g_strdupv(self->style.classes);
     NbOverlayStyle style = self->style;
     GST_OBJECT_UNLOCK(self);
 
-    if (nb_means_all_classes(classes, result))
-        g_clear_pointer(&classes, g_strfreev);
     style.classes = classes;
-    nb_warn_of_missing_class(GST_ELEMENT(self), classes, buffer, result, &self->warned);
     if (draw(self, buffer, result, &style, &error))
         return GST_FLOW_OK;
     GST_ELEMENT_ERROR(self, STREAM, FAILED, ("%s", error->message), (NULL));
@@ -131,15 +127,15 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
     GST_OBJECT_LOCK(self);
     switch (id) {
     case PROP_RESULT_ID:
-        g_free(self->result_id);
-        self->result_id = g_value_dup_string(value);
+        g_free(self->choice.result_id);
+        self->choice.result_id = g_value_dup_string(value);
         break;
     case PROP_OPACITY:
         self->style.opacity = g_value_get_double(value);
         break;
     case PROP_CLASSES:
-        g_strfreev(self->style.classes);
-        self->style.classes = nb_class_list_parse(g_value_get_string(value));
+        g_strfreev(self->choice.classes);
+        self->choice.classes = nb_class_list_parse(g_value_get_string(value));
         break;
     case PROP_LEGEND:
         self->style.legend = g_value_get_boolean(value);
@@ -160,13 +156,13 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     GST_OBJECT_LOCK(self);
     switch (id) {
     case PROP_RESULT_ID:
-        g_value_set_string(value, self->result_id);
+        g_value_set_string(value, self->choice.result_id);
         break;
     case PROP_OPACITY:
         g_value_set_double(value, self->style.opacity);
         break;
     case PROP_CLASSES:
-        g_value_take_string(value, nb_class_list_join(self->style.classes));
+        g_value_take_string(value, nb_class_list_join(self->choice.classes));
         break;
     case PROP_LEGEND:
         g_value_set_boolean(value, self->style.legend);
@@ -182,10 +178,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
 
 static void finalize(GObject *object)
 {
-    GstNbOverlay *self = GST_NB_OVERLAY(object);
-
-    g_free(self->result_id);
-    g_strfreev(self->style.classes);
+    nb_choice_clear(&GST_NB_OVERLAY(object)->choice);
     G_OBJECT_CLASS(gst_nb_overlay_parent_class)->finalize(object);
 }
 

@@ -4,14 +4,14 @@
  *       nbregions classes=person min-tiles=2 ! nboverlay classes=person ! videoconvert ! \
  *       autovideosink
  */
+#include "elements/caps.h"
+#include "elements/choice.h"
 #include "elements/elements.h"
-#include "elements/filter.h"
-#include "elements/missing-class.h"
-#include "elements/patches.h"
-#include "elements/picture.h"
-#include "meta/meta.h"
+#include "elements/regions/patches.h"
 #include "model/class-list.h"
 #include "model/names.h"
+
+#include <gst/base/gstbasetransform.h>
 
 #define DEFAULT_MIN_TILES 1
 
@@ -26,13 +26,9 @@ G_DECLARE_FINAL_TYPE(GstNbRegions, gst_nb_regions, GST, NB_REGIONS, GstBaseTrans
 struct _GstNbRegions {
     GstBaseTransform parent;
 
-    /* Under the object lock. */
-    char *result_id;
-    GStrv classes;
-    guint min_tiles;
-
-    /* The streaming thread's. */
-    gboolean warned_of_class, warned_of_limit;
+    NbChoice choice;
+    guint min_tiles;          /* Under the object lock. */
+    gboolean warned_of_limit; /* The streaming thread's. */
 };
 
 G_DEFINE_FINAL_TYPE(GstNbRegions, gst_nb_regions, GST_TYPE_BASE_TRANSFORM)
@@ -95,16 +91,14 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
 {
     GstNbRegions *self = GST_NB_REGIONS(transform);
     gboolean chosen[1 + NB_MAX_CLASSES];
+    g_auto(GStrv) classes = NULL;
+    g_autoptr(GstNbResult) result =
+        nb_choice_read(&self->choice, GST_ELEMENT(self), buffer, &classes);
 
     GST_OBJECT_LOCK(self);
-    g_autoptr(GstNbResult) result = gst_buffer_get_nb_result(buffer, self->result_id);
-    g_auto(GStrv) classes = g_strdupv(self->classes);
     guint min_tiles = self->min_tiles;
     GST_OBJECT_UNLOCK(self);
 
-    if (nb_means_all_classes(classes, result))
-        g_clear_pointer(&classes, g_strfreev);
-    nb_warn_of_missing_class(GST_ELEMENT(self), classes, buffer, result, &self->warned_of_class);
     if (!result)
         return GST_FLOW_OK;
     for (int label = GST_NB_LABEL_UNKNOWN; label < (int)gst_nb_result_get_n_classes(result);
@@ -125,7 +119,7 @@ static gboolean start(GstBaseTransform *transform)
 {
     GstNbRegions *self = GST_NB_REGIONS(transform);
 
-    self->warned_of_class = self->warned_of_limit = FALSE;
+    self->choice.warned = self->warned_of_limit = FALSE;
     return TRUE;
 }
 
@@ -136,12 +130,12 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
     GST_OBJECT_LOCK(self);
     switch (id) {
     case PROP_RESULT_ID:
-        g_free(self->result_id);
-        self->result_id = g_value_dup_string(value);
+        g_free(self->choice.result_id);
+        self->choice.result_id = g_value_dup_string(value);
         break;
     case PROP_CLASSES:
-        g_strfreev(self->classes);
-        self->classes = nb_class_list_parse(g_value_get_string(value));
+        g_strfreev(self->choice.classes);
+        self->choice.classes = nb_class_list_parse(g_value_get_string(value));
         break;
     case PROP_MIN_TILES:
         self->min_tiles = g_value_get_uint(value);
@@ -159,10 +153,10 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     GST_OBJECT_LOCK(self);
     switch (id) {
     case PROP_RESULT_ID:
-        g_value_set_string(value, self->result_id);
+        g_value_set_string(value, self->choice.result_id);
         break;
     case PROP_CLASSES:
-        g_value_take_string(value, nb_class_list_join(self->classes));
+        g_value_take_string(value, nb_class_list_join(self->choice.classes));
         break;
     case PROP_MIN_TILES:
         g_value_set_uint(value, self->min_tiles);
@@ -175,10 +169,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
 
 static void finalize(GObject *object)
 {
-    GstNbRegions *self = GST_NB_REGIONS(object);
-
-    g_free(self->result_id);
-    g_strfreev(self->classes);
+    nb_choice_clear(&GST_NB_REGIONS(object)->choice);
     G_OBJECT_CLASS(gst_nb_regions_parent_class)->finalize(object);
 }
 

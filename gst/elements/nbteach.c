@@ -3,9 +3,8 @@
  *   gst-launch-1.0 v4l2src ! nbteach classes=desk,hand location=desk.nbm examples=desk.csv ! \
  *       nbclassify ! nboverlay ! videoconvert ! ximagesink
  */
-#include "elements/classify/caps.h"
+#include "elements/caps.h"
 #include "elements/elements.h"
-#include "elements/filter.h"
 #include "elements/teach/flow.h"
 #include "model/class-list.h"
 

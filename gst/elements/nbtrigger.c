@@ -3,17 +3,17 @@
  *   gst-launch-1.0 -m filesrc location=yard.avi ! decodebin ! nbclassify model=yard.nbm ! \
  *       nbtrigger class=person above=0.01 min-duration=0.3 hold=2 ! fakesink
  */
+#include "elements/caps.h"
+#include "elements/choice.h"
 #include "elements/elements.h"
 #include "elements/events.h"
-#include "elements/filter.h"
 #include "elements/marks.h"
-#include "elements/missing-class.h"
-#include "elements/picture.h"
-#include "elements/preroll.h"
-#include "elements/watches.h"
+#include "elements/trigger/preroll.h"
+#include "elements/trigger/watches.h"
 #include "meta/meta.h"
 #include "model/text.h"
 
+#include <gst/base/gstbasetransform.h>
 #include <math.h>
 
 #define MAX_SECONDS 1e9

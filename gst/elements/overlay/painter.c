@@ -4,7 +4,7 @@
 #include "elements/overlay/panels.h"
 #include "elements/overlay/polygon.h"
 #include "elements/overlay/tiles.h"
-#include "elements/patches.h"
+#include "elements/regions/patches.h"
 #include "model/names.h"
 
 /* More tags than this would hide the picture and each other. */

@@ -5,7 +5,7 @@
  * held frame is repeated with its own timestamp, and the segment moves it ever later. */
 #include "elements/teach/flow.h"
 
-#include "elements/classify/caps.h"
+#include "elements/caps.h"
 #include "elements/events.h"
 
 #define REPEAT_INTERVAL (40 * GST_MSECOND)

@@ -1,5 +1,5 @@
 /* Follows whether each class is present in each zone, and steadies the answer over time. */
-#include "elements/watches.h"
+#include "elements/trigger/watches.h"
 
 /* A watch outlives its zone or class, which then has no coverage, so every start gets its end. */
 struct NbWatches {

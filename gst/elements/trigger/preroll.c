@@ -1,5 +1,5 @@
 /* Keeps a branch that may get no frames from holding up the rest of its pipeline. */
-#include "elements/preroll.h"
+#include "elements/trigger/preroll.h"
 
 #include <gst/base/gstbasesink.h>
 

@@ -1,5 +1,5 @@
 /* Finds patches: tiles of one label that are joined by their sides. */
-#include "elements/patches.h"
+#include "elements/regions/patches.h"
 
 typedef struct Search {
     const GstNbResult *part;

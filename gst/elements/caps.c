@@ -1,5 +1,5 @@
-/* The video that nbclassify takes. */
-#include "elements/classify/caps.h"
+/* The video that the elements take, and the pads that it passes through. */
+#include "elements/caps.h"
 
 #include "elements/picture.h"
 #include "model/error.h"
@@ -74,4 +74,14 @@ gboolean nb_caps_parse(GstVideoInfo *info, const GstCaps *caps, GError **error)
         return TRUE;
     g_autofree char *text = gst_caps_to_string(caps);
     return nb_fail(error, NB_ERROR_INVALID, "these caps describe no video frame: %s", text);
+}
+
+void nb_add_video_pads(GstElementClass *class, GstCaps *caps)
+{
+    GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+    gst_element_class_add_pad_template(
+        class, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps));
+    gst_element_class_add_pad_template(
+        class, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
+    gst_caps_unref(caps);
 }

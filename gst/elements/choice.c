@@ -1,9 +1,35 @@
-/* What to say when a property names a class that the model lacks, or a result that a frame lacks.
- */
-#include "elements/missing-class.h"
+/* Which of a frame's results an element reads and which of its classes, and what it says if they
+ * are not there. */
+#include "elements/choice.h"
 
+#include "elements/elements.h"
 #include "elements/marks.h"
 #include "meta/meta.h"
+
+void nb_choice_clear(NbChoice *choice)
+{
+    g_clear_pointer(&choice->result_id, g_free);
+    g_clear_pointer(&choice->classes, g_strfreev);
+}
+
+GstNbResult *nb_choice_read(NbChoice *choice, GstElement *element, GstBuffer *buffer,
+                            GStrv *classes)
+{
+    GST_OBJECT_LOCK(element);
+    GstNbResult *result = gst_buffer_get_nb_result(buffer, choice->result_id);
+    *classes = nb_means_all_classes(choice->classes, result) ? NULL : g_strdupv(choice->classes);
+    GST_OBJECT_UNLOCK(element);
+
+    nb_warn_of_missing_class(element, *classes, buffer, result, &choice->warned);
+    return result;
+}
+
+GParamSpec *nb_result_id_spec(void)
+{
+    return g_param_spec_string("result-id", "Result ID",
+                               "Whose result to use (default: the last classifier's)", NULL,
+                               NB_PARAM_PLAYING);
+}
 
 gboolean nb_means_all_classes(char *const *names, const GstNbResult *result)
 {

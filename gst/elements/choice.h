@@ -1,8 +1,24 @@
-/* What to say when a property names a class that the model lacks, or a result that a frame lacks.
- */
+/* Which of a frame's results an element reads and which of its classes, and what it says if they
+ * are not there. */
 #pragma once
 
 #include "meta/result.h"
+
+/* The properties `result-id` and `classes`. All zero is every class of the latest result. */
+typedef struct NbChoice {
+    char *result_id; /* Under the object lock, as `classes` is. */
+    GStrv classes;
+    gboolean warned; /* The streaming thread's. */
+} NbChoice;
+
+void nb_choice_clear(NbChoice *choice);
+
+/* The chosen result, or NULL; and a copy of the chosen classes, or NULL for all. Warns once of
+ * either's being missing. Takes the element's object lock. */
+GstNbResult *nb_choice_read(NbChoice *choice, GstElement *element, GstBuffer *buffer,
+                            GStrv *classes);
+
+GParamSpec *nb_result_id_spec(void);
 
 /* Whether the names are a lone "all" that is no class of the result, which may be NULL. */
 gboolean nb_means_all_classes(char *const *names, const GstNbResult *result);
