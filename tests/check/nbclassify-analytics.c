@@ -1,4 +1,5 @@
-/* GstAnalytics metadata, in and out of nbclassify. Built only where GStreamer has it. */
+/* GstAnalytics metadata, in and out of nbclassify. Built only where GStreamer has it. Handles
+ * are not const, since 1.24 does not take them so. */
 #include "running.h"
 
 #include <gst/analytics/analytics.h>
@@ -32,7 +33,7 @@ static GstAnalyticsClsMtd find_classes(const GstAnalyticsMtd *of)
     return found;
 }
 
-static const char *get_class(const GstAnalyticsClsMtd *classes, gsize index)
+static const char *get_class(GstAnalyticsClsMtd *classes, gsize index)
 {
     return g_quark_to_string(gst_analytics_cls_mtd_get_quark(classes, index));
 }
@@ -40,7 +41,7 @@ static const char *get_class(const GstAnalyticsClsMtd *classes, gsize index)
 static void test_the_frame_has_its_label(void)
 {
     g_autoptr(GstBuffer) buffer = classify("", "abb", NULL);
-    const GstAnalyticsClsMtd label = find_first(buffer, gst_analytics_cls_mtd_get_mtd_type());
+    GstAnalyticsClsMtd label = find_first(buffer, gst_analytics_cls_mtd_get_mtd_type());
     g_assert_cmpstr(get_class(&label, 0), ==, "grey");
     g_assert_cmpfloat(gst_analytics_cls_mtd_get_level(&label, 0), >, 0.99);
 }
@@ -58,7 +59,7 @@ static void test_tiles_are_one_mask(void)
     g_assert_true(x == 0 && y == 0 && width == 48 && height == 32);
     g_assert_cmpint(gst_buffer_get_video_meta(mask)->stride[0], ==, 3);
     g_assert_cmpint(gst_buffer_memcmp(mask, 0, "\1\2\3\0\1\1", 6), ==, 0);
-    const GstAnalyticsClsMtd classes = find_classes(&segments);
+    GstAnalyticsClsMtd classes = find_classes(&segments);
     g_assert_cmpstr(get_class(&classes, 0), ==, "unknown");
     g_assert_cmpstr(get_class(&classes, 3), ==, "bright");
 #else
@@ -72,8 +73,8 @@ static void test_a_detected_object_gets_its_label(void)
     gst_analytics_relation_meta_add_od_mtd(gst_buffer_add_analytics_relation_meta(frame),
                                            g_quark_from_string("car"), 33, 1, 99, 9, 0.5F, NULL);
     g_autoptr(GstBuffer) buffer = classify("inference-region=roi-list", "aac", frame);
-    const GstAnalyticsODMtd object = find_first(buffer, gst_analytics_od_mtd_get_mtd_type());
-    const GstAnalyticsClsMtd label = find_classes(&object);
+    GstAnalyticsODMtd object = find_first(buffer, gst_analytics_od_mtd_get_mtd_type());
+    GstAnalyticsClsMtd label = find_classes(&object);
     g_assert_cmpstr(get_class(&label, 0), ==, "bright");
 }
 
@@ -82,8 +83,8 @@ static void test_a_zone_becomes_an_object(void)
     g_autofree char *zones = g_strconcat(
         "zones=", nb_test_write("zones.csv", "name,x,y,width,height\ngate,16,0,16,16\n"), NULL);
     g_autoptr(GstBuffer) buffer = classify(zones, "abc", NULL);
-    const GstAnalyticsODMtd object = find_first(buffer, gst_analytics_od_mtd_get_mtd_type());
-    const GstAnalyticsClsMtd label = find_classes(&object);
+    GstAnalyticsODMtd object = find_first(buffer, gst_analytics_od_mtd_get_mtd_type());
+    GstAnalyticsClsMtd label = find_classes(&object);
     g_assert_cmpstr(g_quark_to_string(gst_analytics_od_mtd_get_obj_type(&object)), ==, "gate");
     g_assert_cmpstr(get_class(&label, 0), ==, "grey");
 }

@@ -104,8 +104,9 @@ static gboolean add_mask(GstAnalyticsRelationMeta *meta, const GstNbResult *resu
 
 #endif
 
-/* Whether the region is what clipping to the frame and an even origin make of the object. */
-static gboolean is_region_of(const GstNbResult *region, const GstAnalyticsODMtd *object)
+/* Whether the region is what clipping to the frame and an even origin make of the object, which
+ * GStreamer 1.24 does not take as const. */
+static gboolean is_region_of(const GstNbResult *region, GstAnalyticsODMtd *object)
 {
     NbRect box;
     int width, height;
