@@ -20,6 +20,7 @@ subdir('overlay')
 plugin_sources = files(
   'caps.c',
   'choice.c',
+  'gaps.c',
   'marks.c',
   'plugin.c',
 

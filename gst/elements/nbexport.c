@@ -8,6 +8,7 @@
 #include "elements/events.h"
 #include "elements/export/changes.h"
 #include "elements/export/csv.h"
+#include "elements/gaps.h"
 #include "meta/meta.h"
 
 #include <gst/video/video.h>
@@ -63,6 +64,7 @@ typedef struct Stream {
     GstNbDetail detail;
     char *source; /* From an event. */
     NbChanges changes;
+    NbGaps gaps;
     gboolean has_caps, has_had_result, has_warned;
 
     GStrv classes; /* Those that the header is for. */
@@ -105,6 +107,7 @@ static void clear_stream(Stream *stream)
     g_strfreev(stream->classes);
     gst_clear_buffer(&stream->header);
     nb_changes_clear(&stream->changes);
+    nb_gaps_clear(&stream->gaps);
     *stream = (Stream){0};
 }
 
@@ -166,12 +169,9 @@ static GstBuffer *write_record(const Stream *stream, GstNbResult *result, const 
     return gst_buffer_new_wrapped(g_string_free(g_steal_pointer(&rows), FALSE), length);
 }
 
-/* Tells downstream that time has passed, so that its sink prerolls and its muxer does not wait. */
 static GstFlowReturn skip(GstNbExport *self, GstBuffer *frame)
 {
-    if (GST_BUFFER_PTS_IS_VALID(frame))
-        gst_pad_push_event(self->src,
-                           gst_event_new_gap(GST_BUFFER_PTS(frame), GST_BUFFER_DURATION(frame)));
+    nb_gaps_send(&self->stream.gaps, self->src, frame);
     return GST_PAD_IS_FLUSHING(self->src) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
 }
 

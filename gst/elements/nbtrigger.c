@@ -7,6 +7,7 @@
 #include "elements/choice.h"
 #include "elements/elements.h"
 #include "elements/events.h"
+#include "elements/gaps.h"
 #include "elements/marks.h"
 #include "elements/trigger/preroll.h"
 #include "elements/trigger/watches.h"
@@ -17,10 +18,6 @@
 #include <math.h>
 
 #define MAX_SECONDS 1e9
-
-/* Encoders keep every event until their next frame, which may be days away. So once this many
- * gaps lie unread downstream, no more are sent. */
-#define MAX_UNREAD_GAPS 1000
 
 enum {
     PROP_RESULT_ID = 1,
@@ -47,8 +44,7 @@ struct _GstNbTrigger {
     GstClockTime pts;
     gboolean has_begun, warned_of_class, warned_of_result;
     gboolean has_zone_named_all; /* Remembered, since regions from upstream come and go. */
-    GstEvent *old_gap;           /* Writable again once downstream has let go of it. */
-    guint n_gaps_since;
+    NbGaps gaps;
 };
 
 G_DEFINE_FINAL_TYPE(GstNbTrigger, gst_nb_trigger, GST_TYPE_BASE_TRANSFORM)
@@ -149,24 +145,6 @@ static void resolve_all(GstNbTrigger *self, NbWatchRules *rules, GstNbResult *re
         rules->zone = NULL;
 }
 
-static void send_gap(GstNbTrigger *self, GstBuffer *buffer)
-{
-    if (self->old_gap && gst_event_is_writable(self->old_gap))
-        gst_clear_event(&self->old_gap);
-    if (!GST_BUFFER_PTS_IS_VALID(buffer) ||
-        (self->old_gap && self->n_gaps_since == MAX_UNREAD_GAPS))
-        return;
-
-    GstEvent *gap = gst_event_new_gap(GST_BUFFER_PTS(buffer), GST_BUFFER_DURATION(buffer));
-
-    if (!self->old_gap) {
-        self->old_gap = gst_event_ref(gap);
-        self->n_gaps_since = 0;
-    }
-    self->n_gaps_since++;
-    gst_pad_push_event(GST_BASE_TRANSFORM_SRC_PAD(self), gap);
-}
-
 static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer)
 {
     GstNbTrigger *self = GST_NB_TRIGGER(transform);
@@ -195,7 +173,7 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
         now = gst_util_get_timestamp();
     if (nb_watches_update(self->watches, &rules, result, now) || !drop)
         return GST_FLOW_OK;
-    send_gap(self, buffer);
+    nb_gaps_send(&self->gaps, GST_BASE_TRANSFORM_SRC_PAD(self), buffer);
     return GST_BASE_TRANSFORM_FLOW_DROPPED;
 }
 
@@ -221,7 +199,7 @@ static gboolean stop(GstBaseTransform *transform)
     GstNbTrigger *self = GST_NB_TRIGGER(transform);
 
     g_clear_pointer(&self->watches, nb_watches_free);
-    gst_clear_event(&self->old_gap);
+    nb_gaps_clear(&self->gaps);
     return TRUE;
 }
 

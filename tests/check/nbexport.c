@@ -227,6 +227,17 @@ static void test_a_source_with_no_frames_gives_the_header(void)
     g_assert_null(nb_test_pull(pipeline, "out"));
 }
 
+/* The harness keeps events until they are pulled, as appsink does until its next sample. */
+static void test_stops_sending_gaps_that_pile_up(void)
+{
+    g_autoptr(GstHarness) harness = make_harness("nbexport emit=changes", "a");
+    for (guint i = 0; i < 1500; i++)
+        g_free(export(harness, "a", i));
+    g_assert_cmpuint(count_gaps(harness), ==, 1000);
+    assert_text(export(harness, "a", 1500), "");
+    g_assert_cmpuint(count_gaps(harness), ==, 1);
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
@@ -251,5 +262,7 @@ int main(int argc, char **argv)
     g_test_add_func("/export/a-full-disk-is-an-error", test_a_full_disk_is_an_error);
     g_test_add_func("/export/a-source-with-no-frames-gives-the-header",
                     test_a_source_with_no_frames_gives_the_header);
+    g_test_add_func("/export/stops-sending-gaps-that-pile-up",
+                    test_stops_sending_gaps_that_pile_up);
     return nb_test_run();
 }
