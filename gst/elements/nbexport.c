@@ -197,7 +197,7 @@ static GstFlowReturn gst_nb_export_chain(GstPad *pad, GstObject *parent, GstBuff
 
     GST_OBJECT_LOCK(self);
     const char *id = g_value_get_string(&self->values[PROP_RESULT_ID]);
-    g_autoptr(GstNbResult) result = gst_buffer_get_nb_result(frame, id && *id ? id : NULL);
+    g_autoptr(GstNbResult) result = gst_buffer_get_nb_result(frame, id);
     g_autofree char *source = g_value_dup_string(&self->values[PROP_SOURCE]);
     const Emit emit = g_value_get_enum(&self->values[PROP_EMIT]);
     const double heartbeat = g_value_get_double(&self->values[PROP_HEARTBEAT]);

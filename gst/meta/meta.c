@@ -176,7 +176,7 @@ static gboolean is_placed_at(const GstNbResult *result, const Placement *placeme
 GstNbResult *gst_buffer_get_nb_result(GstBuffer *buffer, const gchar *result_id)
 {
     g_return_val_if_fail(GST_IS_BUFFER(buffer), NULL);
-    const GstNbMeta *meta = find_meta(buffer, result_id);
+    const GstNbMeta *meta = find_meta(buffer, result_id && *result_id ? result_id : NULL);
     if (!meta)
         return NULL;
 

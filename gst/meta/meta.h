@@ -28,7 +28,7 @@ GST_NB_API const GstMetaInfo *gst_nb_meta_get_info(void);
 /**
  * gst_buffer_get_nb_result:
  * @buffer: a buffer
- * @result_id: (nullable): a classifier's `result-id`, or %NULL for the last classifier passed
+ * @result_id: (nullable): a classifier's `result-id`, or %NULL or "" for the last classifier passed
  *
  * Returns: (transfer full) (nullable): the result, or %NULL if the buffer has none of that name
  */

@@ -42,6 +42,7 @@ static void test_keeps_chosen_classes_of_enough_tiles(void)
     check("nbregions classes=sky,unknown", "ac?", "sky 16,0 16x16;unknown 32,0 16x16;");
     check("nbregions min-tiles=2", "abb", "road 16,0 32x16;");
     check("nbregions result-id=other", "abb", "");
+    check("nbregions result-id=\"\"", "a", "grass 0,0 16x16;");
 }
 
 static void test_follows_scaling(void)
