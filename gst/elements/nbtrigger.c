@@ -11,6 +11,7 @@
 #include "elements/marks.h"
 #include "elements/trigger/preroll.h"
 #include "elements/trigger/watches.h"
+#include "meta/layout.h"
 #include "meta/meta.h"
 #include "model/text.h"
 
@@ -75,16 +76,14 @@ static void announce(const NbWatch *watch, gpointer data)
 }
 
 /* NULL if the zone is there, or if the regions come from upstream, where they come and go. */
-static char *find_missing_zone(const char *zone, GstBuffer *buffer, GstNbResult *result)
+static char *find_missing_zone(const char *zone, GstNbResult *result)
 {
     g_autoptr(GString) known = g_string_new(NULL);
 
-    if (!zone)
+    if (!zone || result->legend->roi_list)
         return NULL;
     if (!gst_nb_result_has_regions(result))
         return g_strdup_printf("there is no zone \"%s\"; give nbclassify a zones file", zone);
-    if (gst_buffer_get_meta(buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))
-        return NULL;
     for (guint i = 0; i < gst_nb_result_get_n_regions(result); i++) {
         g_autoptr(GstNbResult) region = gst_nb_result_get_region(result, i);
 
@@ -93,7 +92,7 @@ static char *find_missing_zone(const char *zone, GstBuffer *buffer, GstNbResult 
         g_string_append_printf(known, "%s%s", i ? ", " : "", gst_nb_result_get_name(region));
     }
     return known->len ? g_strdup_printf("there is no zone \"%s\"; choose from %s", zone, known->str)
-                      : NULL;
+                      : g_strdup_printf("there is no zone \"%s\" inside the frame", zone);
 }
 
 /* An alarm that can never ring must not look like a quiet scene. A wrong name stops the stream at
@@ -123,7 +122,7 @@ static gboolean check_names(GstNbTrigger *self, char *class, const char *zone, G
     self->has_begun = TRUE;
     complaint = nb_find_missing_class(classes, result);
     if (!complaint)
-        complaint = find_missing_zone(zone, buffer, result);
+        complaint = find_missing_zone(zone, result);
     if (complaint)
         GST_ELEMENT_ERROR(self, RESOURCE, SETTINGS, ("%s", complaint), (NULL));
     return !complaint;

@@ -9,6 +9,7 @@ typedef struct NbLegend {
     guint n_classes;
     GStrv classes;
     GStrv devices;
+    gboolean roi_list; /* Regions come and go with the frames, where zones stay. */
     /* The same names as JSON strings, so that no frame pays for escaping them. */
     char *quoted_model;
     GStrv quoted_names; /* [1 + label]: unknown first */

@@ -222,6 +222,22 @@ static void test_all_is_every_zone_unless_one_has_that_name(void)
     check(line, "ab", "road@all+0");
 }
 
+static void test_tells_zones_from_regions_of_interest(void)
+{
+    const char *model = nb_test_model_file("yard", NB_SCOPE_TILES, "grass,road,sky");
+    g_autofree char *passing =
+        g_strdup_printf("nbregions ! nbclassify device=cpu model=%s inference-region=roi-list ! "
+                        "nbtrigger class=road zone=road",
+                        model);
+    g_autofree char *zoned = zoned_line("zone=rigth");
+    g_autofree char *marked = g_strconcat("nbregions ! ", zoned, NULL);
+
+    check(passing, "aa ab", "road@road-0 road@road+1");
+    check_refusal(marked, "\"rigth\"; choose from left, right");
+    nb_test_write("zones.csv", "name,x,y,width,height\nrigth,500,0,16,16\n");
+    check_refusal(zoned, "\"rigth\" inside the frame");
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
@@ -244,5 +260,7 @@ int main(int argc, char **argv)
                     test_closed_before_an_encoder_lets_the_other_branch_play);
     g_test_add_func("/nbtrigger/all-is-every-zone-unless-one-has-that-name",
                     test_all_is_every_zone_unless_one_has_that_name);
+    g_test_add_func("/nbtrigger/tells-zones-from-regions-of-interest",
+                    test_tells_zones_from_regions_of_interest);
     return nb_test_run();
 }

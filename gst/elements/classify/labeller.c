@@ -111,6 +111,7 @@ static void renew_legend(NbLabeller *self, const NbEngineStats *stats)
     g_clear_pointer(&self->legend, nb_legend_unref);
     self->legend = nb_legend_new(self->settings->result_id, self->model->name,
                                  (const char *const *)self->model->classes, devices);
+    self->legend->roi_list = self->settings->roi_list;
 }
 
 static void flag_distant(guint8 *restrict flags, const NbSamples *samples, const float *distances,
