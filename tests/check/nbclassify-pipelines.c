@@ -165,28 +165,38 @@ static void test_answers_the_latency_query(void)
     g_assert_cmpuint(gst_harness_query_latency(harness), ==, 40 * GST_MSECOND);
 }
 
-/* A minute of frames is waiting, as behind a model that is too slow, and no sink sends QoS. */
-static void test_a_live_backlog_drains_on_reused_results(void)
+#define BACKLOG 600
+
+/* A minute of frames is waiting, and no sink sends QoS. Returns how many reuse a result. */
+static guint work_off_backlog(GstClockTime upstream_latency, guint n_frames)
 {
-    enum {
-        FRAMES = 600
-    };
     g_autoptr(GstHarness) harness =
         nb_test_harness("nbclassify model=%s device=cpu tile-size=8", model);
     GstVideoInfo info;
     gst_video_info_set_format(&info, GST_VIDEO_FORMAT_GRAY8, 2048, 2048);
     nb_test_set_info(harness, &info);
-    gst_harness_set_time(harness, (FRAMES + 10) * NB_TEST_FRAME_TIME);
+    gst_harness_set_upstream_latency(harness, upstream_latency);
+    gst_harness_set_time(harness, BACKLOG * NB_TEST_FRAME_TIME);
     g_autoptr(GstBuffer) frame = gst_buffer_new_wrapped(g_malloc0(info.size), info.size);
     guint reused = 0;
-    for (guint i = 0; i < FRAMES + 12; i++) {
+    for (guint i = 0; i < n_frames; i++) {
         GST_BUFFER_PTS(frame) = i * NB_TEST_FRAME_TIME;
         g_autoptr(GstNbResult) result = nb_test_classify_buffer(harness, gst_buffer_copy(frame));
         reused += gst_nb_result_is_reused(result);
-        if (i >= FRAMES + 10)
+        if (i >= BACKLOG)
             g_assert_false(gst_nb_result_is_reused(result));
     }
-    g_assert_cmpuint(reused, >, FRAMES / 4);
+    return reused;
+}
+
+static void test_a_live_backlog_drains_on_reused_results(void)
+{
+    g_assert_cmpuint(work_off_backlog(0, BACKLOG + 2), >, BACKLOG / 4);
+}
+
+static void test_upstream_latency_is_no_backlog(void)
+{
+    g_assert_cmpuint(work_off_backlog(BACKLOG * NB_TEST_FRAME_TIME, 10), ==, 0);
 }
 
 static void assert_flows_beside_a_blocked_stream(const char *devices)
@@ -257,5 +267,7 @@ int main(int argc, char **argv)
                     test_a_blocked_sink_holds_up_no_other_stream);
     g_test_add_func("/pipelines/pipelines-come-and-go-beside-a-running-one",
                     test_pipelines_come_and_go_beside_a_running_one);
+    g_test_add_func("/pipelines/upstream-latency-is-no-backlog",
+                    test_upstream_latency_is_no_backlog);
     return nb_test_run();
 }

@@ -4,7 +4,7 @@
 #define NTP_TO_UNIX (G_GUINT64_CONSTANT(2208988800) * GST_SECOND)
 
 /* Sinks that write files or feed applications send no QoS, so a live frame is also late once it is
- * this much older than the pipeline's latency. */
+ * this much older than the latency. */
 #define LIVE_SLACK (250 * GST_MSECOND)
 
 /* However late downstream says that frames are, one is classified this often. */
@@ -15,8 +15,8 @@
 
 void nb_timing_restart(NbTiming *timing)
 {
-    timing->asked = FALSE;
     GST_OBJECT_LOCK(timing->element);
+    timing->asked = FALSE;
     timing->earliest = 0;
     GST_OBJECT_UNLOCK(timing->element);
 }
@@ -32,28 +32,34 @@ static GstClockTime parse_earliest(GstEvent *event)
 void nb_timing_observe(NbTiming *timing, GstEvent *event)
 {
     GST_OBJECT_LOCK(timing->element);
-    if (GST_EVENT_TYPE(event) == GST_EVENT_QOS)
+    if (GST_EVENT_TYPE(event) == GST_EVENT_QOS) {
         timing->earliest = parse_earliest(event);
-    else if (GST_EVENT_TYPE(event) == GST_EVENT_LATENCY)
+    } else if (GST_EVENT_TYPE(event) == GST_EVENT_LATENCY) {
         gst_event_parse_latency(event, &timing->latency);
+        timing->asked = FALSE;
+    }
     GST_OBJECT_UNLOCK(timing->element);
 }
 
-static gboolean is_live(NbTiming *timing)
+static void ask_upstream(NbTiming *timing)
 {
-    if (!timing->asked) {
-        g_autoptr(GstQuery) query = gst_query_new_latency();
-        timing->asked = TRUE;
-        timing->live = FALSE;
-        if (gst_pad_peer_query(GST_BASE_TRANSFORM_SINK_PAD(timing->element), query))
-            gst_query_parse_latency(query, &timing->live, NULL, NULL);
-    }
-    return timing->live;
+    GST_OBJECT_LOCK(timing->element);
+    const gboolean asked = timing->asked;
+    timing->asked = TRUE;
+    GST_OBJECT_UNLOCK(timing->element);
+    if (asked)
+        return;
+
+    g_autoptr(GstQuery) query = gst_query_new_latency();
+    timing->live = FALSE;
+    if (gst_pad_peer_query(GST_BASE_TRANSFORM_SINK_PAD(timing->element), query))
+        gst_query_parse_latency(query, &timing->live, &timing->upstream_latency, NULL);
 }
 
 static GstClockTime get_age(NbTiming *timing)
 {
-    if (!is_live(timing) || !GST_CLOCK_TIME_IS_VALID(timing->running_time))
+    ask_upstream(timing);
+    if (!timing->live || !GST_CLOCK_TIME_IS_VALID(timing->running_time))
         return GST_CLOCK_TIME_NONE;
     const GstClockTime now = gst_element_get_current_running_time(GST_ELEMENT(timing->element));
     return GST_CLOCK_TIME_IS_VALID(now) ? now - MIN(now, timing->running_time) : now;
@@ -101,8 +107,9 @@ gboolean nb_timing_is_late(NbTiming *timing)
         return FALSE;
     GST_OBJECT_LOCK(timing->element);
     const gboolean reported = timing->running_time < timing->earliest;
-    const gboolean old =
-        GST_CLOCK_TIME_IS_VALID(timing->age) && timing->age > timing->latency + LIVE_SLACK;
+    /* The pipeline's latency counts only sinks that sync, so it may be less than upstream's. */
+    const GstClockTime latency = MAX(timing->latency, timing->upstream_latency);
+    const gboolean old = GST_CLOCK_TIME_IS_VALID(timing->age) && timing->age > latency + LIVE_SLACK;
     GST_OBJECT_UNLOCK(timing->element);
     if (!(reported || old) || !gst_base_transform_is_qos_enabled(timing->element))
         return FALSE;

@@ -10,7 +10,8 @@
 typedef struct NbTiming {
     GstBaseTransform *element;
 
-    gboolean asked, live;           /* Whether upstream was asked if it is live, and its answer. */
+    gboolean live; /* As upstream last answered a latency query. */
+    GstClockTime upstream_latency;
     GstClockTime running_time, age; /* Of the current frame; either may be none. */
 
     /* Of the last classified frame. */
@@ -21,6 +22,7 @@ typedef struct NbTiming {
     /* Under the element's object lock: events from downstream come on any thread. */
     GstClockTime earliest; /* Running time before which downstream finds frames late. */
     GstClockTime latency;  /* The pipeline's. */
+    gboolean asked;        /* Whether upstream's answer still holds. */
 } NbTiming;
 
 /* After a flush, or when another stream starts. */
