@@ -54,11 +54,21 @@ static gboolean parse_layout(GstVideoInfo *info, const GstCaps *caps)
 
 #endif
 
-GstCaps *nb_caps_new(void)
+GstCaps *nb_caps_new_writable(void)
 {
-    GstCaps *caps = gst_caps_from_string(NB_VIDEO_CAPS "; " FIELD_CAPS);
+    return gst_caps_from_string(NB_VIDEO_CAPS "; " FIELD_CAPS);
+}
+
+GstCaps *nb_caps_new_readable(void)
+{
+    GstCaps *caps = nb_caps_new_writable();
     gst_caps_append(caps, make_dmabuf_caps());
     return caps;
+}
+
+gboolean nb_caps_are_dmabuf(const GstCaps *caps)
+{
+    return gst_caps_features_contains(gst_caps_get_features(caps, 0), DMABUF);
 }
 
 gboolean nb_caps_parse(GstVideoInfo *info, const GstCaps *caps, GError **error)

@@ -6,8 +6,12 @@
 /* For elements that never touch pixels, which may then lie anywhere. */
 #define NB_ANY_VIDEO_CAPS "video/x-raw(ANY)"
 
-/* Every NbFormat, in system memory or a mappable DMABuf, as frames or single fields. */
-GstCaps *nb_caps_new(void);
+/* Every NbFormat, as frames or single fields. For reading they may lie in a mappable DMABuf; but a
+ * shared one that is mapped for writing becomes system memory, which its caps would belie. */
+GstCaps *nb_caps_new_readable(void);
+GstCaps *nb_caps_new_writable(void);
+
+gboolean nb_caps_are_dmabuf(const GstCaps *caps);
 
 /* How frames with these caps lie in memory once mapped. Fails past the limits of size. */
 gboolean nb_caps_parse(GstVideoInfo *info, const GstCaps *caps, GError **error);

@@ -293,11 +293,26 @@ static gboolean gst_nb_classify_set_caps(GstBaseTransform *base, GstCaps *in, Gs
     return TRUE;
 }
 
+/* Whatever takes DMABuf caps must read video metadata, and decoders stop unless it says so. A sink
+ * that takes any caps does not. */
+static gboolean announce_video_meta(GstQuery *query)
+{
+    GstCaps *caps;
+    gst_query_parse_allocation(query, &caps, NULL);
+    if (!caps || !nb_caps_are_dmabuf(caps))
+        return FALSE;
+    if (!gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL))
+        gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
+    return TRUE;
+}
+
 static gboolean gst_nb_classify_propose_allocation(GstBaseTransform *base, GstQuery *decided,
                                                    GstQuery *query)
 {
     GstAllocator *allocator = GST_NB_CLASSIFY(base)->stream.allocator;
     const gboolean answered = PARENT_CLASS->propose_allocation(base, decided, query);
+    if (announce_video_meta(query))
+        return TRUE;
     if (!allocator || !nb_allocator_offer(allocator, query))
         return answered;
     GST_INFO_OBJECT(base, "offering upstream the OpenCL device's memory");
@@ -432,7 +447,7 @@ static void gst_nb_classify_class_init(GstNbClassifyClass *klass)
     gst_element_class_set_static_metadata(
         element_class, "Tile classifier", "Filter/Analyzer/Video",
         "Labels every tile, zone or region of a frame, on CPU threads and OpenCL", NB_AUTHOR);
-    nb_add_video_pads(element_class, nb_caps_new());
+    nb_add_video_pads(element_class, nb_caps_new_readable());
 
     GstBaseTransformClass *base_class = GST_BASE_TRANSFORM_CLASS(klass);
     base_class->start = gst_nb_classify_start;

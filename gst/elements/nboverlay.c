@@ -226,7 +226,7 @@ static void gst_nb_overlay_class_init(GstNbOverlayClass *class)
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(class), "Classification overlay", "Filter/Editor/Video",
         "Draws class colours, region outlines and a legend with coverage", NB_AUTHOR);
-    nb_add_video_pads(GST_ELEMENT_CLASS(class), nb_caps_new());
+    nb_add_video_pads(GST_ELEMENT_CLASS(class), nb_caps_new_writable());
 
     transform_class->set_caps = set_caps;
     transform_class->stop = stop;

@@ -220,7 +220,7 @@ static void gst_nb_teach_class_init(GstNbTeachClass *class)
     gst_element_class_set_static_metadata(
         element_class, "Live teacher", "Filter/Analyzer/Video",
         "Learns from rectangles on the picture, and sends each new model to nbclassify", NB_AUTHOR);
-    nb_add_video_pads(element_class, nb_caps_new());
+    nb_add_video_pads(element_class, nb_caps_new_readable());
     element_class->change_state = change_state;
 }
 

@@ -213,8 +213,22 @@ static void test_mappable_dmabuf(void)
     gst_buffer_add_video_meta(buffer, 0, GST_VIDEO_FORMAT_I420, WIDTH, HEIGHT);
 
     g_autoptr(GstHarness) harness = make_harness("", NULL);
-    gst_harness_set_src_caps(harness, make_dmabuf_caps());
+    g_autoptr(GstCaps) caps = make_dmabuf_caps();
+    gst_harness_set_src_caps(harness, gst_caps_ref(caps));
     assert_identical(harness, buffer);
+
+    g_autoptr(GstQuery) query = gst_query_new_allocation(caps, TRUE);
+    g_assert_true(gst_pad_peer_query(harness->srcpad, query));
+    g_assert_true(gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL));
+}
+
+static void test_an_overlay_makes_upstream_choose_system_memory(void)
+{
+    g_autoptr(GstHarness) harness = make_harness("! nboverlay", NULL);
+    g_autoptr(GstCaps) offered = gst_pad_peer_query_caps(harness->srcpad, NULL);
+    g_autoptr(GstCaps) dmabuf = make_dmabuf_caps(), plain = gst_video_info_to_caps(&clean_info);
+    g_assert_true(gst_caps_can_intersect(offered, plain));
+    g_assert_false(gst_caps_can_intersect(offered, dmabuf));
 }
 
 static void assert_refused(GstBuffer *buffer, const char *reason)
@@ -368,6 +382,8 @@ int main(int argc, char **argv)
     g_test_add_func("/pixels/offers-recycled-device-memory", test_offers_recycled_device_memory);
     g_test_add_func("/pixels/leaves-downstream-its-own-memory",
                     test_leaves_downstream_its_own_memory);
+    g_test_add_func("/pixels/an-overlay-makes-upstream-choose-system-memory",
+                    test_an_overlay_makes_upstream_choose_system_memory);
     const int status = nb_test_run();
     gst_nb_result_unref(reference);
     gst_buffer_unref(clean);
