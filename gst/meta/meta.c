@@ -66,9 +66,10 @@ static NbMap chain_maps(const NbMap *map, const NbMap *next)
 static void scale(Placement *placement, const GstVideoMetaTransform *transform)
 {
     const GstVideoInfo *in = transform->in_info, *out = transform->out_info;
+    const int height = GST_VIDEO_INFO_FIELD_HEIGHT(out);
     const NbMap next = {.xx = (double)out->width / in->width,
-                        .yy = (double)out->height / in->height};
-    *placement = (Placement){chain_maps(&placement->map, &next), out->width, out->height};
+                        .yy = (double)height / GST_VIDEO_INFO_FIELD_HEIGHT(in)};
+    *placement = (Placement){chain_maps(&placement->map, &next), out->width, height};
 }
 
 #if GST_CHECK_VERSION(1, 28, 0)
@@ -93,7 +94,7 @@ static gboolean warp(Placement *placement, const GstVideoMetaTransformMatrix *tr
     placement->map.x0 -= transform->in_rectangle.x;
     placement->map.y0 -= transform->in_rectangle.y;
     *placement = (Placement){chain_maps(&placement->map, &next), transform->out_info->width,
-                             transform->out_info->height};
+                             GST_VIDEO_INFO_FIELD_HEIGHT(transform->out_info)};
     placement->map.x0 += transform->out_rectangle.x;
     placement->map.y0 += transform->out_rectangle.y;
     return TRUE;

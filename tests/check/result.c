@@ -197,6 +197,23 @@ static void test_uneven_scaling_writes_the_grid(void)
     g_assert_nonnull(strstr(json, "\"grid\":[32,0,0,8,0,0]"));
 }
 
+static void test_a_single_field_keeps_its_height(void)
+{
+    g_autoptr(GstHarness) harness = nb_test_harness(
+        "videoconvert ! capsfilter caps=\"video/x-raw(format:Interlaced),format=NV12\"");
+    GstVideoInfo info;
+    gst_video_info_set_interlaced_format(&info, GST_VIDEO_FORMAT_I420,
+                                         GST_VIDEO_INTERLACE_MODE_ALTERNATE, 32, 32);
+    nb_test_set_info(harness, &info);
+    GstBuffer *field = nb_test_labelled_frame("ab", 0);
+    GST_BUFFER_FLAG_SET(field, GST_VIDEO_BUFFER_FLAG_TOP_FIELD);
+    g_autoptr(GstNbResult) result = nb_test_classify_buffer(harness, field);
+    int width, height;
+    gst_nb_result_get_frame_size(result, &width, &height);
+    g_assert_cmpint(height, ==, 16);
+    assert_rect(result, 1, 0, "16,0 16x16");
+}
+
 static void test_readers_apply_the_crop(void)
 {
     g_autoptr(GstNbResult) result = nb_test_result("abc/ccb", 0);
@@ -256,5 +273,7 @@ int main(int argc, char **argv)
     g_test_add_func("/result/readers-apply-the-crop", test_readers_apply_the_crop);
     g_test_add_func("/result/follows-flips-and-crops", test_follows_flips_and_crops);
     g_test_add_func("/result/the-latest-survives-copying", test_the_latest_survives_copying);
+    g_test_add_func("/result/a-single-field-keeps-its-height",
+                    test_a_single_field_keeps_its_height);
     return nb_test_run();
 }
