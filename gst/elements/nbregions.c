@@ -54,12 +54,12 @@ static void keep_within_limit(GstNbRegions *self, GArray *patches)
     g_array_set_size(patches, NB_MAX_REGIONS);
 }
 
-/* The first that no region upstream has taken. */
+/* The first that no region upstream has taken. Never 0, which is every region's default parent. */
 static int first_free_id(GstBuffer *buffer)
 {
     const GstVideoRegionOfInterestMeta *roi;
     gpointer state = NULL;
-    int id = 0;
+    int id = 1;
 
     while ((roi = (GstVideoRegionOfInterestMeta *)gst_buffer_iterate_meta_filtered(
                 buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {

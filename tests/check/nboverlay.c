@@ -336,6 +336,17 @@ static void test_outlines_and_tags_regions(void)
     assert_tint(&deep, 200, 100, GRASS, 0.4);
 }
 
+static void test_outlines_patches_also_after_scaling(void)
+{
+    g_auto(Drawn) drawn = draw("nbregions classes=road ! videoscale ! "
+                               "video/x-raw,width=96,height=96 ! nboverlay opacity=0",
+                               GST_VIDEO_FORMAT_RGB, nb_test_result("aaa/aba/aaa", 0));
+
+    assert_tint(&drawn, 32, 48, ROAD, 1);
+    assert_tint(&drawn, 63, 48, ROAD, 1);
+    assert_plain(&drawn, 48, 48);
+}
+
 static int count_legend(const char *name)
 {
     const NbResultShape shape = {.width = 640, .height = 240, .tile_size = 32};
@@ -402,5 +413,7 @@ int main(int argc, char **argv)
     g_test_add_func("/nboverlay/all-classes-get-different-colours",
                     test_all_classes_get_different_colours);
     g_test_add_func("/nboverlay/all-is-every-class", test_all_is_every_class);
+    g_test_add_func("/nboverlay/outlines-patches-also-after-scaling",
+                    test_outlines_patches_also_after_scaling);
     return nb_test_run();
 }

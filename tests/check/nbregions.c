@@ -7,7 +7,7 @@ static char *describe(GstBuffer *buffer)
     GString *text = g_string_new(NULL);
     GstVideoRegionOfInterestMeta *roi;
 
-    for (int id = 0; (roi = gst_buffer_get_video_region_of_interest_meta_id(buffer, id)); id++)
+    for (int id = 1; (roi = gst_buffer_get_video_region_of_interest_meta_id(buffer, id)); id++)
         g_string_append_printf(text, "%s %u,%u %ux%u;", g_quark_to_string(roi->roi_type), roi->x,
                                roi->y, roi->w, roi->h);
     return g_string_free(text, FALSE);
@@ -55,7 +55,7 @@ static void test_gives_confidence_and_size(void)
 {
     g_autoptr(GstBuffer) buffer = mark("nbregions", "aa/a?");
     const GstStructure *fields = gst_video_region_of_interest_meta_get_param(
-        gst_buffer_get_video_region_of_interest_meta_id(buffer, 0), "nbregions");
+        gst_buffer_get_video_region_of_interest_meta_id(buffer, 1), "nbregions");
     double confidence;
     guint n_tiles;
 
@@ -79,7 +79,7 @@ static void test_keeps_the_largest_past_the_limit(void)
 
     g_assert_cmpuint(gst_buffer_get_n_meta(buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE), ==,
                      4096);
-    g_assert_cmpuint(gst_buffer_get_video_region_of_interest_meta_id(buffer, 0)->w, ==, 1120);
+    g_assert_cmpuint(gst_buffer_get_video_region_of_interest_meta_id(buffer, 1)->w, ==, 1120);
 }
 
 static void test_feeds_a_second_classifier(void)

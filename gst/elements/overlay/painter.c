@@ -136,7 +136,13 @@ static void tag_region(NbPainter *painter, const GstNbResult *region)
                 painter->key.label_rgbs[1 + label]);
 }
 
-/* Those that nbregions has made from this result. */
+/* Converting and scaling strip a region of its parameters, so one that has none may be ours. */
+static gboolean may_be_patch(GstVideoRegionOfInterestMeta *roi)
+{
+    return !roi->params || gst_video_region_of_interest_meta_get_param(roi, NB_PATCH_PARAM);
+}
+
+/* The regions that nbregions has made of this result's classes. */
 static void draw_patches(NbPainter *painter, GstBuffer *buffer, const GstNbResult *result)
 {
     const NbPage *page = &painter->page;
@@ -150,7 +156,7 @@ static void draw_patches(NbPainter *painter, GstBuffer *buffer, const GstNbResul
         NbRect rect = {page->view.x + (int)roi->x, page->view.y + (int)roi->y, (int)roi->w,
                        (int)roi->h};
 
-        if (!name || !gst_video_region_of_interest_meta_get_param(roi, NB_PATCH_PARAM))
+        if (!name || !may_be_patch(roi))
             continue;
 
         int label = gst_nb_result_find_label(result, name);
