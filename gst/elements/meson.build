@@ -23,6 +23,7 @@ plugin_sources = files(
   'gaps.c',
   'marks.c',
   'plugin.c',
+  'room.c',
 
   'nbclassify.c',
   'classify/advice.c',
@@ -38,6 +39,7 @@ plugin_sources = files(
   'nbexport.c',
   'export/changes.c',
   'export/csv.c',
+  'export/size.c',
 
   'nboverlay.c',
 

@@ -8,7 +8,9 @@
 #include "elements/events.h"
 #include "elements/export/changes.h"
 #include "elements/export/csv.h"
+#include "elements/export/size.h"
 #include "elements/gaps.h"
+#include "elements/room.h"
 #include "meta/meta.h"
 
 #include <gst/video/video.h>
@@ -153,6 +155,18 @@ static GstFlowReturn push_header(GstNbExport *self, const char *const *classes)
     return gst_pad_push(self->src, gst_buffer_ref(stream->header));
 }
 
+static gboolean check_room(GstNbExport *self, const GstNbResult *result, const char *source)
+{
+    const Stream *stream = &self->stream;
+    g_autoptr(GError) error = NULL;
+    const guint64 bytes = stream->format == FORMAT_JSONL
+                              ? nb_export_json_size(result, stream->detail)
+                              : nb_export_csv_size(result, stream->detail, source);
+    if (!nb_check_room(bytes, &error, "a frame's record"))
+        GST_ELEMENT_ERROR(self, STREAM, FAILED, ("%s", error->message), (NULL));
+    return !error;
+}
+
 /* NULL if there is nothing to write. */
 static GstBuffer *write_record(const Stream *stream, GstNbResult *result, const char *source)
 {
@@ -198,7 +212,8 @@ static GstFlowReturn gst_nb_export_chain(GstPad *pad, GstObject *parent, GstBuff
     GST_OBJECT_LOCK(self);
     const char *id = g_value_get_string(&self->values[PROP_RESULT_ID]);
     g_autoptr(GstNbResult) result = gst_buffer_get_nb_result(frame, id);
-    g_autofree char *source = g_value_dup_string(&self->values[PROP_SOURCE]);
+    g_autofree char *source =
+        stream->source ? g_strdup(stream->source) : g_value_dup_string(&self->values[PROP_SOURCE]);
     const Emit emit = g_value_get_enum(&self->values[PROP_EMIT]);
     const double heartbeat = g_value_get_double(&self->values[PROP_HEARTBEAT]);
     GST_OBJECT_UNLOCK(self);
@@ -212,11 +227,13 @@ static GstFlowReturn gst_nb_export_chain(GstPad *pad, GstObject *parent, GstBuff
         nb_changes_clear(&stream->changes);
     else if (!nb_changes_pick(&stream->changes, result, heartbeat))
         return skip(self, frame);
+    if (!check_room(self, result, source))
+        return GST_FLOW_ERROR;
 
     const GstFlowReturn flow = push_header(self, gst_nb_result_get_classes(result));
     if (flow != GST_FLOW_OK)
         return flow;
-    GstBuffer *record = write_record(stream, result, stream->source ? stream->source : source);
+    GstBuffer *record = write_record(stream, result, source);
     if (!record)
         return skip(self, frame);
     GST_BUFFER_PTS(record) = GST_BUFFER_PTS(frame);

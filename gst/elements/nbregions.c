@@ -34,24 +34,16 @@ struct _GstNbRegions {
 G_DEFINE_FINAL_TYPE(GstNbRegions, gst_nb_regions, GST_TYPE_BASE_TRANSFORM)
 GST_ELEMENT_REGISTER_DEFINE(nbregions, "nbregions", GST_RANK_NONE, gst_nb_regions_get_type())
 
-static int largest_first(gconstpointer a, gconstpointer b)
+static void warn_of_limit(GstNbRegions *self, guint n_found)
 {
-    return (int)((const NbPatch *)b)->n_tiles - (int)((const NbPatch *)a)->n_tiles;
-}
-
-static void keep_within_limit(GstNbRegions *self, GArray *patches)
-{
-    if (patches->len <= NB_MAX_REGIONS)
+    if (n_found <= NB_MAX_REGIONS || self->warned_of_limit)
         return;
-    if (!self->warned_of_limit)
-        GST_ELEMENT_WARNING(self, STREAM, FAILED,
-                            ("%u regions are past the limit of %d in a frame, so only the largest "
-                             "are kept; raise min-tiles",
-                             patches->len, NB_MAX_REGIONS),
-                            (NULL));
+    GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                        ("%u regions are past the limit of %d in a frame, so only the largest "
+                         "are kept; raise min-tiles",
+                         n_found, NB_MAX_REGIONS),
+                        (NULL));
     self->warned_of_limit = TRUE;
-    g_array_sort(patches, largest_first);
-    g_array_set_size(patches, NB_MAX_REGIONS);
 }
 
 /* The first that no region upstream has taken. Never 0, which is every region's default parent. */
@@ -108,9 +100,10 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
         chosen[1 + label] = classes ? nb_class_index(classes, name) >= 0 : label >= 0;
     }
 
-    g_autoptr(GArray) patches = nb_find_patches(result, chosen, min_tiles);
+    guint n_found;
+    g_autoptr(GArray) patches = nb_find_patches(result, chosen, min_tiles, &n_found);
 
-    keep_within_limit(self, patches);
+    warn_of_limit(self, n_found);
     attach(buffer, result, patches);
     return GST_FLOW_OK;
 }

@@ -171,7 +171,7 @@ NbModel *nb_test_model(NbScope scope, const char *classes)
     model->novelty_bounds = g_new(float, n);
     for (gsize i = 0; i < n; i++) {
         mixture->counts[i] = 1;
-        measure_tile(&model->recipe, (char)('a' + i), &mixture->means[i * FEATURES]);
+        measure_tile(&model->recipe, (char)('a' + MIN(i, 2)), &mixture->means[i * FEATURES]);
         for (gsize j = 0; j < FEATURES; j++)
             mixture->inverse_deviations[i * FEATURES + j] = APART / fabsf(grey[0] - dark[0]);
         model->novelty_bounds[i] = BOUND;

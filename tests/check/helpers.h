@@ -37,7 +37,7 @@ void nb_test_set_info(GstHarness *harness, const GstVideoInfo *info);
 GstBuffer *nb_test_frame(const char *map, guint number);
 
 /* A model of those tiles. `classes` names the first one, two or three of 'a', 'b' and 'c', as in
- * "dark,grey,bright". */
+ * "dark,grey,bright"; any further classes are like 'c'. */
 NbModel *nb_test_model(NbScope scope, const char *classes);
 /* Saves such a model in the temporary folder as NAME.nbm, and gives the path. */
 const char *nb_test_model_file(const char *name, NbScope scope, const char *classes);

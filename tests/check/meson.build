@@ -33,6 +33,7 @@ check_tests = {
   'nbregions': [],
   'nbteach': [],
   'nbtrigger': [],
+  'scarce-memory': [],
 }
 if analytics_dep.found()
   check_tests += {'nbclassify-analytics': []}

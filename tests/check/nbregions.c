@@ -69,17 +69,17 @@ static void test_keeps_the_largest_past_the_limit(void)
 {
     g_autoptr(GString) map = g_string_new(NULL);
 
-    for (int row = 0; row < 70; row++) {
-        for (int column = 0; column < 70; column++)
-            g_string_append_c(map, row == 69 ? 'c' : "ab"[(row + column) % 2]);
-        g_string_append(map, row < 69 ? "/" : "");
+    for (int row = 0; row < 140; row++) {
+        for (int column = 0; column < 140; column++)
+            g_string_append_c(map, row == 70 ? 'c' : "ab"[(row + column) % 2]);
+        g_string_append(map, row < 139 ? "/" : "");
     }
 
     g_autoptr(GstBuffer) buffer = mark("nbregions", map->str);
 
     g_assert_cmpuint(gst_buffer_get_n_meta(buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE), ==,
                      4096);
-    g_assert_cmpuint(gst_buffer_get_video_region_of_interest_meta_id(buffer, 1)->w, ==, 1120);
+    g_assert_cmpuint(gst_buffer_get_video_region_of_interest_meta_id(buffer, 1)->w, ==, 2240);
 }
 
 static void test_feeds_a_second_classifier(void)

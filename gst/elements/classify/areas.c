@@ -2,9 +2,16 @@
 #include "elements/classify/areas.h"
 
 #include "elements/classify/analytics.h"
+#include "elements/room.h"
 
 #include <gst/video/video.h>
 #include <string.h>
+
+/* Generous bytes: for a sample's result and scratch, for the engine's plan of a row of tiles, and
+ * for each pixel of a polygon that is warped upright. */
+#define SAMPLE_BYTES 16
+#define ROW_BYTES 160
+#define WARPED_PIXEL_BYTES 5
 
 void nb_areas_clear(NbAreas *areas)
 {
@@ -85,12 +92,31 @@ static gboolean are_same_regions(const GArray *a, const GArray *b)
     return TRUE;
 }
 
+/* Regions may overlap, so even a small frame can ask for gigabytes. */
+static gboolean check_room(const GArray *regions, const NbRecipe *recipe, guint tile_size,
+                           const NbPicture *picture, GError **error)
+{
+    guint64 bytes = 0;
+    for (guint i = 0; i < regions->len; i++) {
+        const NbRegion *region = &g_array_index(regions, NbRegion, i);
+        NbRect rect = region->rect;
+        if (!nb_area_clip(&rect, picture->width, picture->height))
+            continue;
+        if (recipe->scope == NB_SCOPE_TILES)
+            bytes += (guint64)(rect.height / tile_size + 1) *
+                     (ROW_BYTES + (rect.width / tile_size + 1) * SAMPLE_BYTES);
+        else if (region->n_corners > 0)
+            bytes += (guint64)rect.width * rect.height * WARPED_PIXEL_BYTES;
+    }
+    return nb_check_room(bytes, error, "classifying %u area%s of a %dx%d frame", regions->len,
+                         regions->len == 1 ? "" : "s", picture->width, picture->height);
+}
+
 static void lay_out(NbAreas *areas, const NbSettings *settings, const NbRecipe *recipe,
-                    const NbPicture *picture)
+                    guint tile_size, const NbPicture *picture)
 {
     const GArray *list = settings->zones ? settings->zones : areas->regions;
     const NbRegion *regions = (const NbRegion *)list->data;
-    const guint tile_size = settings->tile_size ? settings->tile_size : recipe->tile_size;
     g_clear_pointer(&areas->layout, nb_layout_free);
     areas->layout =
         nb_layout_new(regions, list->len, picture->width, picture->height, recipe, tile_size);
@@ -142,11 +168,13 @@ gboolean nb_areas_update(NbAreas *areas, const NbSettings *settings, const NbRec
         areas->shape.height == picture->height && are_same_regions(marked, areas->regions))
         return TRUE;
     const GArray *list = settings->zones ? settings->zones : marked;
+    const guint tile_size = settings->tile_size ? settings->tile_size : recipe->tile_size;
     if (!nb_regions_check_area((const NbRegion *)list->data, list->len, picture->width,
-                               picture->height, error))
+                               picture->height, error) ||
+        !check_room(list, recipe, tile_size, picture, error))
         return FALSE;
     areas->marked = areas->regions;
     areas->regions = marked;
-    lay_out(areas, settings, recipe, picture);
+    lay_out(areas, settings, recipe, tile_size, picture);
     return TRUE;
 }

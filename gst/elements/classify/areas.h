@@ -18,6 +18,7 @@ typedef struct NbAreas {
 /* Frees all. Needed whenever the settings or the model change. */
 void nb_areas_clear(NbAreas *areas);
 
-/* Brings `shape` and `layout` up to date. Fails on more regions than the limit. */
+/* Brings `shape` and `layout` up to date. Fails on regions past the limits, and if the memory that
+ * is left could not hold their samples. */
 gboolean nb_areas_update(NbAreas *areas, const NbSettings *settings, const NbRecipe *recipe,
                          GstBuffer *buffer, const NbPicture *picture, GError **error);

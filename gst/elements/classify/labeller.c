@@ -24,7 +24,6 @@ struct NbLabeller {
     gsize capacity;
     float *distances;
     guint8 *untypical, *novel;
-    float *probabilities; /* Only with smoothing. */
 };
 
 NbLabeller *nb_labeller_new(const NbEngineParams *params, GError **error)
@@ -45,7 +44,6 @@ static void unconfigure(NbLabeller *self)
     g_clear_pointer(&self->distances, g_free);
     g_clear_pointer(&self->untypical, g_free);
     g_clear_pointer(&self->novel, g_free);
-    g_clear_pointer(&self->probabilities, g_free);
     self->capacity = 0;
     nb_areas_clear(&self->areas);
 }
@@ -98,9 +96,6 @@ static void reserve(NbLabeller *self, gsize n_samples)
     self->distances = g_renew(float, self->distances, n_samples);
     self->untypical = g_renew(guint8, self->untypical, n_samples);
     self->novel = g_renew(guint8, self->novel, n_samples);
-    if (self->settings->smoothing > 0)
-        self->probabilities =
-            g_renew(float, self->probabilities, n_samples * self->model->n_classes);
 }
 
 static void renew_legend(NbLabeller *self, const NbEngineStats *stats)
@@ -152,8 +147,7 @@ static void decide(NbLabeller *self, GstNbResult *result, const NbSamples *sampl
         reject_flagged(samples->labels, self->novel, samples->n);
     }
     if (settings->smoothing > 0)
-        nb_smoother_apply(&self->smoother, result, self->probabilities,
-                          (float)-expm1(-elapsed / settings->smoothing));
+        nb_smoother_apply(&self->smoother, result, (float)-expm1(-elapsed / settings->smoothing));
     if (settings->threshold > 0)
         reject_unsure(samples->labels, samples->confidences, samples->n, settings->threshold);
     nb_result_sum_up(result, self->untypical);
@@ -172,14 +166,16 @@ GstNbResult *nb_labeller_run(NbLabeller *self, GstBuffer *buffer, const NbPictur
     }
 
     NbSamples samples;
-    GstNbResult *result = nb_result_new(self->legend, &areas->shape, stamp, &samples);
+    g_autoptr(GstNbResult) result = nb_result_new(self->legend, &areas->shape, stamp, &samples);
     g_assert(samples.n == areas->layout->n_samples);
+    if (self->settings->smoothing > 0 && !nb_smoother_prepare(&self->smoother, result, error))
+        return NULL;
     reserve(self, samples.n);
     const NbOutput output = {
         .labels = samples.labels,
         .confidence = samples.confidences,
         .distance = self->distances,
-        .probabilities = self->probabilities,
+        .probabilities = self->smoother.probabilities,
         .devices = samples.devices,
     };
     if (samples.n > 0)
@@ -193,5 +189,5 @@ GstNbResult *nb_labeller_run(NbLabeller *self, GstBuffer *buffer, const NbPictur
         result->legend = nb_legend_ref(self->legend);
     }
     decide(self, result, &samples, elapsed);
-    return result;
+    return g_steal_pointer(&result);
 }

@@ -18,7 +18,7 @@ void nb_labeller_configure(NbLabeller *self, NbSettings *settings, NbModel *mode
 void nb_labeller_forget(NbLabeller *self);
 
 /* `buffer` has the regions of interest. `elapsed` is the stream's seconds since the last call.
- * Fills in `stats` too. Fails only on more regions than the limit. */
+ * Fills in `stats` too. Fails only on regions past the limits, and for want of memory. */
 GstNbResult *nb_labeller_run(NbLabeller *self, GstBuffer *buffer, const NbPicture *picture,
                              const NbStamp *stamp, double elapsed, NbEngineStats *stats,
                              GError **error);

@@ -1,6 +1,8 @@
 /* Averages each sample's probabilities over time. */
 #include "elements/classify/smoother.h"
 
+#include "elements/room.h"
+
 #include <string.h>
 
 /* Added to what is averaged, so that a class that stays away never decays into subnormal numbers,
@@ -10,7 +12,7 @@
 typedef struct Region {
     guint name_hash;
     int x, y, width, height;
-    gsize first; /* Its first average. */
+    gsize first; /* Its first sample. */
 } Region;
 
 static guint hash_region(gconstpointer data)
@@ -44,32 +46,58 @@ static gboolean has_same_regions(const NbSmoother *smoother, const NbPart *parts
     return TRUE;
 }
 
+static gsize count_samples(const NbPart *part)
+{
+    return (gsize)part->columns * part->rows;
+}
+
 /* Lays the averages out for other regions. A new one's first average is negative. */
-static void rearrange(NbSmoother *smoother, const NbPart *parts, guint n_parts, gsize stride)
+static void rearrange(NbSmoother *smoother, const NbPart *parts, guint n_parts, gsize n_samples,
+                      guint n_classes)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(hash_region, is_same_region);
     for (guint i = 0; smoother->regions && i < smoother->regions->len; i++)
         g_hash_table_add(known, &g_array_index(smoother->regions, Region, i));
 
+    const gsize stride = n_classes + 1;
     GArray *regions = g_array_sized_new(FALSE, FALSE, sizeof(Region), n_parts);
-    gsize n = 0;
-    for (guint i = 0; i < n_parts; i++) {
-        const Region region = describe(&parts[i], n);
+    float *averages = g_malloc0_n(n_samples, stride * sizeof(float));
+    for (gsize i = 0, first = 0; i < n_parts; first += count_samples(&parts[i++])) {
+        const Region region = describe(&parts[i], first);
+        const Region *old = g_hash_table_lookup(known, &region);
         g_array_append_val(regions, region);
-        n += stride * parts[i].columns * parts[i].rows;
-    }
-    float *averages = g_new0(float, n);
-    for (guint i = 0; i < n_parts; i++) {
-        const Region *region = &g_array_index(regions, Region, i);
-        const Region *old = g_hash_table_lookup(known, region);
         if (old)
-            memcpy(averages + region->first, smoother->averages + old->first,
-                   sizeof(float) * stride * parts[i].columns * parts[i].rows);
+            memcpy(averages + first * stride, smoother->averages + old->first * stride,
+                   count_samples(&parts[i]) * stride * sizeof(float));
         else
-            averages[region->first] = -1;
+            averages[first * stride] = -1;
     }
     nb_smoother_clear(smoother);
-    *smoother = (NbSmoother){regions, averages};
+    *smoother = (NbSmoother){regions, g_malloc_n(n_samples, n_classes * sizeof(float)), averages};
+}
+
+static const NbPart *get_parts(const GstNbResult *result, guint *n_parts)
+{
+    *n_parts = result->regions ? result->n_regions : 1;
+    return result->regions ? result->regions : result->part;
+}
+
+gboolean nb_smoother_prepare(NbSmoother *smoother, const GstNbResult *result, GError **error)
+{
+    const guint n_classes = result->legend->n_classes;
+    guint n_parts;
+    const NbPart *parts = get_parts(result, &n_parts);
+    if (has_same_regions(smoother, parts, n_parts))
+        return TRUE;
+
+    gsize n_samples = 0;
+    for (guint i = 0; i < n_parts; i++)
+        n_samples += count_samples(&parts[i]);
+    if (!nb_check_room((guint64)n_samples * (2 * n_classes + 1) * sizeof(float), error,
+                       "smoothing %zu samples of %u classes", n_samples, n_classes))
+        return FALSE;
+    rearrange(smoother, parts, n_parts, n_samples, n_classes);
+    return TRUE;
 }
 
 static void smooth_part(const NbPart *part, guint n_classes, float *averages,
@@ -79,7 +107,7 @@ static void smooth_part(const NbPart *part, guint n_classes, float *averages,
         averages[0] = 0;
         weight = 1;
     }
-    const gsize n = (gsize)part->columns * part->rows;
+    const gsize n = count_samples(part);
     for (gsize i = 0; i < n; i++, averages += n_classes + 1, probabilities += n_classes) {
         if (part->labels[i] == GST_NB_LABEL_SKIPPED)
             continue;
@@ -97,24 +125,21 @@ static void smooth_part(const NbPart *part, guint n_classes, float *averages,
     }
 }
 
-void nb_smoother_apply(NbSmoother *smoother, GstNbResult *result, const float *probabilities,
-                       float weight)
+void nb_smoother_apply(NbSmoother *smoother, GstNbResult *result, float weight)
 {
     const guint n_classes = result->legend->n_classes;
-    const NbPart *parts = result->regions ? result->regions : result->part;
-    const guint n_parts = result->regions ? result->n_regions : 1;
-    if (!has_same_regions(smoother, parts, n_parts))
-        rearrange(smoother, parts, n_parts, n_classes + 1);
-
+    guint n_parts;
+    const NbPart *parts = get_parts(result, &n_parts);
     for (guint i = 0; i < n_parts; i++) {
         const gsize first = g_array_index(smoother->regions, Region, i).first;
-        smooth_part(&parts[i], n_classes, smoother->averages + first,
-                    probabilities + first / (n_classes + 1) * n_classes, weight);
+        smooth_part(&parts[i], n_classes, smoother->averages + first * (n_classes + 1),
+                    smoother->probabilities + first * n_classes, weight);
     }
 }
 
 void nb_smoother_clear(NbSmoother *smoother)
 {
     g_clear_pointer(&smoother->regions, g_array_unref);
+    g_clear_pointer(&smoother->probabilities, g_free);
     g_clear_pointer(&smoother->averages, g_free);
 }

@@ -1,6 +1,11 @@
 /* Finds patches: tiles of one label that are joined by their sides. */
 #include "elements/regions/patches.h"
 
+#include "model/error.h"
+
+/* A speckled map has a patch for every tile, so the smallest are thrown out along the way. */
+#define MAX_HELD (4 * NB_MAX_REGIONS)
+
 typedef struct Search {
     const GstNbResult *part;
     guint columns, rows;
@@ -63,9 +68,22 @@ static gboolean clip(NbRect *rect, const GstNbResult *part)
     return rect->width > 0 && rect->height > 0;
 }
 
-static void search_part(const GstNbResult *part, const gboolean *chosen, guint min_tiles,
-                        GArray *patches)
+static int largest_first(gconstpointer a, gconstpointer b)
 {
+    return (int)((const NbPatch *)b)->n_tiles - (int)((const NbPatch *)a)->n_tiles;
+}
+
+static void keep_largest(GArray *patches)
+{
+    g_array_sort(patches, largest_first);
+    g_array_set_size(patches, NB_MAX_REGIONS);
+}
+
+/* Returns how many it has found. */
+static guint search_part(const GstNbResult *part, const gboolean *chosen, guint min_tiles,
+                         GArray *patches)
+{
+    guint n_found = 0;
     gsize n_tiles;
     const gint16 *labels = gst_nb_result_get_tile_labels(part, &n_tiles);
     Search search = {part, gst_nb_result_get_columns(part), gst_nb_result_get_rows(part),
@@ -77,22 +95,30 @@ static void search_part(const GstNbResult *part, const gboolean *chosen, guint m
 
         NbPatch patch = flood(&search, tile);
 
-        if (patch.n_tiles >= min_tiles && clip(&patch.rect, part))
-            g_array_append_val(patches, patch);
+        if (patch.n_tiles < min_tiles || !clip(&patch.rect, part))
+            continue;
+        n_found++;
+        g_array_append_val(patches, patch);
+        if (patches->len == MAX_HELD)
+            keep_largest(patches);
     }
     g_free(search.labels);
     g_free(search.queue);
+    return n_found;
 }
 
-GArray *nb_find_patches(GstNbResult *result, const gboolean *chosen, guint min_tiles)
+GArray *nb_find_patches(GstNbResult *result, const gboolean *chosen, guint min_tiles,
+                        guint *n_found)
 {
     GArray *patches = g_array_new(FALSE, FALSE, sizeof(NbPatch));
 
-    search_part(result, chosen, min_tiles, patches);
+    *n_found = search_part(result, chosen, min_tiles, patches);
     for (guint i = 0; i < gst_nb_result_get_n_regions(result); i++) {
         g_autoptr(GstNbResult) region = gst_nb_result_get_region(result, i);
 
-        search_part(region, chosen, min_tiles, patches);
+        *n_found += search_part(region, chosen, min_tiles, patches);
     }
+    if (*n_found > NB_MAX_REGIONS)
+        keep_largest(patches);
     return patches;
 }

@@ -15,5 +15,7 @@ typedef struct NbPatch {
 } NbPatch;
 
 /* An array of NbPatch, region by region and in each by their first tile. Only labels for which
- * chosen[1 + label] is set count. Patches never join across regions. */
-GArray *nb_find_patches(GstNbResult *result, const gboolean *chosen, guint min_tiles);
+ * chosen[1 + label] is set count. Patches never join across regions. If `n_found` is more than
+ * NB_MAX_REGIONS, the array has so many of the largest, by size. */
+GArray *nb_find_patches(GstNbResult *result, const gboolean *chosen, guint min_tiles,
+                        guint *n_found);
