@@ -20,7 +20,10 @@ GstNbResult *nb_choice_read(NbChoice *choice, GstElement *element, GstBuffer *bu
     *classes = nb_means_all_classes(choice->classes, result) ? NULL : g_strdupv(choice->classes);
     GST_OBJECT_UNLOCK(element);
 
-    nb_warn_of_missing_class(element, *classes, buffer, result, &choice->warned);
+    if (result)
+        nb_warn_of_missing_class(element, *classes, buffer, result, &choice->warned_of_class);
+    else
+        nb_warn_of_missing_result(element, buffer, &choice->warned_of_result);
     return result;
 }
 
@@ -51,14 +54,10 @@ char *nb_find_missing_class(char *const *names, const GstNbResult *result)
     return NULL;
 }
 
-/* NULL if the frame has no result at all. */
-static char *explain_missing_result(GstBuffer *buffer)
+static void warn(GstElement *element, const char *complaint, gboolean *warned)
 {
-    g_autoptr(GstNbResult) latest = gst_buffer_get_nb_result(buffer, NULL);
-
-    return latest ? g_strdup_printf("no result has this result-id; the frame's latest is \"%s\"",
-                                    gst_nb_result_get_id(latest))
-                  : NULL;
+    GST_ELEMENT_WARNING(element, RESOURCE, SETTINGS, ("%s", complaint), (NULL));
+    *warned = TRUE;
 }
 
 void nb_warn_of_missing_class(GstElement *element, char *const *names, GstBuffer *buffer,
@@ -67,11 +66,24 @@ void nb_warn_of_missing_class(GstElement *element, char *const *names, GstBuffer
     if (*warned || nb_buffer_get_marks(buffer))
         return;
 
-    g_autofree char *complaint =
-        result ? nb_find_missing_class(names, result) : explain_missing_result(buffer);
+    g_autofree char *complaint = nb_find_missing_class(names, result);
 
-    if (complaint) {
-        GST_ELEMENT_WARNING(element, RESOURCE, SETTINGS, ("%s", complaint), (NULL));
-        *warned = TRUE;
-    }
+    if (complaint)
+        warn(element, complaint, warned);
+}
+
+void nb_warn_of_missing_result(GstElement *element, GstBuffer *buffer, gboolean *warned)
+{
+    if (*warned || nb_buffer_get_marks(buffer))
+        return;
+
+    g_autoptr(GstNbResult) latest = gst_buffer_get_nb_result(buffer, NULL);
+    g_autofree char *complaint =
+        latest
+            ? g_strdup_printf("no result has this result-id; the frame's latest is \"%s\"",
+                              gst_nb_result_get_id(latest))
+            : g_strdup("Frames come with no result: put nbclassify upstream, and nothing between "
+                       "that drops metadata, as videoflip and videocrop may");
+
+    warn(element, complaint, warned);
 }

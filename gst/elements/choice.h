@@ -8,7 +8,7 @@
 typedef struct NbChoice {
     char *result_id; /* Under the object lock, as `classes` is. */
     GStrv classes;
-    gboolean warned; /* The streaming thread's. */
+    gboolean warned_of_class, warned_of_result; /* The streaming thread's. */
 } NbChoice;
 
 void nb_choice_clear(NbChoice *choice);
@@ -27,7 +27,8 @@ gboolean nb_means_all_classes(char *const *names, const GstNbResult *result);
  * sentence that names the first missing class and those that there are. `names` may be NULL. */
 char *nb_find_missing_class(char *const *names, const GstNbResult *result);
 
-/* Posts that sentence as a warning and sets `warned`, unless it is set already. Classes that
- * nbteach may yet teach are not missed. With `result` NULL, it warns if the frame has another. */
+/* These post a warning and set `warned`, unless it is set already. What nbteach may yet teach is
+ * not missed. */
 void nb_warn_of_missing_class(GstElement *element, char *const *names, GstBuffer *buffer,
                               const GstNbResult *result, gboolean *warned);
+void nb_warn_of_missing_result(GstElement *element, GstBuffer *buffer, gboolean *warned);

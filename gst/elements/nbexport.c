@@ -67,7 +67,7 @@ typedef struct Stream {
     char *source; /* From an event. */
     NbChanges changes;
     NbGaps gaps;
-    gboolean has_caps, has_had_result, has_warned;
+    gboolean has_caps, has_warned;
 
     GStrv classes; /* Those that the header is for. */
     GstBuffer *header;
@@ -189,18 +189,6 @@ static GstFlowReturn skip(GstNbExport *self, GstBuffer *frame)
     return GST_PAD_IS_FLUSHING(self->src) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
 }
 
-static void warn_of_no_result(GstNbExport *self)
-{
-    Stream *stream = &self->stream;
-    if (stream->has_had_result || stream->has_warned)
-        return;
-    stream->has_warned = TRUE;
-    GST_ELEMENT_WARNING(self, STREAM, FAILED,
-                        ("Frames come with no result to export. Is nbclassify upstream, with a "
-                         "model and the same result-id, and nothing between that drops metadata?"),
-                        (NULL));
-}
-
 static GstFlowReturn gst_nb_export_chain(GstPad *pad, GstObject *parent, GstBuffer *buffer)
 {
     GstNbExport *self = GST_NB_EXPORT(parent);
@@ -219,10 +207,9 @@ static GstFlowReturn gst_nb_export_chain(GstPad *pad, GstObject *parent, GstBuff
     GST_OBJECT_UNLOCK(self);
 
     if (!result) {
-        warn_of_no_result(self);
+        nb_warn_of_missing_result(GST_ELEMENT(self), frame, &stream->has_warned);
         return skip(self, frame);
     }
-    stream->has_had_result = TRUE;
     if (emit == EMIT_ALL)
         nb_changes_clear(&stream->changes);
     else if (!nb_changes_pick(&stream->changes, result, heartbeat))

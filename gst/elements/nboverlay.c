@@ -59,7 +59,7 @@ static gboolean stop(GstBaseTransform *transform)
     GstNbOverlay *self = GST_NB_OVERLAY(transform);
 
     g_clear_pointer(&self->painter, nb_painter_free);
-    self->choice.warned = FALSE;
+    self->choice.warned_of_class = self->choice.warned_of_result = FALSE;
     return TRUE;
 }
 

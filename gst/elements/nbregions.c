@@ -112,7 +112,8 @@ static gboolean start(GstBaseTransform *transform)
 {
     GstNbRegions *self = GST_NB_REGIONS(transform);
 
-    self->choice.warned = self->warned_of_limit = FALSE;
+    self->choice.warned_of_class = self->choice.warned_of_result = FALSE;
+    self->warned_of_limit = FALSE;
     return TRUE;
 }
 

@@ -106,12 +106,7 @@ static gboolean check_names(GstNbTrigger *self, char *class, const char *zone, G
     if (nb_buffer_get_marks(buffer))
         return TRUE;
     if (!result) {
-        if (!self->warned_of_result)
-            GST_ELEMENT_WARNING(self, STREAM, FAILED,
-                                ("a frame has no result; put nbclassify before nbtrigger, and "
-                                 "check result-id"),
-                                (NULL));
-        self->warned_of_result = TRUE;
+        nb_warn_of_missing_result(GST_ELEMENT(self), buffer, &self->warned_of_result);
         return TRUE;
     }
     if (self->has_begun) {

@@ -110,6 +110,16 @@ static void test_warns_once_of_a_wrong_result_id(void)
     nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, NULL);
 }
 
+static void test_warns_once_of_frames_with_no_result(void)
+{
+    g_autoptr(GstHarness) harness = nb_test_harness("nbregions");
+
+    for (guint i = 0; i < 2; i++)
+        g_assert_null(nb_test_classify(harness, "ab", i));
+    nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, "put nbclassify upstream");
+    nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, NULL);
+}
+
 static void test_all_is_every_class_unless_one_has_that_name(void)
 {
     g_autofree char *line =
@@ -136,5 +146,7 @@ int main(int argc, char **argv)
                     test_warns_once_of_a_wrong_result_id);
     g_test_add_func("/nbregions/all-is-every-class-unless-one-has-that-name",
                     test_all_is_every_class_unless_one_has_that_name);
+    g_test_add_func("/nbregions/warns-once-of-frames-with-no-result",
+                    test_warns_once_of_frames_with_no_result);
     return nb_test_run();
 }
