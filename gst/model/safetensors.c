@@ -143,13 +143,19 @@ GBytes *nb_safetensors_read(const char *path, const char *noun, guint64 max_size
 }
 
 /* JSON-GLib recurses without bound, and knows comments and single quotes, behind which brackets
- * could hide. So only shallow text with JSON's own tokens reaches it. */
+ * could hide. It also takes several values in a row, and leaks them. So only one shallow array or
+ * object of JSON's own tokens reaches it. */
 static gboolean is_shallow_json(const char *text, gsize length)
 {
-    gboolean in_string = FALSE;
+    gboolean in_string = FALSE, begun = FALSE;
     int depth = 0;
 
     for (gsize i = 0; i < length && depth >= 0 && depth <= MAX_HEADER_DEPTH; i++) {
+        if (depth == 0 && !g_ascii_isspace(text[i])) {
+            if (begun || (text[i] != '{' && text[i] != '['))
+                return FALSE;
+            begun = TRUE;
+        }
         if (text[i] == '"')
             in_string = !in_string;
         else if (in_string)

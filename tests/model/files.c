@@ -142,6 +142,8 @@ static void test_wrong_contents_are_named(void)
         {"\"offset\"", "\"offzet\"", "*offset and scale*"},
         {"[0,16]", "[0,17]", "*class_samples*offsets*"},
         {"\"dtype\":\"U64\"", "\"dt\":[[[[]]]]", "*header cannot be read*"},
+        {"[\\\"road\\\"", "32[\\\"ro\\\"", "*\"classes\" is missing or wrong*"},
+        {"[\\\"road\\\"", "[][\\\"ro\\\"", "*\"classes\" is missing or wrong*"},
     };
 
     for (guint i = 0; i < G_N_ELEMENTS(edits); i++) {
