@@ -47,6 +47,11 @@ def test_a_failure_leaves_the_old_model(train, class_folders, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+def test_an_empty_file_is_called_empty(train, tmp_path):
+    (tmp_path / "data").touch()
+    assert "data: the file is empty" in train(tmp_path / "data", status=1).stderr
+
+
 def test_the_output_is_checked_before_any_work(nbclassify, class_folders, tmp_path):
     assert "-o FILE" in nbclassify("train", class_folders, status=2).stderr
     done = nbclassify("train", class_folders, "-o", tmp_path / "no/a.nbm", status=1)

@@ -5,6 +5,8 @@
 #include "tool/print.h"
 #include "tool/sources/still.h"
 
+#include <sys/stat.h>
+
 static void clear_task(gpointer data)
 {
     NbTask *task = data;
@@ -146,9 +148,12 @@ static GPtrArray *set_numbers_aside(NbPlan *plan, char *const *sources, GError *
 static gboolean add_unlabelled(NbPlan *plan, const char *source, GError **error)
 {
     g_autofree char *name = nb_media_display_name(source);
+    struct stat status;
 
     if (g_file_test(source, G_FILE_TEST_IS_DIR))
         return add_class_folders(plan, source, error);
+    if (stat(source, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0)
+        return nb_fail(error, NB_ERROR_INVALID, "%s: the file is empty", name);
     return nb_fail(error, NB_ERROR_USAGE,
                    "%s has no labels: it is no folder of class folders, .nbf or LIBSVM file; give "
                    "--regions FILE, --masks DIR or --label NAME",
