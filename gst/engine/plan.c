@@ -177,6 +177,21 @@ void nb_plan_make(NbPlan *plan, const NbInput *input, const NbRecipe *recipe)
     }
 }
 
+NbRow nb_row_part(const NbRow *row, int first, int n)
+{
+    NbRow part = *row;
+    NbStrip *strip = &part.strip;
+
+    strip->n_samples = CLAMP(strip->n_samples - first, 0, n);
+    if (strip->n_samples > 0) {
+        strip->rect.x += first * strip->step;
+        strip->rect.width =
+            MIN(strip->rect.width - first * strip->step, strip->n_samples * strip->step);
+        part.first_sample += first;
+    }
+    return part;
+}
+
 /* `mode` counts a whole block in the band where it starts. */
 static int last_row_for_mode(const NbStrip *strip, int block_rows)
 {

@@ -28,6 +28,9 @@ void nb_plan_make(NbPlan *plan, const NbInput *input, const NbRecipe *recipe);
 
 gsize nb_area_n_samples(const NbArea *area, const NbInput *input, const NbRecipe *recipe);
 
+/* At most `n` of the samples of a row without a margin, from its `first` on; there may be none. */
+NbRow nb_row_part(const NbRow *row, int first, int n);
+
 /* The pixels that measuring a row reads, with an even origin. */
 NbRect nb_row_reach(const NbRow *row, const NbMeasuring *measuring);
 

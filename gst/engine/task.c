@@ -38,6 +38,7 @@ NbTask *nb_task_new(void)
 
     nb_job_init(&task->job, task_free);
     task->job.run_on_cpu = nb_cpu_work;
+    task->job.run_slice = nb_cpu_work_on_slice;
 #if NB_HAVE_OPENCL
     task->job.run_on_device = nb_cl_work;
 #endif
@@ -105,6 +106,7 @@ void nb_task_prepare(NbTask *task, NbTaskKind kind)
     }
     /* With `context`, every range measures two rows more than it has. */
     task->job.least_chunk = measures && task->measuring.sets & 1 << NB_SET_CONTEXT ? 4 : 1;
+    task->job.n_slices = nb_cpu_count_slices(task);
     task->job.nature = (NbJobNature){per_pixel, per_sample, 0};
     if (measures && task->plan.pictures->len == 1) {
         const NbPicture *picture = &g_array_index(task->plan.pictures, NbPicture, 0);

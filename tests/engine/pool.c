@@ -2,25 +2,31 @@
 #include "engine/schedule/pool.h"
 
 #define N_ITEMS 61
+#define N_SLICES 3
 #define FIRST_ITEM 3
 #define N_CALLERS 80 /* More than the pool has places for. */
 
 typedef struct Job {
     NbJob base;
     double work[N_ITEMS + 1];
-    int n_done[N_ITEMS]; /* Not atomic, so that ThreadSanitizer sees a missing hand-over. */
-    pthread_t caller, doers[N_ITEMS];
+    /* By slice. Not atomic, so that ThreadSanitizer sees a missing hand-over. */
+    int n_done[N_ITEMS * N_SLICES];
+    pthread_t caller, doers[N_ITEMS * N_SLICES];
     atomic_bool helped;
 } Job;
 
-static void note(NbJob *base, guint first, guint count)
+static void note_slice(NbJob *base, guint item, guint slice)
 {
     Job *job = (Job *)base;
 
-    for (guint item = first; item < first + count; item++) {
-        job->n_done[item]++;
-        job->doers[item] = pthread_self();
-    }
+    job->n_done[item * N_SLICES + slice]++;
+    job->doers[item * N_SLICES + slice] = pthread_self();
+}
+
+static void note(NbJob *job, guint first, guint count)
+{
+    for (guint i = 0; i < count * N_SLICES; i++)
+        note_slice(job, first + i / N_SLICES, i % N_SLICES);
     g_thread_yield();
 }
 
@@ -39,20 +45,24 @@ static void note_with_slow_helper(NbJob *base, guint first, guint count)
 /* Gives how many threads took part. */
 static guint run_job(void (*run)(NbJob *, guint, guint), guint n_threads)
 {
-    Job job = {.base = {.run_on_cpu = run, .least_chunk = 1}, .caller = pthread_self()};
+    Job job = {.base = {.run_on_cpu = run,
+                        .run_slice = note_slice,
+                        .n_slices = n_threads % 2 ? N_SLICES : 1,
+                        .least_chunk = 1},
+               .caller = pthread_self()};
     guint n_doers = 0;
 
     job.base.work = job.work;
     for (int item = 0; item <= N_ITEMS; item++)
         job.work[item] = item * 1e-4;
     nb_pool_run(&job.base, (NbRange){FIRST_ITEM, N_ITEMS - FIRST_ITEM}, n_threads);
-    for (int item = 0; item < N_ITEMS; item++) {
-        int earlier = FIRST_ITEM;
+    for (int slice = 0; slice < N_ITEMS * N_SLICES; slice++) {
+        int earlier = FIRST_ITEM * N_SLICES;
 
-        g_assert_cmpint(job.n_done[item], ==, item >= FIRST_ITEM);
-        while (earlier < item && !pthread_equal(job.doers[earlier], job.doers[item]))
+        g_assert_cmpint(job.n_done[slice], ==, slice >= FIRST_ITEM * N_SLICES);
+        while (earlier < slice && !pthread_equal(job.doers[earlier], job.doers[slice]))
             earlier++;
-        n_doers += earlier == item;
+        n_doers += earlier == slice;
     }
     return n_doers;
 }
@@ -75,7 +85,7 @@ static void *call_often(void *barrier)
 {
     pthread_barrier_wait(barrier);
     for (int i = 0; i < 5; i++)
-        run_job(note, N_CALLERS + 4);
+        run_job(note, N_CALLERS + i);
     return NULL;
 }
 

@@ -184,7 +184,7 @@ static void check_frame(NbEngine *engine, const NbPicture *picture, NbRecipe rec
                         TestClassifier classifier)
 {
     g_autoptr(GRand) rand = g_rand_new_with_seed(1);
-    g_autoptr(NbEngine) cpu = test_engine_new((NbEngineParams){.devices = "cpu"});
+    g_autoptr(NbEngine) cpu = test_engine_new((NbEngineParams){.devices = "cpu", .n_threads = 1});
     const NbArea area = {.rect = {0, 0, picture->width, picture->height}};
     const NbInput input = {picture, 1, &area, 1, 0};
     g_autoptr(NbModel) model = test_model_for(rand, &recipe, classifier, &input);
@@ -192,6 +192,23 @@ static void check_frame(NbEngine *engine, const NbPicture *picture, NbRecipe rec
     g_autoptr(TestResult) result = test_classify(engine, model, &input);
 
     test_assert_same(expected, result, nb_format_name(picture->format));
+}
+
+/* Threads share the last rows by slices: full ones, a short one, and at some widths an empty one.
+ */
+static void test_wide_rows(void)
+{
+    const NbRecipe recipe = {NB_SCOPE_TILES, 16, 1, 1, 1U << NB_SET_DETAIL | 1U << NB_SET_POSITION,
+                             FALSE};
+    g_autoptr(NbEngine) engine =
+        test_engine_new((NbEngineParams){.devices = "cpu", .n_threads = 5});
+    g_autoptr(GRand) rand = g_rand_new_with_seed(3);
+
+    for (int i = 0; i < 8; i++) {
+        g_autoptr(TestPicture) test = test_picture_new(rand, i % NB_N_FORMATS, 515 + 377 * i, 170);
+
+        check_frame(engine, &test->picture, recipe, TEST_MIXTURE);
+    }
 }
 
 /* Large enough to go in several batches, from other people's memory and from our own. */
@@ -240,6 +257,7 @@ int main(int argc, char **argv)
     if (argc > 2)
         largest_side = (int)g_ascii_strtoll(argv[2], NULL, 10);
     g_test_add_func("/same-bits/threads", test_threads);
+    g_test_add_func("/same-bits/wide-rows", test_wide_rows);
     g_test_add_func("/same-bits/opencl-alone", test_opencl_alone);
     g_test_add_func("/same-bits/splits", test_splits);
     for (NbMemory memory = NB_MEMORY_SVM_FINE; memory <= NB_MEMORY_BUFFER; memory++) {

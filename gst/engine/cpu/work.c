@@ -9,6 +9,7 @@
 
 /* Features are made for this many samples at a time. */
 #define PIECE 64
+#define MOST_SLICES 4
 /* Room for a piece, behind what was too little for a batch. */
 #define COLUMNS (NB_MAX_BATCH + PIECE + NB_MAX_LANES)
 
@@ -118,6 +119,12 @@ static void push_row(Queue *queue, const NbRow *row, float *const *sums, gsize s
     }
 }
 
+/* An odd number of cache lines, so that a column is spread over the cache's sets. */
+static gsize sums_stride(const NbRow *row)
+{
+    return (gsize)((nb_ceil_div(nb_strip_slots(&row->strip), NB_MAX_LANES) + 1) | 1) * NB_MAX_LANES;
+}
+
 static void work_on_samples(const NbTask *task, guint first, guint count)
 {
     const NbPlan *plan = &task->plan;
@@ -128,10 +135,7 @@ static void work_on_samples(const NbTask *task, guint first, guint count)
     for (guint item = first; item < first + count; item++) {
         const NbRow *row = nb_plan_item(plan, item);
         const int margin = row->strip.margin, n_tables = 1 + 2 * margin;
-        /* An odd number of cache lines, so that a column is spread over the cache's sets. */
-        const gsize stride =
-            (gsize)((nb_ceil_div(nb_strip_slots(&row->strip), NB_MAX_LANES) + 1) | 1) *
-            NB_MAX_LANES;
+        const gsize stride = sums_stride(row);
         const gsize table_size = stride * MAX(nb_task_n_sums(task), 1);
         float *tables = nb_scratch(NB_SCRATCH_SUMS, n_tables * table_size * sizeof(float));
         float *sums[3];
@@ -190,6 +194,39 @@ void nb_cpu_work(NbJob *job, guint first, guint count)
     const NbTask *task = (const NbTask *)job;
 
     by_kind[task->kind](task, first, count);
+}
+
+guint nb_cpu_count_slices(const NbTask *task)
+{
+    int widest = 0;
+
+    if (task->kind != NB_TASK_SAMPLES || task->measuring.sets & 1 << NB_SET_CONTEXT)
+        return 1;
+    for (guint item = 0; item < task->job.n_items; item++)
+        widest = MAX(widest, nb_plan_item(&task->plan, item)->strip.n_samples);
+    return CLAMP(nb_ceil_div(widest, nb_kernels()->batch), 1, MOST_SLICES);
+}
+
+void nb_cpu_work_on_slice(NbJob *job, guint item, guint slice)
+{
+    const NbTask *task = (const NbTask *)job;
+    const NbRow *whole = nb_plan_item(&task->plan, item);
+    /* In whole batches, since scoring part of one takes as long. */
+    const int batch = nb_kernels()->batch;
+    const int n = nb_ceil_div(whole->strip.n_samples, (int)job->n_slices * batch) * batch;
+    const NbRow row = nb_row_part(whole, (int)slice * n, n);
+    const gsize stride = sums_stride(&row);
+    float *sums =
+        nb_scratch(NB_SCRATCH_SUMS, stride * MAX(nb_task_n_sums(task), 1) * sizeof(float));
+    Queue queue;
+
+    if (row.strip.n_samples == 0)
+        return;
+    queue_init(&queue, task);
+    nb_measure_row(&task->measuring, nb_plan_picture(&task->plan, &row), &row, (NbTurn){TRUE, TRUE},
+                   sums, stride);
+    push_row(&queue, &row, (float *const[]){sums, sums, sums}, stride);
+    queue_flush(&queue);
 }
 
 void nb_cpu_finish_bands(const NbTask *task)

@@ -38,6 +38,9 @@ typedef struct NbJobNature {
 struct NbJob {
     /* Its maker's. */
     void (*run_on_cpu)(NbJob *job, guint first, guint count);
+    /* Threads share a job's last items by slices, if `n_slices` is more than 1. */
+    void (*run_slice)(NbJob *job, guint item, guint slice);
+    guint n_slices;
     /* On the device's own thread. On failure, the CPU does the whole range again. */
     gboolean (*run_on_device)(NbTicket *ticket, NbRange range, GError **error);
     guint least_chunk; /* The fewest items that a thread should take at once. */

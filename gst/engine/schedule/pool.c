@@ -22,10 +22,11 @@
 #define N_CALLS 64 /* Further callers work alone. */
 #define CACHE_LINE 64
 
+/* Claims count whole items up to `first_sliced`, and from there on slices. */
 typedef struct Share {
     NbJob *job;
-    gsize end, n_threads, most_chunk;
-    gsize long_chunk, tail; /* Claims are long until only the tail is left. */
+    gsize n_threads, most_chunk;
+    gsize long_chunk, first_short, first_sliced, end;
 } Share;
 
 /* Never freed, so that any helper may look in at any time. It counts itself inside before it asks
@@ -53,24 +54,37 @@ static struct {
           .left = PTHREAD_COND_INITIALIZER};
 
 /* Long claims read memory in order; short ones at the end let all threads finish together. */
-static gsize chunk_size(const Share *share, gsize left)
+static gsize chunk_size(const Share *share, gsize first)
 {
-    const gsize fair = left > share->tail ? share->long_chunk
-                                          : MIN(left / (2 * share->n_threads), share->most_chunk);
+    gsize fair = share->long_chunk;
 
+    if (first >= share->first_sliced)
+        return 1;
+    if (first >= share->first_short)
+        fair = MIN((share->first_sliced - first) / (2 * share->n_threads), share->most_chunk);
     return MAX(fair, share->job->least_chunk);
+}
+
+static void run_claim(const Share *share, gsize first, gsize end)
+{
+    NbJob *job = share->job;
+
+    if (first < share->first_sliced)
+        job->run_on_cpu(job, first, MIN(end, share->first_sliced) - first);
+    for (gsize i = MAX(first, share->first_sliced); i < MIN(end, share->end); i++) {
+        const gsize slice = i - share->first_sliced;
+
+        job->run_slice(job, share->first_sliced + slice / job->n_slices, slice % job->n_slices);
+    }
 }
 
 static void work(Call *call)
 {
-    const Share *share = &call->share;
-
-    for (gsize first; (first = atomic_load(&call->next)) < share->end;) {
-        const gsize count = chunk_size(share, share->end - first);
+    for (gsize first; (first = atomic_load(&call->next)) < call->share.end;) {
+        const gsize count = chunk_size(&call->share, first);
 
         first = atomic_fetch_add(&call->next, count);
-        if (first < share->end)
-            share->job->run_on_cpu(share->job, first, MIN(count, share->end - first));
+        run_claim(&call->share, first, first + count);
     }
 }
 
@@ -202,22 +216,31 @@ static void close_call(Call *call)
     atomic_fetch_and(&pool.taken, ~((guint64)1 << (call - pool.calls)));
 }
 
-static void run_together(Call *call, NbJob *job, NbRange range, guint n_threads)
+static Share share_out(NbJob *job, NbRange range, guint n_threads)
 {
     const double seconds = nb_range_work(job->work, range);
     const gsize most_chunk = (gsize)(range.count * MIN(MOST_CHUNK_SECONDS / seconds, 1));
     const double long_part =
         atomic_load(&pool.n_looking) >= (int)n_threads - 1 ? LONG_PART : LONG_PART_IF_ASLEEP;
     const gsize long_chunk = MIN((gsize)(long_part * range.count / n_threads), most_chunk);
+    const gsize n_short = range.count - long_chunk * n_threads;
+    const gsize n_sliced = job->n_slices > 1 ? MIN(n_threads, n_short) : 0;
+    const gsize end = (gsize)range.first + range.count;
 
-    call->share = (Share){
+    return (Share){
         .job = job,
-        .end = (gsize)range.first + range.count,
         .n_threads = n_threads,
         .most_chunk = most_chunk,
         .long_chunk = long_chunk,
-        .tail = range.count - long_chunk * n_threads,
+        .first_short = end - n_short,
+        .first_sliced = end - n_sliced,
+        .end = end - n_sliced + n_sliced * job->n_slices,
     };
+}
+
+static void run_together(Call *call, NbJob *job, NbRange range, guint n_threads)
+{
+    call->share = share_out(job, range, n_threads);
     start_threads(n_threads - 1);
     atomic_store(&call->next, range.first);
     atomic_store(&call->vacancies, (int)n_threads - 1);
