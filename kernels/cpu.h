@@ -1,9 +1,11 @@
-/* Which instruction sets the kernels may use. */
+/* Which instruction sets the kernels may use, and what all processors have in common. */
 #pragma once
 
 #include "kernels/api.h"
 
 #include <stdbool.h>
+
+#define NB_CACHE_LINE 64
 
 typedef enum NbCpuLevel {
     NB_CPU_C,

@@ -15,6 +15,7 @@ engine_sources = files(
   'schedule/learner.c',
   'schedule/pool.c',
   'schedule/scheduler.c',
+  'schedule/share.c',
   'schedule/worker.c',
   'startup.c',
   'task.c',

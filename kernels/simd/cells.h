@@ -5,7 +5,6 @@
 #include "kernels/simd/cell.h"
 
 #define VECTOR_CELLS (NB_VECTOR_BYTES / NB_CELL)
-#define CACHE_LINE 64
 
 typedef enum Chroma {
     CHROMA_PLANAR,
@@ -44,7 +43,7 @@ NB_INLINE void prefetch(uintptr_t *address, int n_bytes)
     if (!*address)
         return;
     NB_UNROLLED
-    for (int i = 0; i < n_bytes; i += CACHE_LINE)
+    for (int i = 0; i < n_bytes; i += NB_CACHE_LINE)
         __builtin_prefetch((const void *)(*address + i), 0, 2); // NOLINT(performance-no-int-to-ptr)
     *address += n_bytes;
 }
@@ -155,7 +154,7 @@ NB_INLINE void measure_cells(const NbPlanes *shared_planes, NbCellRun *shared_ru
     NbCellRun run = *shared_run;
     const int n_cells = run.n_blocks * run.block_cells;
     /* Folding reads whole vectors, so it may pass the end of the last row. */
-    _Alignas(CACHE_LINE) Columns columns[NB_DETAIL_SUMS + 1];
+    _Alignas(NB_CACHE_LINE) Columns columns[NB_DETAIL_SUMS + 1];
 
     for (int next = 0; next < n_cells; next += VECTOR_CELLS) {
         const int column = nb_max(nb_min(next, n_cells - VECTOR_CELLS), 0);

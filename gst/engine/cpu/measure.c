@@ -6,7 +6,6 @@
 
 #include <string.h>
 
-#define CACHE_LINE 64
 #define MOST_FETCHED_PIXELS (1 << 17) /* More might not stay in the cache. */
 #define RUN_PIXELS (NB_RUN_CELLS * NB_CELL)
 #define LEAST_RUN_PIXELS (NB_RUN_LEAST_CELLS * NB_CELL)
@@ -59,7 +58,7 @@ static void fetch(Measurer *m, int x)
         for (int y = strip->top >> shift; y < strip->bottom >> shift; y++) {
             const volatile guint8 *row = nb_pixel(&m->planes, plane, x >> shift, y);
 
-            for (int i = 0; i < n_bytes - 1; i += CACHE_LINE)
+            for (int i = 0; i < n_bytes - 1; i += NB_CACHE_LINE)
                 (void)row[i];
         }
     }

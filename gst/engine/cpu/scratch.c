@@ -1,7 +1,7 @@
 /* Each thread's working memory. */
 #include "engine/cpu/scratch.h"
 
-#define CACHE_LINE 64
+#include "kernels/cpu.h"
 
 typedef struct Buffer {
     gpointer memory;
@@ -28,7 +28,7 @@ gpointer nb_scratch(NbScratch which, gsize size)
     }
     if (size > buffers[which].size) {
         g_aligned_free(buffers[which].memory);
-        buffers[which] = (Buffer){g_aligned_alloc0(1, size, CACHE_LINE), size};
+        buffers[which] = (Buffer){g_aligned_alloc0(1, size, NB_CACHE_LINE), size};
     }
     return buffers[which].memory;
 }

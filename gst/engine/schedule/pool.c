@@ -5,14 +5,10 @@
 #include "engine/schedule/pool.h"
 
 #include "engine/schedule/clock.h"
+#include "engine/schedule/share.h"
 
 /* A thread is only worth waking for this much work. */
 #define LEAST_SECONDS_PER_THREAD 25e-6
-/* A claim is at most this long, so that a thread that loses its core holds up little. */
-#define MOST_CHUNK_SECONDS 5e-3
-/* Of the items, as one claim for each thread; less if some will come late from their sleep. */
-#define LONG_PART 0.85
-#define LONG_PART_IF_ASLEEP 0.5
 /* A helper stays awake for the next frame: for a part of the time that it worked, within limits. */
 #define SPIN_PART 0.25
 #define SPIN_SECONDS 150e-6
@@ -20,73 +16,28 @@
 /* Waking is slow for the waker too, so each thread that joins passes it on. */
 #define WAKES_PER_THREAD 3
 #define N_CALLS 64 /* Further callers work alone. */
-#define CACHE_LINE 64
-
-/* Claims count whole items up to `first_sliced`, and from there on slices. */
-typedef struct Share {
-    NbJob *job;
-    gsize n_threads, most_chunk;
-    gsize long_chunk, first_short, first_sliced, end;
-} Share;
 
 /* Never freed, so that any helper may look in at any time. It counts itself inside before it asks
- * for a vacancy; so a caller that has closed the vacancies and then finds nobody inside is alone.
- */
+ * for a vacancy, so a caller that closes the vacancies and then finds nobody inside is alone. */
 typedef struct Call {
-    _Alignas(CACHE_LINE) Share share;
-    _Alignas(CACHE_LINE) atomic_size_t next;
-    _Alignas(CACHE_LINE) atomic_int vacancies;
+    NbShare share;
+    _Alignas(NB_CACHE_LINE) atomic_int vacancies;
     atomic_uint n_inside;
     atomic_bool caller_sleeps;
 } Call;
 
 static struct {
     Call calls[N_CALLS];
-    _Alignas(CACHE_LINE) atomic_uint n_posted;
-    _Atomic guint64 taken;                     /* A bit for each of `calls`. */
-    _Alignas(CACHE_LINE) atomic_int n_looking; /* Helpers that are awake and have no call. */
-    _Alignas(CACHE_LINE) atomic_int n_asleep;
+    _Alignas(NB_CACHE_LINE) atomic_uint n_posted;
+    _Atomic guint64 taken;                        /* A bit for each of `calls`. */
+    _Alignas(NB_CACHE_LINE) atomic_int n_looking; /* Helpers that are awake and have no call. */
+    _Alignas(NB_CACHE_LINE) atomic_int n_asleep;
     atomic_uint n_callers, n_threads;
     pthread_mutex_t lock;
     pthread_cond_t wake, left;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
           .wake = PTHREAD_COND_INITIALIZER,
           .left = PTHREAD_COND_INITIALIZER};
-
-/* Long claims read memory in order; short ones at the end let all threads finish together. */
-static gsize chunk_size(const Share *share, gsize first)
-{
-    gsize fair = share->long_chunk;
-
-    if (first >= share->first_sliced)
-        return 1;
-    if (first >= share->first_short)
-        fair = MIN((share->first_sliced - first) / (2 * share->n_threads), share->most_chunk);
-    return MAX(fair, share->job->least_chunk);
-}
-
-static void run_claim(const Share *share, gsize first, gsize end)
-{
-    NbJob *job = share->job;
-
-    if (first < share->first_sliced)
-        job->run_on_cpu(job, first, MIN(end, share->first_sliced) - first);
-    for (gsize i = MAX(first, share->first_sliced); i < MIN(end, share->end); i++) {
-        const gsize slice = i - share->first_sliced;
-
-        job->run_slice(job, share->first_sliced + slice / job->n_slices, slice % job->n_slices);
-    }
-}
-
-static void work(Call *call)
-{
-    for (gsize first; (first = atomic_load(&call->next)) < call->share.end;) {
-        const gsize count = chunk_size(&call->share, first);
-
-        first = atomic_fetch_add(&call->next, count);
-        run_claim(&call->share, first, first + count);
-    }
-}
 
 /* How many sleeping threads could fill vacancies that those who are looking will not. */
 static int count_missed(void)
@@ -129,7 +80,7 @@ static gboolean help(Call *call)
     if (joined) {
         atomic_fetch_sub(&pool.n_looking, 1);
         wake();
-        work(call);
+        nb_share_work(&call->share);
         atomic_fetch_add(&pool.n_looking, 1);
     }
     if (atomic_fetch_sub(&call->n_inside, 1) == 1 && atomic_load(&call->caller_sleeps)) {
@@ -216,39 +167,17 @@ static void close_call(Call *call)
     atomic_fetch_and(&pool.taken, ~((guint64)1 << (call - pool.calls)));
 }
 
-static Share share_out(NbJob *job, NbRange range, guint n_threads)
-{
-    const double seconds = nb_range_work(job->work, range);
-    const gsize most_chunk = (gsize)(range.count * MIN(MOST_CHUNK_SECONDS / seconds, 1));
-    const double long_part =
-        atomic_load(&pool.n_looking) >= (int)n_threads - 1 ? LONG_PART : LONG_PART_IF_ASLEEP;
-    const gsize long_chunk = MIN((gsize)(long_part * range.count / n_threads), most_chunk);
-    const gsize n_short = range.count - long_chunk * n_threads;
-    const gsize n_sliced = job->n_slices > 1 ? MIN(n_threads, n_short) : 0;
-    const gsize end = (gsize)range.first + range.count;
-
-    return (Share){
-        .job = job,
-        .n_threads = n_threads,
-        .most_chunk = most_chunk,
-        .long_chunk = long_chunk,
-        .first_short = end - n_short,
-        .first_sliced = end - n_sliced,
-        .end = end - n_sliced + n_sliced * job->n_slices,
-    };
-}
-
 static void run_together(Call *call, NbJob *job, NbRange range, guint n_threads)
 {
-    call->share = share_out(job, range, n_threads);
+    nb_share_init(&call->share, job, range, n_threads,
+                  atomic_load(&pool.n_looking) >= (int)n_threads - 1);
     start_threads(n_threads - 1);
-    atomic_store(&call->next, range.first);
     atomic_store(&call->vacancies, (int)n_threads - 1);
     atomic_fetch_add(&pool.n_posted, 1);
     /* Otherwise a helper does the waking, and saves the caller the system call. */
     if (atomic_load(&pool.n_looking) == 0)
         wake();
-    work(call);
+    nb_share_work(&call->share);
     close_call(call);
 }
 

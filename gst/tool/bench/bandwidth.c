@@ -1,6 +1,8 @@
 /* How fast threads can read a ring of frames when they do nothing else. */
 #include "tool/bench/workload.h"
 
+#include "kernels/cpu.h"
+
 #include <stdatomic.h>
 
 typedef struct Reading {
@@ -11,9 +13,6 @@ typedef struct Reading {
 
 static gpointer read_frames(gpointer data)
 {
-    enum {
-        LINE = 64
-    };
     Reading *reading = data;
     guint total = 0;
 
@@ -22,7 +21,7 @@ static gpointer read_frames(gpointer data)
         GstMapInfo map;
 
         gst_buffer_map(frame, &map, GST_MAP_READ);
-        for (gsize i = 0; i < map.size; i += LINE)
+        for (gsize i = 0; i < map.size; i += NB_CACHE_LINE)
             total += map.data[i];
         gst_buffer_unmap(frame, &map);
     } while (nb_seconds() < reading->end);
