@@ -70,8 +70,9 @@ static void test_tiles_are_one_mask(void)
 static void test_a_detected_object_gets_its_label(void)
 {
     GstBuffer *frame = nb_test_frame("aac", 0);
+    GstAnalyticsODMtd car;
     gst_analytics_relation_meta_add_od_mtd(gst_buffer_add_analytics_relation_meta(frame),
-                                           g_quark_from_string("car"), 33, 1, 99, 9, 0.5F, NULL);
+                                           g_quark_from_string("car"), 33, 1, 99, 9, 0.5F, &car);
     g_autoptr(GstBuffer) buffer = classify("inference-region=roi-list", "aac", frame);
     GstAnalyticsODMtd object = find_first(buffer, gst_analytics_od_mtd_get_mtd_type());
     GstAnalyticsClsMtd label = find_classes(&object);
