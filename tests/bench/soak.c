@@ -21,13 +21,16 @@ typedef struct Usage {
     guint threads, descriptors;
 } Usage;
 
+/* Without the pages of libraries: the system takes those back, which would hide a leak. */
 static Usage report_usage(guint64 frames)
 {
     g_autofree char *pages = NULL;
-    char *resident;
+    char *field;
     g_assert_true(g_file_get_contents("/proc/self/statm", &pages, NULL, NULL));
-    g_ascii_strtoull(pages, &resident, 10);
-    const Usage usage = {g_ascii_strtoull(resident, NULL, 10) * sysconf(_SC_PAGESIZE) / 1024,
+    g_ascii_strtoull(pages, &field, 10);
+    const guint64 resident = g_ascii_strtoull(field, &field, 10);
+    const guint64 from_files = g_ascii_strtoull(field, NULL, 10);
+    const Usage usage = {(resident - from_files) * sysconf(_SC_PAGESIZE) / 1024,
                          nb_test_count_entries("/proc/self/task"),
                          nb_test_count_entries("/proc/self/fd")};
     g_print("%9" G_GUINT64_FORMAT " frames %8" G_GUINT64_FORMAT " kB %3u threads %3u descriptors\n",
