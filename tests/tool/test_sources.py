@@ -187,7 +187,7 @@ def with_palette(values, colours):
     (Image.fromarray(strokes()), NAMES),
     (Image.fromarray(strokes()), LABELMAP),
     (Image.fromarray(strokes()).convert("RGB"), NAMES),
-    (Image.fromarray(np.where(strokes() == 3, 256, strokes()).astype(np.uint16)), NAMES),
+    (Image.fromarray(np.where(strokes() == 3, 256, strokes().astype(np.uint16))), NAMES),
     (with_palette(strokes(), COLOURS), NAMES),
     (with_palette(3 - strokes(), COLOURS[::-1]), LABELMAP),
     (Image.fromarray(COLOURS[strokes()]), LABELMAP),
