@@ -99,6 +99,8 @@ static void excuse_the_plugin(void)
 
 static guint count_leaks(void)
 {
+    /* A stopped task's thread lets go of it a moment later, and the tracer would revive it. */
+    gst_task_cleanup_all();
     excuse_the_plugin();
     g_autolist(GstTracer) tracers = gst_tracing_get_active_tracers();
     g_autoptr(GstStructure) live = NULL;
