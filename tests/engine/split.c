@@ -14,6 +14,8 @@ typedef struct Machine {
     guint n_devices, n_items;
     Device devices[4];
     double noise;
+    double waking; /* What the last device takes longer after a job without it. */
+    gboolean awake;
     NbLearner learner;
     NbDeal deal;
     guint seed;
@@ -29,6 +31,8 @@ static double duration(Machine *machine, guint index, guint count)
     for (guint other = 1; index == 0 && other < machine->n_devices; other++)
         seconds *=
             machine->deal.hands[other].work_given > 0 ? MAX(machine->devices[other].burden, 1) : 1;
+    if (index == machine->n_devices - 1 && !machine->awake)
+        seconds += machine->waking;
     machine->seed = machine->seed * 1664525 + 1013904223;
     return seconds * (1 + machine->noise * (machine->seed >> 8) / (1 << 24));
 }
@@ -79,6 +83,7 @@ static double learn(Machine *machine, int n_jobs)
         nb_learner_deal(&machine->learner, &machine->deal);
         seconds = play(machine);
         nb_learner_observe(&machine->learner, &machine->deal, seconds);
+        machine->awake = machine->deal.hands[machine->n_devices - 1].work_done > 0;
         total += seconds;
     }
     return total / n_jobs;
@@ -149,6 +154,18 @@ static void test_learned_costs_little_where_one_cannot_help(void)
     }
 }
 
+/* Many threads and a GPU, on a frame that is over before the GPU has started. */
+static void test_learned_pays_little_for_waking_a_device(void)
+{
+    for (int i = 0; i < 8; i++) {
+        Machine machine = {
+            2, 34, {{2e-5, 6e-7, 0}, {5e-5, 2.4e-6, 0}}, .noise = 0.02, .waking = 5e-5 * (1 << i)};
+
+        learn(&machine, 30);
+        g_assert_cmpfloat(learn(&machine, 3000), <, 1.04 * alone(&machine, 0));
+    }
+}
+
 static void test_learned_follows_a_device(void)
 {
     Machine machine = {2, 68, {{0, 1e-5, 0}, {5e-5, 5e-6, 0}}, .noise = 0.02};
@@ -208,6 +225,8 @@ int main(int argc, char **argv)
     g_test_add_func("/split/learned/settles-within-30-jobs", test_learned_settles_within_30_jobs);
     g_test_add_func("/split/learned/costs-little-where-one-cannot-help",
                     test_learned_costs_little_where_one_cannot_help);
+    g_test_add_func("/split/learned/pays-little-for-waking-a-device",
+                    test_learned_pays_little_for_waking_a_device);
     g_test_add_func("/split/learned/follows-a-device", test_learned_follows_a_device);
     g_test_add_func("/split/two-phase/divides-by-rates", test_two_phase_divides_by_rates);
     g_test_add_func("/split/two-phase/learns-from-a-fifth-at-most",

@@ -16,9 +16,10 @@
 #define TRIAL_BUDGET 0.01 /* Of a stream's time, for each device. */
 #define LEAST_GAIN 0.97   /* A device earns its place by making jobs this much shorter. */
 #define HOPELESS 1.25     /* A trial ends early if no job of it is under this. */
-#define INDISPENSABLE                                                                              \
-    3.0 /* No trial without a device, if the model says it would be this slow.                     \
-         */
+/* No trial without a device, if the model says it would be this slow. */
+#define INDISPENSABLE 3.0
+/* In jobs. A trial that seems to have cost more met a stall of the whole process. */
+#define MOST_TRIAL_COST 100
 
 static double rate_of(const NbPace *pace)
 {
@@ -234,6 +235,16 @@ static double record_cost(const NbRecord *record)
     return record->n_jobs < NB_COMPARED_JOBS ? lowest : second;
 }
 
+static double record_mean(const NbRecord *record)
+{
+    const guint n = MIN(record->n_jobs, NB_COMPARED_JOBS);
+    double total = 0;
+
+    for (guint i = 0; i < n; i++)
+        total += record->costs[i];
+    return total / n;
+}
+
 /* Sets the device's next trial, after one that cost as much as `lost` usual jobs. */
 static void back_off(NbLearner *learner, NbPace *pace, double lost)
 {
@@ -256,8 +267,12 @@ static void judge_trial(NbLearner *learner)
         learner->usual = learner->trial;
         back_off(learner, pace, (1 / ratio - 1) * 2);
     } else {
+        /* By the means, which include the first job's wait for a sleeping device. */
+        const double lost =
+            (record_mean(&learner->trial) / record_mean(&learner->usual) - 1) * n_jobs;
+
         learner->usual.n_jobs = 0;
-        back_off(learner, pace, (ratio - 1) * n_jobs);
+        back_off(learner, pace, MAX((ratio - 1) * n_jobs, MIN(lost, MOST_TRIAL_COST)));
     }
 }
 
