@@ -55,6 +55,22 @@ GstElement *nb_gst_add(GstBin *bin, const char *factory, GError **error)
     return element;
 }
 
+void nb_gst_advise(GError **error)
+{
+    g_autoptr(GError) bare = NULL;
+
+    if (!error || !(g_error_matches(*error, GST_PARSE_ERROR, GST_PARSE_ERROR_NO_SUCH_ELEMENT) ||
+                    g_error_matches(*error, GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN) ||
+                    g_error_matches(*error, GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND)))
+        return;
+    bare = g_steal_pointer(error);
+    g_set_error(
+        error, bare->domain, bare->code,
+        "%s (most decoders are in gstreamer1.0-libav, x264enc in gstreamer1.0-plugins-ugly, "
+        "and containers in -good and -bad)",
+        bare->message);
+}
+
 GError *nb_gst_message_error(GstMessage *message)
 {
     GError *error = NULL;
@@ -63,5 +79,6 @@ GError *nb_gst_message_error(GstMessage *message)
         gst_message_parse_warning(message, &error, NULL);
     else
         gst_message_parse_error(message, &error, NULL);
+    nb_gst_advise(&error);
     return error;
 }

@@ -13,5 +13,9 @@ gboolean nb_gst_load_plugin(GError **error);
 /* Makes an element and adds it to `bin`, which owns it. The error for a missing one says so. */
 GstElement *nb_gst_add(GstBin *bin, const char *factory, GError **error);
 
+/* If the error is that GStreamer lacks a plugin, adds where codecs are to be had. It may be NULL.
+ */
+void nb_gst_advise(GError **error);
+
 /* The error or warning that a bus message carries, as one line for a user. */
 GError *nb_gst_message_error(GstMessage *message);

@@ -60,8 +60,10 @@ NbStage *nb_stage_new(const char *description, GError **error)
 {
     GstElement *bin = gst_parse_bin_from_description_full(description, TRUE, NULL,
                                                           GST_PARSE_FLAG_FATAL_ERRORS, error);
-    if (!bin)
+    if (!bin) {
+        nb_gst_advise(error);
         return NULL;
+    }
 
     NbStage *stage = g_new0(NbStage, 1);
     stage->pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));

@@ -101,6 +101,8 @@ NbImage *nb_h264_round_trip(const NbImage *image, guint crf, GError **error)
 
     if (pipeline)
         gst_element_set_state(pipeline, GST_STATE_NULL);
+    else
+        nb_gst_advise(error);
     if (!decoded)
         g_prefix_error(error, "--augment codec: ");
     return decoded;
