@@ -17,11 +17,14 @@ static const NbDeviceInfo infos[] = {
     {.name = "opencl:1", .description = "second", .type = "gpu"},
 };
 static NbDevice devices[2];
+static atomic_bool dawdling; /* Makes jobs long, and each range's time uneven. */
 
 static void mark(NbJob *job, guint first, guint count)
 {
     for (guint item = first; item < first + count; item++)
         ((Job *)job)->done[item]++;
+    if (dawdling)
+        g_usleep((gulong)count * (200 + first * 7919 % 600));
 }
 
 static gboolean mark_on_device(NbTicket *ticket, NbRange range, GError **error)
@@ -128,6 +131,21 @@ static void test_failed_devices_are_dropped_once(void)
     }
 }
 
+/* Devices take over from each other, and in the end one fails on what it has taken. */
+static void test_long_jobs_do_each_item_once(void)
+{
+    dawdling = TRUE;
+    for (guint fail_at = 0; fail_at < N_ITEMS; fail_at += 24) {
+        NbScheduler scheduler;
+        guint n_warnings = 0;
+
+        start(&scheduler, NB_SPLIT_LEARNED, TRUE, &n_warnings);
+        for (int i = 0; i < 12; i++)
+            run_job(&scheduler, i < 9 ? G_MAXUINT : fail_at);
+    }
+    dawdling = FALSE;
+}
+
 static void block(gpointer lock)
 {
     pthread_mutex_lock(lock);
@@ -160,6 +178,7 @@ int main(int argc, char **argv)
     g_test_add_func("/scheduler/fixed-split-is-exact", test_fixed_split_is_exact);
     g_test_add_func("/scheduler/failed-devices-are-dropped-once",
                     test_failed_devices_are_dropped_once);
+    g_test_add_func("/scheduler/long-jobs-do-each-item-once", test_long_jobs_do_each_item_once);
     g_test_add_func("/scheduler/cpu-takes-over-from-a-busy-device",
                     test_cpu_takes_over_from_a_busy_device);
     return g_test_run();

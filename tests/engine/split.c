@@ -68,7 +68,7 @@ static double play(Machine *machine)
 
 static void begin(Machine *machine)
 {
-    nb_deal_init(&machine->deal, machine->n_items, work, (1U << machine->n_devices) - 1);
+    nb_deal_init(&machine->deal, machine->n_items, work, (1U << machine->n_devices) - 1, 1);
 }
 
 /* The mean time of this many jobs. */
@@ -179,12 +179,28 @@ static void test_learned_follows_a_device(void)
     }
 }
 
+/* With spans that stood as dealt, each of these jobs would take twice the time before. */
+static void test_learned_evens_out_a_long_job(void)
+{
+    for (guint i = 0; i < 5; i++) {
+        Machine machine = {
+            2 + (i >= 2), 68, {{0, 5e-4, 0}, {1e-4, 7e-4, 0}, {1e-4, 6e-4, 0}}, .noise = 0};
+        double before;
+
+        learn(&machine, 25);
+        before = learn(&machine, 1);
+        g_assert_cmpfloat(before, <, 1.04 * best_possible(&machine));
+        machine.devices[i < 2 ? i : i - 2].item_seconds *= 2;
+        g_assert_cmpfloat(learn(&machine, 1), <, 1.55 * before);
+    }
+}
+
 static void test_two_phase_divides_by_rates(void)
 {
     Machine machine = {2, 9600, {{0, 1e-5, 0}, {0, 0.7e-5, 0}}, .noise = 0.01};
 
     begin(&machine);
-    nb_deal_two_phase(&machine.deal, 1);
+    nb_deal_two_phase(&machine.deal);
     g_assert_cmpfloat(play(&machine), <, 1.02 * best_possible(&machine));
     /* Steady at once: one item, and one again, with a third while the other finishes. */
     g_assert_cmpuint(machine.deal.n_taken, <=, 5);
@@ -197,7 +213,7 @@ static void test_two_phase_learns_from_a_fifth_at_most(void)
             3, n_items, {{0, 1e-5, 0}, {1e-3, 1e-6, 0}, {1e-4, 1e-5, 0}}, .noise = 0.5};
 
         begin(&machine);
-        nb_deal_two_phase(&machine.deal, 1);
+        nb_deal_two_phase(&machine.deal);
         play(&machine);
         /* The last chunk may pass the mark, and has grown by one at most each time. */
         g_assert_cmpfloat(machine.deal.n_taken, <=, 0.2 * n_items + sqrt(0.4 * n_items) + 3);
@@ -208,7 +224,7 @@ static void test_shares_give_contiguous_spans(void)
 {
     NbDeal deal;
 
-    nb_deal_init(&deal, 40, work, 0xb);
+    nb_deal_init(&deal, 40, work, 0xb, 1);
     nb_deal_by_shares(&deal, (const double[]){0.25, 0.45, 9, 0.3});
     g_assert_cmpmem(&deal.hands[0].span, sizeof(NbRange), (&(NbRange){0, 10}), sizeof(NbRange));
     g_assert_cmpmem(&deal.hands[1].span, sizeof(NbRange), (&(NbRange){10, 18}), sizeof(NbRange));
@@ -228,6 +244,7 @@ int main(int argc, char **argv)
     g_test_add_func("/split/learned/pays-little-for-waking-a-device",
                     test_learned_pays_little_for_waking_a_device);
     g_test_add_func("/split/learned/follows-a-device", test_learned_follows_a_device);
+    g_test_add_func("/split/learned/evens-out-a-long-job", test_learned_evens_out_a_long_job);
     g_test_add_func("/split/two-phase/divides-by-rates", test_two_phase_divides_by_rates);
     g_test_add_func("/split/two-phase/learns-from-a-fifth-at-most",
                     test_two_phase_learns_from_a_fifth_at_most);

@@ -5,8 +5,10 @@
 
 #define STEADY_CHANGE 0.05
 #define LEARNING_PART 0.2
+/* Each claim pays a device's latency again. */
+#define LEAST_HALF_SECONDS 1.5e-3
 
-void nb_deal_init(NbDeal *deal, guint n_items, const double *work, guint present)
+void nb_deal_init(NbDeal *deal, guint n_items, const double *work, guint present, guint n_threads)
 {
     deal->n_items = n_items;
     deal->work = work;
@@ -14,7 +16,9 @@ void nb_deal_init(NbDeal *deal, guint n_items, const double *work, guint present
     deal->learning = FALSE;
     deal->n_taken = 0;
     for (guint device = 0; device < deal->n_hands; device++)
-        deal->hands[device] = (NbHand){.present = (present >> device & 1) != 0, .chunk = G_MAXUINT};
+        deal->hands[device] = (NbHand){.present = (present >> device & 1) != 0,
+                                       .chunk = G_MAXUINT,
+                                       .unit = device == 0 ? n_threads : 1};
 }
 
 /* The boundary between items, from `first` on, that is nearest to this much work. */
@@ -58,11 +62,11 @@ void nb_deal_by_shares(NbDeal *deal, const double *shares)
     deal->learning = FALSE;
 }
 
-void nb_deal_two_phase(NbDeal *deal, guint n_threads)
+void nb_deal_two_phase(NbDeal *deal)
 {
     deal->learning = TRUE;
     for (guint device = 0; device < deal->n_hands; device++)
-        deal->hands[device].chunk = deal->hands[device].unit = device == 0 ? n_threads : 1;
+        deal->hands[device].chunk = deal->hands[device].unit;
 }
 
 /* A device that has not finished a chunk yet is at most as fast as if it finished now. */
@@ -90,6 +94,33 @@ static gboolean has_learned(const NbDeal *deal, const NbHand *asking)
            (asking->n_timed > 0 && (steady || deal->n_taken >= LEARNING_PART * deal->n_items));
 }
 
+/* Half of what is left, unless either half would be too short to be worth a claim. */
+static guint claim_size(const NbHand *hand)
+{
+    const guint half = (hand->span.count + 1) / 2;
+    const gboolean halves = hand->pace > 0 && hand->span.count - half >=
+                                                  MAX(hand->unit, LEAST_HALF_SECONDS * hand->pace);
+
+    return MIN(halves ? half : hand->span.count, hand->chunk);
+}
+
+/* Moves the end of the span that will take longest, so that both devices finish together. */
+static void take_over(NbDeal *deal, NbHand *idle)
+{
+    NbHand *slowest = idle;
+    guint count;
+
+    for (NbHand *hand = deal->hands; hand < deal->hands + deal->n_hands; hand++) {
+        if (hand->pace > 0 && hand->span.count / hand->pace > slowest->span.count / slowest->pace)
+            slowest = hand;
+    }
+    count = (guint)((slowest->span.count + slowest->claimed.count / 2.0) * idle->pace /
+                    (idle->pace + slowest->pace));
+    count = MIN(count, slowest->span.count);
+    slowest->span.count -= count;
+    idle->span = (NbRange){slowest->span.first + slowest->span.count, count};
+}
+
 gboolean nb_deal_claim(NbDeal *deal, guint device, double now, NbRange *range)
 {
     NbHand *hand = &deal->hands[device];
@@ -102,7 +133,9 @@ gboolean nb_deal_claim(NbDeal *deal, guint device, double now, NbRange *range)
         *range = (NbRange){deal->n_taken, MIN(hand->chunk, deal->n_items - deal->n_taken)};
         deal->n_taken += range->count;
     } else {
-        *range = (NbRange){hand->span.first, MIN(hand->chunk, hand->span.count)};
+        if (hand->span.count == 0 && hand->pace > 0 && hand->work_done > 0)
+            take_over(deal, hand);
+        *range = (NbRange){hand->span.first, claim_size(hand)};
         hand->span.first += range->count;
         hand->span.count -= range->count;
     }

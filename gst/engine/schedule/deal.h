@@ -12,13 +12,17 @@ typedef struct NbHand {
     NbRange span;    /* Its own, but not yet claimed. */
     NbRange claimed; /* In progress. */
     guint chunk;     /* The most that it claims at once. */
+    guint unit;      /* The items that keep all its threads busy. */
+    /* The items a second that it should do. If not 0, it claims its span by halves, and takes over
+     * from other such devices, or they from it. */
+    double pace;
     double claimed_at;
 
     /* How it has gone. */
     double work_given, work_done, finished_at;
 
     /* While `two-phase` learns. */
-    guint unit, n_timed;
+    guint n_timed;
     double rate;
     gboolean steady;
 } NbHand;
@@ -33,13 +37,14 @@ typedef struct NbDeal {
 } NbDeal;
 
 /* `present` has a bit for each device that can take part, and at least one. */
-NB_API void nb_deal_init(NbDeal *deal, guint n_items, const double *work, guint present);
+NB_API void nb_deal_init(NbDeal *deal, guint n_items, const double *work, guint present,
+                         guint n_threads);
 
 /* Gives each present device a contiguous span, in proportion to shares[device]. */
 NB_API void nb_deal_by_shares(NbDeal *deal, const double *shares);
 
-/* Starts the published two-phase method. The CPU's unit is an item for each of its threads. */
-NB_API void nb_deal_two_phase(NbDeal *deal, guint n_threads);
+/* Starts the published two-phase method. */
+NB_API void nb_deal_two_phase(NbDeal *deal);
 
 /* FALSE once the device has nothing more to do in this job. */
 NB_API gboolean nb_deal_claim(NbDeal *deal, guint device, double now, NbRange *range);

@@ -9,6 +9,8 @@
 #define FAR_APART 0.25    /* Two amounts of work this different tell latency from rate. */
 #define MOST_LATENCY 0.8  /* Of a device's time. */
 #define MOST_CLAIM_SECONDS 0.025 /* The CPU can still take over the rest of a longer span. */
+/* In a longer job, a device that finishes early takes over from one that is late. */
+#define LONG_JOB_SECONDS 3e-3
 
 #define SETTLING_JOBS 10
 #define FIRST_BACK_OFF 16
@@ -185,10 +187,13 @@ double nb_learner_deal(NbLearner *learner, NbDeal *deal)
         insist(learner->tried, counts);
     nb_deal_by_shares(deal, counts);
 
-    FOR_EACH_DEVICE (device, known & ~1U) {
-        if (finish > MOST_CLAIM_SECONDS)
-            deal->hands[device].chunk =
-                (guint)ceil(counts[device] * MAX(MOST_CLAIM_SECONDS / finish, 0.125));
+    FOR_EACH_DEVICE (device, known) {
+        NbHand *hand = &deal->hands[device];
+
+        if (device > 0 && finish > MOST_CLAIM_SECONDS)
+            hand->chunk = (guint)ceil(counts[device] * MAX(MOST_CLAIM_SECONDS / finish, 0.125));
+        if (known == devices && hand->span.count < deal->n_items && finish > LONG_JOB_SECONDS)
+            hand->pace = hand->span.count / finish;
     }
     return known == devices ? finish : 0;
 }

@@ -68,11 +68,11 @@ static double deal(NbScheduler *scheduler, NbJob *job, guint present)
 {
     double expected = 0;
 
-    nb_deal_init(&job->deal, job->n_items, job->work, present);
+    nb_deal_init(&job->deal, job->n_items, job->work, present, scheduler->params.n_threads);
     if (scheduler->params.split == NB_SPLIT_FIXED)
         deal_fixed(&job->deal, present, scheduler->params.device_share);
     else if (scheduler->params.split == NB_SPLIT_TWO_PHASE)
-        nb_deal_two_phase(&job->deal, scheduler->params.n_threads);
+        nb_deal_two_phase(&job->deal);
     else
         expected = nb_learner_deal(&scheduler->learner, &job->deal);
     return expected > 0 && present & 1 ? PATIENCE * expected + LEAST_PATIENCE_SECONDS : INFINITY;
