@@ -4,8 +4,10 @@
 
 #include <math.h>
 
-#define N_ROUNDS 5
-#define LEAST_FRAMES_PER_ROUND 2
+/* Turns are short, so that all meet the same changes in the machine's speed. */
+#define TURN_SECONDS 0.01
+#define LEAST_FRAMES_PER_TURN 2
+#define LEAST_ROUNDS 5
 #define WARM_FRAMES 4
 #define LEARNING_FRAMES 60
 /* The split has settled at the first frame from which the median of five is this near its mean. */
@@ -70,29 +72,27 @@ static NbStream *contestant(const Contest *contest, const GstStructure *properti
 }
 
 /* The mean, so that what `learned` spends on trials counts. */
-static double mean_time(const Contest *contest, int index)
+static double mean_time(const Contest *contest, int index, double seconds)
 {
-    const double seconds = contest->bench->seconds / N_ROUNDS;
     double total = 0;
     guint n = 0;
 
     nb_stream_push(contest->streams->pdata[index], contest->frame);
-    for (; n < LEAST_FRAMES_PER_ROUND || total < seconds; n++)
+    for (; n < LEAST_FRAMES_PER_TURN || total < seconds; n++)
         total += nb_stream_push(contest->streams->pdata[index], contest->frame);
     return total / n;
 }
 
-/* Each time is the median of the rounds' means; everyone runs in every round. */
+/* `times` start as 0. */
 static void time_all(const Contest *contest, double *times)
 {
-    double means[NB_SWEEP_N_TIMES][N_ROUNDS];
+    const double end = nb_seconds() + contest->bench->seconds * NB_SWEEP_N_TIMES;
+    const double turn = MIN(TURN_SECONDS, contest->bench->seconds / LEAST_ROUNDS);
 
-    for (int round = 0; round < N_ROUNDS; round++) {
+    for (int round = 1; round <= LEAST_ROUNDS || nb_seconds() < end; round++) {
         for (int i = 0; i < NB_SWEEP_N_TIMES; i++)
-            means[i][round] = mean_time(contest, i);
+            times[i] += (mean_time(contest, i, turn) - times[i]) / round;
     }
-    for (int i = 0; i < NB_SWEEP_N_TIMES; i++)
-        times[i] = nb_quantile(means[i], N_ROUNDS, 0.5);
 }
 
 static double settling_frame(const double *first_times, double mean)
@@ -140,13 +140,13 @@ static gboolean run_workload(NbResults *results, const NbWorkload *workload, NbS
     }
     for (int i = 0; i < WARM_FRAMES; i++)
         nb_stream_push(streams->pdata[NB_SWEEP_DEVICE], contest.frame);
-    ordinary_time = mean_time(&contest, NB_SWEEP_DEVICE);
+    ordinary_time = mean_time(&contest, NB_SWEEP_DEVICE, results->bench->seconds / LEAST_ROUNDS);
     allocator = nb_stream_offer(streams->pdata[NB_SWEEP_DEVICE]);
     ours = nb_workload_frames(workload, results->bench, FALSE, allocator);
     contest.frame = ours->pdata[0];
 
     /* So that the process's threads have started, and found their cores. */
-    mean_time(&contest, NB_SWEEP_CPU);
+    mean_time(&contest, NB_SWEEP_CPU, results->bench->seconds / LEAST_ROUNDS);
     for (int i = 0; i < LEARNING_FRAMES; i++)
         first_times[i] = nb_stream_push(streams->pdata[NB_SWEEP_LEARNED], contest.frame);
     time_all(&contest, sweep->times);
