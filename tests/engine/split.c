@@ -195,6 +195,19 @@ static void test_learned_evens_out_a_long_job(void)
     }
 }
 
+/* Seven small zones and a large one: an eighth of the work rounds to no item. */
+static void test_learned_times_every_device_on_unequal_items(void)
+{
+    const double zones[] = {0, 1, 2, 3, 4, 5, 6, 7, 16};
+    NbLearner learner = {0};
+    NbDeal deal;
+
+    nb_deal_init(&deal, 8, zones, 3, 1);
+    nb_learner_deal(&learner, &deal);
+    g_assert_cmpmem(&deal.hands[0].span, sizeof(NbRange), (&(NbRange){0, 7}), sizeof(NbRange));
+    g_assert_cmpmem(&deal.hands[1].span, sizeof(NbRange), (&(NbRange){7, 1}), sizeof(NbRange));
+}
+
 static void test_two_phase_divides_by_rates(void)
 {
     Machine machine = {2, 9600, {{0, 1e-5, 0}, {0, 0.7e-5, 0}}, .noise = 0.01};
@@ -245,6 +258,8 @@ int main(int argc, char **argv)
                     test_learned_pays_little_for_waking_a_device);
     g_test_add_func("/split/learned/follows-a-device", test_learned_follows_a_device);
     g_test_add_func("/split/learned/evens-out-a-long-job", test_learned_evens_out_a_long_job);
+    g_test_add_func("/split/learned/times-every-device-on-unequal-items",
+                    test_learned_times_every_device_on_unequal_items);
     g_test_add_func("/split/two-phase/divides-by-rates", test_two_phase_divides_by_rates);
     g_test_add_func("/split/two-phase/learns-from-a-fifth-at-most",
                     test_two_phase_learns_from_a_fifth_at_most);

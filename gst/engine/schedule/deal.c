@@ -62,6 +62,36 @@ void nb_deal_by_shares(NbDeal *deal, const double *shares)
     deal->learning = FALSE;
 }
 
+static void move_end(NbHand *from, NbHand *to, guint count)
+{
+    from->span.count -= count;
+    to->span = (NbRange){from->span.first + from->span.count, count};
+}
+
+void nb_deal_insist(NbDeal *deal, guint devices)
+{
+    for (guint device = deal->n_hands; device-- > 0;) {
+        NbHand *hand = &deal->hands[device], *richest = NULL;
+        int most = 0;
+
+        if (!(devices >> device & 1) || hand->span.count > 0)
+            continue;
+        for (guint other = 0; other < deal->n_hands; other++) {
+            const int spare = (int)deal->hands[other].span.count - (int)(devices >> other & 1);
+
+            if (spare > most) {
+                most = spare;
+                richest = &deal->hands[other];
+            }
+        }
+        if (!richest)
+            return;
+        move_end(richest, hand, 1);
+        hand->work_given = nb_range_work(deal->work, hand->span);
+        richest->work_given = nb_range_work(deal->work, richest->span);
+    }
+}
+
 void nb_deal_two_phase(NbDeal *deal)
 {
     deal->learning = TRUE;
@@ -116,9 +146,7 @@ static void take_over(NbDeal *deal, NbHand *idle)
     }
     count = (guint)((slowest->span.count + slowest->claimed.count / 2.0) * idle->pace /
                     (idle->pace + slowest->pace));
-    count = MIN(count, slowest->span.count);
-    slowest->span.count -= count;
-    idle->span = (NbRange){slowest->span.first + slowest->span.count, count};
+    move_end(slowest, idle, MIN(count, slowest->span.count));
 }
 
 gboolean nb_deal_claim(NbDeal *deal, guint device, double now, NbRange *range)

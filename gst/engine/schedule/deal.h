@@ -43,6 +43,9 @@ NB_API void nb_deal_init(NbDeal *deal, guint n_items, const double *work, guint 
 /* Gives each present device a contiguous span, in proportion to shares[device]. */
 NB_API void nb_deal_by_shares(NbDeal *deal, const double *shares);
 
+/* After that: gives an item to each of these devices that has none, while others can spare one. */
+void nb_deal_insist(NbDeal *deal, guint devices);
+
 /* Starts the published two-phase method. */
 NB_API void nb_deal_two_phase(NbDeal *deal);
 

@@ -150,19 +150,6 @@ static void notice_devices(NbLearner *learner, const NbDeal *deal)
     }
 }
 
-/* A device on trial gets an item even if the model would give it none. */
-static void insist(guint device, double *counts)
-{
-    guint richest = 0;
-
-    for (guint other = 1; other < NB_MAX_DEVICES; other++)
-        richest = counts[other] > counts[richest] ? other : richest;
-    if (counts[device] == 0) {
-        counts[richest]--;
-        counts[device]++;
-    }
-}
-
 double nb_learner_deal(NbLearner *learner, NbDeal *deal)
 {
     const double work = deal->work[deal->n_items];
@@ -183,9 +170,9 @@ double nb_learner_deal(NbLearner *learner, NbDeal *deal)
         finish = allot(learner, known, left, work / deal->n_items, counts);
     else if (devices & 1)
         counts[0] = left;
-    if (learner->trying && learner->paces[learner->tried].benched)
-        insist(learner->tried, counts);
     nb_deal_by_shares(deal, counts);
+    /* Only work tells how fast a device is, even where the model or rounding would give it none. */
+    nb_deal_insist(deal, devices & (~known | (learner->trying ? 1U << learner->tried : 0)));
 
     FOR_EACH_DEVICE (device, known) {
         NbHand *hand = &deal->hands[device];
