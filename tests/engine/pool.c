@@ -2,6 +2,7 @@
 #include "engine/schedule/pool.h"
 
 #define N_ITEMS 61
+#define N_CORES 4
 #define N_SLICES 3
 #define FIRST_ITEM 3
 #define N_CALLERS 80 /* More than the pool has places for. */
@@ -12,7 +13,7 @@ typedef struct Job {
     /* By slice. Not atomic, so that ThreadSanitizer sees a missing hand-over. */
     int n_done[N_ITEMS * N_SLICES];
     pthread_t caller, doers[N_ITEMS * N_SLICES];
-    atomic_bool helped;
+    atomic_bool begun, helped;
 } Job;
 
 static void note_slice(NbJob *base, guint item, guint slice)
@@ -30,16 +31,29 @@ static void note(NbJob *job, guint first, guint count)
     g_thread_yield();
 }
 
-/* The caller waits for a helper, which then takes so long that the caller falls asleep. */
+/* Caller and helper wait for each other; the helper then takes so long that the caller sleeps. */
 static void note_with_slow_helper(NbJob *base, guint first, guint count)
 {
     Job *job = (Job *)base;
 
-    if (!pthread_equal(pthread_self(), job->caller) && !atomic_exchange(&job->helped, TRUE))
+    if (pthread_equal(pthread_self(), job->caller))
+        job->begun = TRUE;
+    else if (!atomic_exchange(&job->helped, TRUE))
         g_usleep(2000);
-    while (!job->helped)
+    while (!job->begun || !job->helped)
         g_thread_yield();
     note(base, first, count);
+}
+
+/* Nobody goes on until two streams have two threads each. */
+static void note_when_four_have_come(NbJob *job, guint first, guint count)
+{
+    static atomic_int n_come;
+
+    n_come++;
+    while (n_come < 4)
+        g_thread_yield();
+    note(job, first, count);
 }
 
 /* Gives how many threads took part. */
@@ -55,7 +69,7 @@ static guint run_job(void (*run)(NbJob *, guint, guint), guint n_threads)
     job.base.work = job.work;
     for (int item = 0; item <= N_ITEMS; item++)
         job.work[item] = item * 1e-4;
-    nb_pool_run(&job.base, (NbRange){FIRST_ITEM, N_ITEMS - FIRST_ITEM}, n_threads);
+    nb_pool_run(&job.base, (NbRange){FIRST_ITEM, N_ITEMS - FIRST_ITEM}, n_threads, N_CORES);
     for (int slice = 0; slice < N_ITEMS * N_SLICES; slice++) {
         int earlier = FIRST_ITEM * N_SLICES;
 
@@ -79,6 +93,21 @@ static void test_sleepers_wake_and_are_waited_for(void)
         g_usleep(2000);
         g_assert_cmpuint(run_job(note_with_slow_helper, 2), ==, 2);
     }
+}
+
+static void *call_with_two_threads(void *unused)
+{
+    g_assert_cmpuint(run_job(note_when_four_have_come, 2), ==, 2);
+    return NULL;
+}
+
+static void test_streams_get_their_threads_while_cores_are_free(void)
+{
+    pthread_t other;
+
+    g_assert_cmpint(pthread_create(&other, NULL, call_with_two_threads, NULL), ==, 0);
+    call_with_two_threads(NULL);
+    pthread_join(other, NULL);
 }
 
 static void *call_often(void *barrier)
@@ -107,6 +136,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/pool/sleepers-wake-and-are-waited-for",
                     test_sleepers_wake_and_are_waited_for);
+    g_test_add_func("/pool/streams-get-their-threads-while-cores-are-free",
+                    test_streams_get_their_threads_while_cores_are_free);
     g_test_add_func("/pool/no-more-threads-than-asked-for", test_no_more_threads_than_asked_for);
     g_test_add_func("/pool/many-callers-do-each-item-once", test_many_callers_do_each_item_once);
     return g_test_run();

@@ -32,7 +32,7 @@ static struct {
     _Atomic guint64 taken;                        /* A bit for each of `calls`. */
     _Alignas(NB_CACHE_LINE) atomic_int n_looking; /* Helpers that are awake and have no call. */
     _Alignas(NB_CACHE_LINE) atomic_int n_asleep;
-    atomic_uint n_callers, n_threads;
+    atomic_uint n_callers, n_threads, n_wanted;
     pthread_mutex_t lock;
     pthread_cond_t wake, left;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -171,7 +171,6 @@ static void run_together(Call *call, NbJob *job, NbRange range, guint n_threads)
 {
     nb_share_init(&call->share, job, range, n_threads,
                   atomic_load(&pool.n_looking) >= (int)n_threads - 1);
-    start_threads(n_threads - 1);
     atomic_store(&call->vacancies, (int)n_threads - 1);
     atomic_fetch_add(&pool.n_posted, 1);
     /* Otherwise a helper does the waking, and saves the caller the system call. */
@@ -181,19 +180,25 @@ static void run_together(Call *call, NbJob *job, NbRange range, guint n_threads)
     close_call(call);
 }
 
-void nb_pool_run(NbJob *job, NbRange range, guint n_threads)
+void nb_pool_run(NbJob *job, NbRange range, guint n_threads, guint n_cores)
 {
+    const guint room = MAX(n_cores, n_threads);
     /* Other streams' own threads are already at work on some of the cores. */
     const guint n_others = atomic_fetch_add(&pool.n_callers, 1);
-    const guint n_free = n_threads > n_others ? n_threads - n_others : 1;
+    const guint n_free = room > n_others ? MIN(n_threads, room - n_others) : 1;
     const double n_useful = MIN(nb_range_work(job->work, range) / LEAST_SECONDS_PER_THREAD,
                                 (double)range.count / job->least_chunk);
     const guint n_used = (guint)CLAMP(n_useful, 1, n_free);
     Call *call = n_used > 1 ? take_call() : NULL;
 
-    if (call)
+    if (call) {
+        const guint n_wanted = atomic_fetch_add(&pool.n_wanted, n_used - 1) + n_used - 1;
+
+        start_threads(MIN(n_wanted, room - 1));
         run_together(call, job, range, n_used);
-    else
+        atomic_fetch_sub(&pool.n_wanted, n_used - 1);
+    } else {
         job->run_on_cpu(job, range.first, range.count);
+    }
     atomic_fetch_sub(&pool.n_callers, 1);
 }

@@ -93,27 +93,27 @@ static void send_devices(NbScheduler *scheduler, NbJob *job)
 
 /* A discrete GPU's thread keeps a core busy, copying for the driver and waiting awake in it. A CPU
  * thread on the same core would hold up both. */
-static guint count_threads(const NbScheduler *scheduler, const NbJob *job)
+static guint count_free_cores(const NbScheduler *scheduler, const NbJob *job)
 {
     guint n_free = scheduler->n_cores;
 
     for (guint i = 1; i < scheduler->n_seats && n_free > 1; i++)
         n_free -= job->tickets[i].open && scheduler->seats[i].device->info->discrete;
-    return n_free < scheduler->n_cores ? MIN(scheduler->params.n_threads, n_free)
-                                       : scheduler->params.n_threads;
+    return n_free;
 }
 
 /* Lets go of the job's lock meanwhile. */
 static void run_on_cpu(NbScheduler *scheduler, NbJob *job, NbRange range)
 {
-    const guint n_threads = count_threads(scheduler, job);
+    const guint n_cores = count_free_cores(scheduler, job), n_threads = scheduler->params.n_threads;
     double started;
 
     if (range.count == 0)
         return;
     pthread_mutex_unlock(&job->lock);
     started = nb_now();
-    nb_pool_run(job, range, n_threads);
+    nb_pool_run(job, range, n_cores < scheduler->n_cores ? MIN(n_threads, n_cores) : n_threads,
+                n_cores);
     memset(job->owners + range.first, 0, range.count);
     scheduler->seats[0].seconds += nb_now() - started;
     nb_lock(&job->lock);
