@@ -195,6 +195,17 @@ static void test_learned_evens_out_a_long_job(void)
     }
 }
 
+/* The model gives so slow a device nothing, so its trials run on an item that is spared for it. */
+static void test_learned_tries_a_slow_device_on_long_jobs(void)
+{
+    Machine machine = {2, 34, {{0, 2e-3, 0}, {1e-4, 0.1, 0}}, .noise = 0};
+
+    learn(&machine, 100);
+    machine.devices[1].item_seconds = 2e-3;
+    learn(&machine, 600);
+    g_assert_cmpfloat(learn(&machine, 600), <, 1.07 * best_possible(&machine));
+}
+
 /* Seven small zones and a large one: an eighth of the work rounds to no item. */
 static void test_learned_times_every_device_on_unequal_items(void)
 {
@@ -258,6 +269,8 @@ int main(int argc, char **argv)
                     test_learned_pays_little_for_waking_a_device);
     g_test_add_func("/split/learned/follows-a-device", test_learned_follows_a_device);
     g_test_add_func("/split/learned/evens-out-a-long-job", test_learned_evens_out_a_long_job);
+    g_test_add_func("/split/learned/tries-a-slow-device-on-long-jobs",
+                    test_learned_tries_a_slow_device_on_long_jobs);
     g_test_add_func("/split/learned/times-every-device-on-unequal-items",
                     test_learned_times_every_device_on_unequal_items);
     g_test_add_func("/split/two-phase/divides-by-rates", test_two_phase_divides_by_rates);

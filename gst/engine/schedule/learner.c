@@ -178,7 +178,7 @@ double nb_learner_deal(NbLearner *learner, NbDeal *deal)
         NbHand *hand = &deal->hands[device];
 
         if (device > 0 && finish > MOST_CLAIM_SECONDS)
-            hand->chunk = (guint)ceil(counts[device] * MAX(MOST_CLAIM_SECONDS / finish, 0.125));
+            hand->chunk = (guint)ceil(hand->span.count * MAX(MOST_CLAIM_SECONDS / finish, 0.125));
         if (known == devices && hand->span.count < deal->n_items && finish > LONG_JOB_SECONDS)
             hand->pace = hand->span.count / finish;
     }
