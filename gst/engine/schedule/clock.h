@@ -3,12 +3,14 @@
  * The scheduler uses POSIX locks, not GLib's, because ThreadSanitizer can see them. */
 #pragma once
 
+#include "kernels/api.h"
+
 #include <glib.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
 /* Seconds on the monotonic clock. */
-double nb_now(void);
+NB_API double nb_now(void);
 
 /* Stays awake while `*value` is `seen`, for `seconds` at most; TRUE if it changed. Waking a thread
  * takes about as long as a small frame does, so short waits are cheaper this way. */

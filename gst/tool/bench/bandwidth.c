@@ -24,13 +24,13 @@ static gpointer read_frames(gpointer data)
         for (gsize i = 0; i < map.size; i += NB_CACHE_LINE)
             total += map.data[i];
         gst_buffer_unmap(frame, &map);
-    } while (nb_seconds() < reading->end);
+    } while (nb_now() < reading->end);
     return GUINT_TO_POINTER(total); /* Returned, or the reads would be optimised away. */
 }
 
 double nb_memory_bandwidth(const GPtrArray *frames, guint n_threads, double seconds)
 {
-    const double started = nb_seconds();
+    const double started = nb_now();
     Reading reading = {frames, 0, started + seconds};
     g_autofree GThread **threads = g_new(GThread *, n_threads);
 
@@ -38,5 +38,5 @@ double nb_memory_bandwidth(const GPtrArray *frames, guint n_threads, double seco
         threads[i] = g_thread_new("read", read_frames, &reading);
     for (guint i = 0; i < n_threads; i++)
         g_thread_join(threads[i]);
-    return reading.next * (double)gst_buffer_get_size(frames->pdata[0]) / (nb_seconds() - started);
+    return reading.next * (double)gst_buffer_get_size(frames->pdata[0]) / (nb_now() - started);
 }

@@ -3,6 +3,7 @@
 
 #include "engine/engine.h"
 #include "engine/image.h"
+#include "engine/schedule/clock.h"
 #include "tool/table.h"
 
 #include <json-glib/json-glib.h>
@@ -50,8 +51,6 @@ void nb_results_add(NbResults *results, const char *name, const double *values);
 /* Prints the table. */
 void nb_results_end(NbResults *results);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbResults, nb_results_end)
-
-double nb_seconds(void);
 
 double nb_quantile(const double *values, gsize n, double part);
 

@@ -34,10 +34,10 @@ static const NbFigure figures[2 * N_FIGURES + 1] = {
 
 static double time_copy(GstBuffer *frame, guint8 *to)
 {
-    const double started = nb_seconds();
+    const double started = nb_now();
 
     gst_buffer_extract(frame, 0, to, gst_buffer_get_size(frame));
-    return nb_seconds() - started;
+    return nb_now() - started;
 }
 
 static void measure(const NbBench *bench, NbStream *stream, const GPtrArray *frames, double *values)
@@ -45,7 +45,7 @@ static void measure(const NbBench *bench, NbStream *stream, const GPtrArray *fra
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
     g_autoptr(GArray) copies = g_array_new(FALSE, FALSE, sizeof(double));
     guint8 *copy = g_aligned_alloc0(1, gst_buffer_get_size(frames->pdata[0]), 64);
-    const double end = nb_seconds() + bench->seconds;
+    const double end = nb_now() + bench->seconds;
     guint next = 0;
 
     do {
@@ -56,7 +56,7 @@ static void measure(const NbBench *bench, NbStream *stream, const GPtrArray *fra
 
             g_array_append_val(i < FRAMES_PER_TURN ? times : copies, time);
         }
-    } while (nb_seconds() < end);
+    } while (nb_now() < end);
     g_aligned_free(copy);
     values[MICROSECONDS] = nb_array_quantile(times, 0.5) * 1e6;
     values[COPY_MICROSECONDS] = nb_array_quantile(copies, 0.5) * 1e6;

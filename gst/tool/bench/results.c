@@ -5,7 +5,6 @@
 #include "tool/print.h"
 
 #include <math.h>
-#include <time.h>
 
 gboolean nb_bench_wants(const NbBench *bench, const char *name)
 {
@@ -59,14 +58,6 @@ void nb_results_end(NbResults *results)
         return;
     nb_table_print(results->table);
     nb_table_free(results->table);
-}
-
-double nb_seconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 static gint compare_doubles(gconstpointer a, gconstpointer b)

@@ -24,7 +24,7 @@ static void take_turns(const NbBench *bench, const GPtrArray *streams, const GPt
                        double *medians)
 {
     g_autoptr(GPtrArray) times = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    const double end = nb_seconds() + bench->seconds * streams->len;
+    const double end = nb_now() + bench->seconds * streams->len;
     guint next = 0;
 
     for (guint i = 0; i < streams->len; i++)
@@ -36,7 +36,7 @@ static void take_turns(const NbBench *bench, const GPtrArray *streams, const GPt
 
             g_array_append_val(times->pdata[i / FRAMES_PER_TURN], time);
         }
-    } while (nb_seconds() < end);
+    } while (nb_now() < end);
     for (guint i = 0; i < streams->len; i++)
         medians[i] = nb_array_quantile(times->pdata[i], 0.5);
 }

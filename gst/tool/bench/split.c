@@ -86,10 +86,10 @@ static double mean_time(const Contest *contest, int index, double seconds)
 /* `times` start as 0. */
 static void time_all(const Contest *contest, double *times)
 {
-    const double end = nb_seconds() + contest->bench->seconds * NB_SWEEP_N_TIMES;
+    const double end = nb_now() + contest->bench->seconds * NB_SWEEP_N_TIMES;
     const double turn = MIN(TURN_SECONDS, contest->bench->seconds / LEAST_ROUNDS);
 
-    for (int round = 1; round <= LEAST_ROUNDS || nb_seconds() < end; round++) {
+    for (int round = 1; round <= LEAST_ROUNDS || nb_now() < end; round++) {
         for (int i = 0; i < NB_SWEEP_N_TIMES; i++)
             times[i] += (mean_time(contest, i, turn) - times[i]) / round;
     }

@@ -100,10 +100,10 @@ double nb_stream_push(NbStream *stream, GstBuffer *frame)
     double started;
 
     GST_BUFFER_PTS(buffer) = stream->n_frames++ * GST_SECOND / 30;
-    started = nb_seconds();
+    started = nb_now();
     flow = gst_pad_push(stream->source, buffer);
     stream->flow = MIN(stream->flow, flow);
-    return nb_seconds() - started;
+    return nb_now() - started;
 }
 
 gboolean nb_stream_check(NbStream *stream, GError **error)

@@ -72,7 +72,7 @@ static Outcome race_streams(const GPtrArray *streams, guint n, const GPtrArray *
         runners[i] = (Runner){.race = &race, .stream = streams->pdata[i]};
         runners[i].thread = g_thread_new("stream", run, &runners[i]);
     }
-    started = nb_seconds();
+    started = nb_now();
     for (guint i = 0; i < n; i++)
         runners[i].n_frames = 0;
     g_usleep((gulong)(seconds * G_USEC_PER_SEC));
@@ -80,7 +80,7 @@ static Outcome race_streams(const GPtrArray *streams, guint n, const GPtrArray *
         total += runners[i].n_frames;
         outcome.fairness = MIN(outcome.fairness, runners[i].n_frames);
     }
-    outcome.rate = total / (nb_seconds() - started);
+    outcome.rate = total / (nb_now() - started);
     outcome.fairness /= total / n;
     outcome.resident_bytes = resident_bytes();
     race.over = TRUE;
