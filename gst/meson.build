@@ -1,3 +1,5 @@
+subdir('base')
+subdir('compute')
 subdir('model')
 subdir('engine')
 subdir('learn')
@@ -5,7 +7,7 @@ subdir('learn')
 # One private library for plugin and tool: a process has one thread pool, and training and
 # streaming cannot drift apart.
 core_lib = shared_library('nbclassify-core',
-  model_sources, engine_sources, learn_sources,
+  base_sources, compute_sources, model_sources, engine_sources, learn_sources,
   include_directories: includes,
   dependencies: [glib_dep, json_dep, opencl_dep, m_dep, threads_dep, cc.find_library('dl', required: false)],
   link_whole: kernel_libs,
@@ -22,6 +24,7 @@ core_dep = declare_dependency(
 )
 
 subdir('meta')
+subdir('video')
 subdir('elements')
 if not get_option('tool').disabled()
   subdir('learn/rbf')

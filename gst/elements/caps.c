@@ -1,8 +1,8 @@
 /* The video that the elements take, and the pads that it passes through. */
 #include "elements/caps.h"
 
-#include "elements/picture.h"
-#include "model/error.h"
+#include "base/error.h"
+#include "video/picture.h"
 
 #define DMABUF "memory:DMABuf"
 #define FIELD_CAPS                                                                                 \

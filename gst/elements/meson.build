@@ -1,13 +1,3 @@
-# What the tool shares with the elements.
-video_deps = [core_dep, gst_dep, gst_video_dep]
-video_dep = declare_dependency(
-  link_with: static_library('video', 'events.c', 'picture.c',
-    dependencies: video_deps,
-    gnu_symbol_visibility: 'hidden',
-  ),
-  dependencies: video_deps,
-)
-
 analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24', required: false)
 if analytics_dep.found()
   analytics_dep = declare_dependency(dependencies: analytics_dep,

@@ -3,6 +3,7 @@
  *     gst-launch-1.0 videotestsrc num-buffers=10 ! nbclassify model=landcover ! nbexport ! fdsink
  *
  * This file is the element's life: properties, states, events, and which frames are classified. */
+#include "base/error.h"
 #include "elements/caps.h"
 #include "elements/classify/advice.h"
 #include "elements/classify/allocator.h"
@@ -11,10 +12,9 @@
 #include "elements/classify/stats.h"
 #include "elements/classify/timing.h"
 #include "elements/elements.h"
-#include "elements/events.h"
-#include "elements/picture.h"
-#include "engine/log.h"
 #include "meta/meta.h"
+#include "video/events.h"
+#include "video/picture.h"
 
 GST_DEBUG_CATEGORY_STATIC(classify_debug);
 GST_DEBUG_CATEGORY_STATIC(engine_debug);

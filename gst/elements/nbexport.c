@@ -5,13 +5,13 @@
  */
 #include "elements/choice.h"
 #include "elements/elements.h"
-#include "elements/events.h"
 #include "elements/export/changes.h"
 #include "elements/export/csv.h"
 #include "elements/export/size.h"
 #include "elements/gaps.h"
 #include "elements/room.h"
 #include "meta/meta.h"
+#include "video/events.h"
 
 #include <gst/video/video.h>
 #include <string.h>

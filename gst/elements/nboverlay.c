@@ -7,8 +7,8 @@
 #include "elements/choice.h"
 #include "elements/elements.h"
 #include "elements/overlay/painter.h"
-#include "elements/picture.h"
-#include "model/class-list.h"
+#include "model/names.h"
+#include "video/picture.h"
 
 #include <gst/base/gstbasetransform.h>
 

@@ -8,7 +8,6 @@
 #include "elements/choice.h"
 #include "elements/elements.h"
 #include "elements/regions/patches.h"
-#include "model/class-list.h"
 #include "model/names.h"
 
 #include <gst/base/gstbasetransform.h>

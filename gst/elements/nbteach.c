@@ -6,7 +6,7 @@
 #include "elements/caps.h"
 #include "elements/elements.h"
 #include "elements/teach/flow.h"
-#include "model/class-list.h"
+#include "model/names.h"
 
 /* Far outside any frame, and safe to add. */
 #define FAR (G_MAXINT / 4)

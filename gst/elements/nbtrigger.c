@@ -3,17 +3,17 @@
  *   gst-launch-1.0 -m filesrc location=yard.avi ! decodebin ! nbclassify model=yard.nbm ! \
  *       nbtrigger class=person above=0.01 min-duration=0.3 hold=2 ! fakesink
  */
+#include "base/text.h"
 #include "elements/caps.h"
 #include "elements/choice.h"
 #include "elements/elements.h"
-#include "elements/events.h"
 #include "elements/gaps.h"
 #include "elements/marks.h"
 #include "elements/trigger/preroll.h"
 #include "elements/trigger/watches.h"
 #include "meta/layout.h"
 #include "meta/meta.h"
-#include "model/text.h"
+#include "video/events.h"
 
 #include <gst/base/gstbasetransform.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Refuses allocations whose size follows the input, where they could abort or kill the host. */
 #include "elements/room.h"
 
-#include "model/memory.h"
+#include "base/resources.h"
 
 /* Asking the system takes longer than filling less than this. */
 #define LARGE_BYTES (16 << 20)

@@ -1,7 +1,7 @@
 /* Refuses allocations whose size follows the input, where they could abort or kill the host. */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 
 /* Fails if the bytes are more than half of what the process has left. The format says what needs
  * them, as the start of a sentence. Small sizes pass at once, so every frame may ask. */

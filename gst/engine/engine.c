@@ -1,9 +1,9 @@
 /* The engine's calls: turns each into a task, has it scheduled, and keeps the statistics. */
 #include "engine/engine.h"
 
+#include "base/error.h"
 #include "engine/cpu/work.h"
 #include "engine/frame-memory.h"
-#include "engine/log.h"
 #include "engine/startup.h"
 #include "kernels/cpu.h"
 

@@ -11,11 +11,11 @@
 #define NB_MAX_DEVICES 16
 #define NB_MAX_THREADS 1024
 
-typedef enum NbSplit {
+typedef enum NbSplitMode {
     NB_SPLIT_LEARNED,
     NB_SPLIT_TWO_PHASE,
     NB_SPLIT_FIXED,
-} NbSplit;
+} NbSplitMode;
 
 typedef enum NbMemory {
     NB_MEMORY_AUTO,
@@ -32,7 +32,7 @@ NB_API extern const char *const nb_memory_names[];
 typedef struct NbEngineParams {
     const char *devices; /* NULL or "auto", or a comma list of cpu, opencl and opencl:N. */
     guint n_threads;     /* With the caller's; 0 follows the affinity mask and the cgroup quota. */
-    NbSplit split;
+    NbSplitMode split;
     double device_share; /* With NB_SPLIT_FIXED, OpenCL's part of the work. */
     NbMemory memory;
     /* Hears, once and on the calling thread, of each device that is dropped. May be NULL. */

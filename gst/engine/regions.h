@@ -1,9 +1,9 @@
 /* Lays regions out on pictures of one size, as the areas that the engine takes. */
 #pragma once
 
+#include "base/region.h"
 #include "engine/engine.h"
 #include "engine/image.h"
-#include "model/region.h"
 
 /* Where a region came to lie, and which samples are its own. */
 typedef struct NbPlace {

@@ -1,8 +1,8 @@
 /* Gets devices ready for an engine. */
 #include "engine/startup.h"
 
+#include "base/error.h"
 #include "config.h"
-#include "engine/log.h"
 
 #if NB_HAVE_OPENCL
 #include "engine/opencl/device.h"

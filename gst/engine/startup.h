@@ -1,7 +1,7 @@
 /* Gets devices ready for an engine: named ones at once, those of `auto` in the background. */
 #pragma once
 
-#include "engine/schedule/scheduler.h"
+#include "compute/scheduler.h"
 
 /* Initialises the scheduler with the devices that `params` names. */
 gboolean nb_start_named_devices(NbScheduler *scheduler, const NbEngineParams *params,

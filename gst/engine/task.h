@@ -1,9 +1,9 @@
 /* One call of the engine, as a job that any device can do a range of. */
 #pragma once
 
+#include "compute/job.h"
 #include "engine/packed.h"
 #include "engine/plan.h"
-#include "engine/schedule/job.h"
 
 /* How many ready feature vectors make an item. */
 #define NB_VECTORS_PER_ITEM 64

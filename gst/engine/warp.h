@@ -1,8 +1,8 @@
 /* Warps four corners on a picture to an upright rectangle, undoing the perspective. */
 #pragma once
 
+#include "base/region.h"
 #include "engine/image.h"
-#include "model/region.h"
 
 /* From the upright rectangle's unit square to the picture:
  * x = (m[0] u + m[1] v + m[2]) / w, y = (m[3] u + m[4] v + m[5]) / w, w = m[6] u + m[7] v + 1. */

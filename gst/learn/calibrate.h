@@ -1,7 +1,7 @@
 /* Making confidences mean what they say, by temperature scaling (Guo et al., 2017). */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 
 /* Finds the sharpness s for which softmax(s * logit + bias) best predicts `labels`, from held-out
  * logits[sample][class]. `bias` is [class], or NULL for 0. With few samples s stays near 1. `loss`,

@@ -1,7 +1,7 @@
 /* Cross-validation of models that have a mixture. */
 #include "learn/holdout.h"
 
-#include "engine/devices.h"
+#include "compute/devices.h"
 #include "learn/mixture.h"
 #include "learn/transform.h"
 #include "learn/vector.h"

@@ -1,7 +1,7 @@
 /* Clustering by k-means, seeded as in k-means++ (Arthur and Vassilvitskii, 2007). */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 
 /* Clusters points[point][width], of which there is at least one. Fills centres[centre][width] and,
  * unless NULL, nearest[point]. Returns the number of centres: `k`, or fewer if there are not that

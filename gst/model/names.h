@@ -1,7 +1,10 @@
-/* What a class may be called. */
+/* What a class may be called, and lists of class names as users type them. */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
+#include "kernels/api.h"
+
+#include <glib.h>
 
 #define NB_UNKNOWN_NAME "unknown"
 #define NB_MAX_NAME_BYTES 1024
@@ -15,3 +18,9 @@ NB_API gboolean nb_check_class_names(char *const *names, GError **error);
 
 /* The index of `name` in a list that ends in NULL, or -1. */
 NB_API int nb_class_index(char *const *names, const char *name);
+
+/* Splits at commas and trims each name; "\," is a comma within a name. NULL if there is none. */
+NB_API GStrv nb_class_list_parse(const char *text);
+
+/* What nb_class_list_parse() reads back. NULL for NULL. */
+NB_API char *nb_class_list_join(char *const *names);

@@ -1,8 +1,8 @@
 /* A recipe: all that turns pixels into numbers. */
 #pragma once
 
+#include "base/error.h"
 #include "kernels/sets.h"
-#include "model/error.h"
 
 #define NB_DEFAULT_TILE_SIZE 32
 #define NB_MIN_TILE_SIZE 8

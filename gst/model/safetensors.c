@@ -1,7 +1,7 @@
 /* Reading and writing the safetensors container. */
 #include "model/safetensors.h"
 
-#include "model/save.h"
+#include "base/save.h"
 
 #include <errno.h>
 #include <fcntl.h>

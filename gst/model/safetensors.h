@@ -4,7 +4,7 @@
  * own 64 digits as zeros. */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 
 #include <json-glib/json-glib.h>
 

@@ -1,7 +1,7 @@
 /* nbclassify bench: times the element on this machine. */
 #include "tool/bench/bench.h"
-#include "engine/devices.h"
-#include "model/save.h"
+#include "base/save.h"
+#include "compute/devices.h"
 #include "tool/bench/workload.h"
 #include "tool/commands.h"
 #include "tool/gstreamer.h"

@@ -1,8 +1,8 @@
 /* nbclassify convert: between .nbm and LIBSVM's model files. */
 #include "learn/transform.h"
-#include "model/libsvm.h"
 #include "tool/commands.h"
 #include "tool/guard.h"
+#include "tool/libsvm/libsvm.h"
 #include "tool/options.h"
 #include "tool/paths.h"
 #include "tool/print.h"

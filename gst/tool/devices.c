@@ -1,5 +1,5 @@
 /* nbclassify devices: what this machine has to compute on. */
-#include "engine/devices.h"
+#include "compute/devices.h"
 #include "tool/commands.h"
 #include "tool/json.h"
 #include "tool/options.h"

@@ -28,7 +28,7 @@ static gboolean fill_params(GOptionContext *context, GOptionGroup *group, gpoint
     options->params = (NbEngineParams){
         .devices = options->device,
         .n_threads = (guint)n_threads,
-        .split = (NbSplit)split,
+        .split = (NbSplitMode)split,
         .device_share = share,
         .memory = (NbMemory)memory,
         .warn = print_warning,

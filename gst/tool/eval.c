@@ -1,10 +1,10 @@
 /* nbclassify eval: how well a model does on labelled examples. */
 #include "learn/evaluate.h"
-#include "model/libsvm.h"
 #include "model/names.h"
 #include "tool/commands.h"
 #include "tool/engine-options.h"
 #include "tool/json.h"
+#include "tool/libsvm/libsvm.h"
 #include "tool/novelty.h"
 #include "tool/options.h"
 #include "tool/print.h"

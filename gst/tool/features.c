@@ -1,7 +1,7 @@
 /* nbclassify features: labelled examples -> a file of their features. */
-#include "model/libsvm.h"
 #include "tool/commands.h"
 #include "tool/job.h"
+#include "tool/libsvm/libsvm.h"
 #include "tool/options.h"
 #include "tool/paths.h"
 #include "tool/print.h"

@@ -1,8 +1,8 @@
 /* Starts GStreamer and loads the plugin from beside the executable. */
 #include "tool/gstreamer.h"
 
+#include "base/error.h"
 #include "config.h"
-#include "model/error.h"
 
 #define PLUGIN_FILE "libgstnbclassify.so"
 

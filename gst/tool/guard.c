@@ -1,7 +1,7 @@
 /* Tells files apart by device and inode. */
 #include "tool/guard.h"
 
-#include "model/error.h"
+#include "base/error.h"
 
 #include <sys/stat.h>
 

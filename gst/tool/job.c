@@ -1,8 +1,8 @@
 /* The steps that train, tune and features have in common. */
 #include "tool/job.h"
 
-#include "model/save.h"
-#include "model/text.h"
+#include "base/save.h"
+#include "base/text.h"
 #include "tool/guard.h"
 #include "tool/options.h"
 #include "tool/print.h"

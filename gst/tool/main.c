@@ -1,6 +1,6 @@
 /* The nbclassify command: finds the subcommand and runs it. */
+#include "base/error.h"
 #include "config.h"
-#include "model/error.h"
 #include "tool/commands.h"
 #include "tool/print.h"
 #include "tool/program.h"

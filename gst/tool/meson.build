@@ -20,6 +20,7 @@ tool_sources += files(
   'job.c',
   'sources/augment.c',
   'sources/batch.c',
+  'sources/classes.c',
   'sources/codec.c',
   'sources/cut.c',
   'sources/encode.c',
@@ -52,6 +53,14 @@ tool_sources += files('eval.c', 'info.c', 'report.c', 'table.c')
 
 # The support vector machine: tune, convert
 tool_sources += files('convert.c', 'rbf/options.c', 'rbf/plot.c', 'tune.c')
+tool_sources += files(
+  'libsvm/libsvm.c',
+  'libsvm/lines.c',
+  'libsvm/match.c',
+  'libsvm/model.c',
+  'libsvm/reorder.c',
+  'libsvm/text.c',
+)
 tool_deps += rbf_dep
 
 # Pipelines: run

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 
 /* The strings make --help: `examples` are indented command lines, and may be NULL, as may
  * `entries`. */

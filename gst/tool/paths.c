@@ -1,7 +1,7 @@
 /* Takes paths apart, and makes their folders. */
 #include "tool/paths.h"
 
-#include "model/text.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <string.h>

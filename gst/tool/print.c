@@ -1,7 +1,7 @@
 /* Standard output that reports its failures, and messages. */
 #include "tool/print.h"
 
-#include "model/error.h"
+#include "base/error.h"
 #include "tool/progress.h"
 
 #include <errno.h>

@@ -1,8 +1,7 @@
 /* Process-wide set-up, signals and the exit status. */
 #include "tool/program.h"
 
-#include "engine/log.h"
-#include "model/error.h"
+#include "base/error.h"
 #include "tool/print.h"
 
 #include <fcntl.h>

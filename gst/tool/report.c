@@ -1,8 +1,8 @@
 /* An evaluation as one web page. */
 #include "tool/report.h"
 
+#include "base/save.h"
 #include "model/names.h"
-#include "model/save.h"
 #include "tool/paths.h"
 #include "tool/sources/encode.h"
 #include "tool/sources/inputs.h"

@@ -1,5 +1,5 @@
 /* nbclassify run: classifies images, videos, streams and files of numbers. */
-#include "model/save.h"
+#include "base/save.h"
 #include "tool/commands.h"
 #include "tool/options.h"
 #include "tool/paths.h"

@@ -1,8 +1,7 @@
 /* nbclassify teach: a window on a camera or a file, in which examples are dragged over. */
-#include "model/class-list.h"
+#include "base/save.h"
 #include "model/names.h"
 #include "model/recipe.h"
-#include "model/save.h"
 #include "tool/commands.h"
 #include "tool/engine-options.h"
 #include "tool/guard.h"

@@ -1,7 +1,7 @@
 /* nbclassify tune: labelled examples -> the rbf model whose settings a swarm found best. */
 #include "tool/rbf/tune.h"
 
-#include "model/save.h"
+#include "base/save.h"
 #include "tool/commands.h"
 #include "tool/job.h"
 #include "tool/json.h"

@@ -5,7 +5,7 @@
  *
  * FILE holds rows of 1 + WIDTH floats: a class from 0 to 9, and the features. Gamma is the inverse
  * of their spread. OUT.nbf gets the same samples, for the tool. */
-#include "engine/log.h"
+#include "base/error.h"
 #include "learn/rbf/machine.h"
 
 #include <math.h>

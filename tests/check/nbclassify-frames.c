@@ -1,7 +1,7 @@
 /* nbclassify on whole frames: its properties, and changes while it runs. */
 #include "running.h"
 
-#include "elements/events.h"
+#include "video/events.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,8 +2,8 @@
  */
 #include "running.h"
 
-#include "elements/picture.h"
-#include "engine/devices.h"
+#include "compute/devices.h"
+#include "video/picture.h"
 
 #include <gst/allocators/allocators.h>
 #include <math.h>
@@ -280,7 +280,7 @@ static void test_every_split_and_memory(void)
     g_autoptr(GPtrArray) devices = nb_devices_find("opencl:0", NULL);
     const guint memories = ((NbDeviceInfo *)devices->pdata[0])->memories | 1U << NB_MEMORY_AUTO;
     for (NbMemory memory = 0; nb_memory_names[memory]; memory++) {
-        for (NbSplit split = 0; memories >> memory & 1 && nb_split_names[split]; split++) {
+        for (NbSplitMode split = 0; memories >> memory & 1 && nb_split_names[split]; split++) {
             g_autofree char *properties =
                 g_strdup_printf("device=cpu,opencl:0 device-share=0.3 memory=%s split=%s",
                                 nb_memory_names[memory], nb_split_names[split]);

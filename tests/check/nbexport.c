@@ -1,7 +1,7 @@
 /* nbexport: records, the CSV header, and which frames get a record. */
 #include "running.h"
 
-#include "elements/events.h"
+#include "video/events.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* nboverlay: what it draws, where, and in which pixel formats. */
 #include "helpers.h"
 
-#include "elements/picture.h"
+#include "base/error.h"
 #include "meta/build.h"
-#include "model/error.h"
-#include "model/palette.h"
+#include "video/palette.h"
+#include "video/picture.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Driving harnesses and pipelines, and hearing what they say. */
 #include "running.h"
 
-#include "engine/devices.h"
+#include "compute/devices.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #include "driver.h"
 #include "samples.h"
 
-#include "engine/devices.h"
+#include "compute/command.h"
+#include "compute/devices.h"
 #include "engine/frame-memory.h"
-#include "engine/schedule/worker.h"
 
 #include <string.h>
 

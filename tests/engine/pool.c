@@ -1,5 +1,5 @@
 /* The CPU's pool of threads, with items that only note who did them. */
-#include "engine/schedule/pool.h"
+#include "compute/pool.h"
 
 #define N_ITEMS 61
 #define N_CORES 4

@@ -3,7 +3,7 @@
  * Usage: same-bits [CASES [LARGEST_SIDE]]. A simulator wants both small. */
 #include "samples.h"
 
-#include "engine/devices.h"
+#include "compute/devices.h"
 #include "engine/frame-memory.h"
 
 #include <string.h>

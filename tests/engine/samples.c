@@ -1,7 +1,7 @@
 /* Seeded pictures and models for the engine's tests, and results to compare. */
 #include "samples.h"
 
-#include "engine/devices.h"
+#include "compute/devices.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The scheduler's threads, with devices that are plain functions. */
-#include "engine/schedule/scheduler.h"
+#include "compute/scheduler.h"
 
 #include <string.h>
 
@@ -72,7 +72,7 @@ static void count_warning(const char *message, gpointer count)
     ++*(guint *)count;
 }
 
-static void start(NbScheduler *scheduler, NbSplit split, gboolean uses_cpu, guint *n_warnings)
+static void start(NbScheduler *scheduler, NbSplitMode split, gboolean uses_cpu, guint *n_warnings)
 {
     const NbEngineParams params = {.n_threads = 4,
                                    .split = split,

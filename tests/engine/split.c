@@ -1,5 +1,5 @@
 /* The splits, against simulated devices on a simulated clock. */
-#include "engine/schedule/learner.h"
+#include "compute/learner.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Any bytes as a classes file. */
-#include "model/classes.h"
+#include "tool/sources/classes.h"
+#include "base/text.h"
 #include "fuzz.h"
 #include "model/names.h"
-#include "model/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* Reads any bytes as LIBSVM data, and fits what is accepted to a model of another width. */
 #include "fuzz.h"
 #include "memory-file.h"
-#include "model/libsvm.h"
+#include "tool/libsvm/libsvm.h"
 
 static void match_to_model(NbDataset *samples, gboolean from_zero)
 {

@@ -1,7 +1,7 @@
 /* Reads any bytes as a LIBSVM model, and writes what is accepted. */
 #include "fuzz.h"
 #include "memory-file.h"
-#include "model/libsvm.h"
+#include "tool/libsvm/libsvm.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

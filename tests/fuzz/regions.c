@@ -1,7 +1,7 @@
 /* Any bytes as a regions file; what is accepted is laid out on a small picture. */
 #include "engine/regions.h"
+#include "base/text.h"
 #include "fuzz.h"
-#include "model/text.h"
 
 #include <string.h>
 

@@ -1,37 +1,37 @@
-"""Checks that the includes of the files given point one way, down the layers."""
+"""Checks that the includes of the files given point one way: down the layers, and in no circle."""
 
+import graphlib
 import pathlib
 import re
 import sys
 
-CORE = {"learn", "engine", "model", "kernels"}
+# What each layer may include besides itself.
+ALLOWED: dict[str, set[str]] = {"kernels": set()}
+ALLOWED["base"] = {"kernels"}
+ALLOWED["compute"] = ALLOWED["base"] | {"base", "OpenCL"}
+ALLOWED["model"] = ALLOWED["base"] | {"base"}
+ALLOWED["engine"] = ALLOWED["compute"] | {"compute", "model"}
+ALLOWED["learn"] = ALLOWED["engine"] | {"engine"}
+ALLOWED["meta"] = ALLOWED["base"] | {"base", "GStreamer"}
+ALLOWED["video"] = ALLOWED["learn"] - {"OpenCL"} | {"learn", "meta", "GStreamer"}
+ALLOWED["elements"] = ALLOWED["video"] | {"video"}
+ALLOWED["tool"] = ALLOWED["elements"] | {"heavy libraries"}
 
-# What each layer may include besides itself. Only the plugin and the tool know GStreamer, and only
-# the tool carries BLAS, MPI and the image libraries.
-ALLOWED: dict[str, set[str]] = {
-    "kernels": set(),
-    "model": {"kernels"},
-    "engine": {"model", "kernels"},
-    "learn": {"engine", "model", "kernels"},
-    "rbf": CORE | {"heavy libraries"},
-    "meta": {"GStreamer"},
-    "video": {"model", "kernels", "GStreamer"},
-    "elements": CORE | {"meta", "video", "GStreamer"},
-    "tool": CORE | {"meta", "video", "rbf", "GStreamer", "heavy libraries"},
-}
-# Layers that lie inside another's folder: what only the tool links, and what it shares with the
-# elements.
-INNER = {"rbf": r"learn/rbf/", "video": r"elements/(events|picture)\."}
 LIBRARIES = {
     "GStreamer": r"gst/",
+    "OpenCL": r"CL/",
     "heavy libraries": r"cblas\.h|mpi\.h|jpeglib\.h|png\.h|gdk-pixbuf/",
 }
+INCLUDE = re.compile(r'\s*#\s*include\s*([<"])(.*?)[>"]')
+
+
+def module_of(path: str) -> str:
+    """A source file and the header of its name are one module."""
+    return path.removeprefix("gst/").rpartition(".")[0]
 
 
 def layer_of(path: str) -> str:
-    path = path.removeprefix("gst/")
-    return next((layer for layer, start in INNER.items() if re.match(start, path)),
-                path.split("/")[0])
+    return module_of(path).split("/")[0]
 
 
 def included_layer(bracket: str, name: str) -> str | None:
@@ -43,16 +43,25 @@ def included_layer(bracket: str, name: str) -> str | None:
     return layer_of(name) if layer_of(name) in ALLOWED else None
 
 
-def faults(path: str) -> list[str]:
-    layer = layer_of(path)
+def faults(paths: list[str]) -> list[str]:
     found = []
-    for number, line in enumerate(pathlib.Path(path).read_text("utf-8").splitlines(), 1):
-        match = re.match(r'\s*#\s*include\s*([<"])(.*?)[>"]', line)
-        other = included_layer(match[1], match[2]) if match else None
-        if other and other != layer and other not in ALLOWED[layer]:
-            found.append(f"{path}:{number}: {layer} may not include {other}")
+    needs: dict[str, set[str]] = {}
+    for path in paths:
+        layer, module = layer_of(path), module_of(path)
+        for number, line in enumerate(pathlib.Path(path).read_text("utf-8").splitlines(), 1):
+            if not (match := INCLUDE.match(line)):
+                continue
+            other = included_layer(match[1], match[2])
+            if other and other != layer and other not in ALLOWED[layer]:
+                found.append(f"{path}:{number}: {layer} may not include {other}")
+            if match[1] == '"' and module_of(match[2]) != module:
+                needs.setdefault(module, set()).add(module_of(match[2]))
+    try:
+        graphlib.TopologicalSorter(needs).prepare()
+    except graphlib.CycleError as cycle:
+        found.append("these include each other: " + ", ".join(cycle.args[1][1:]))
     return found
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join(fault for path in sys.argv[1:] for fault in faults(path)) or 0)
+    sys.exit("\n".join(faults(sys.argv[1:])) or 0)

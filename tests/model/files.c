@@ -1,7 +1,7 @@
 /* Models and datasets as files: what is kept, what is refused, and what a failed save leaves. */
+#include "base/save.h"
 #include "model/dataset.h"
 #include "model/model.h"
-#include "model/save.h"
 #include "tamper.h"
 
 #include <fcntl.h>

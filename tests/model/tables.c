@@ -1,8 +1,8 @@
 /* Text, CSV, regions and classes files, in the forms that people save them in. */
-#include "model/classes.h"
-#include "model/csv.h"
-#include "model/region.h"
-#include "model/text.h"
+#include "base/csv.h"
+#include "base/region.h"
+#include "base/text.h"
+#include "tool/sources/classes.h"
 
 #include <glib/gstdio.h>
 #include <string.h>

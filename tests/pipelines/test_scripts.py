@@ -54,9 +54,11 @@ def test_elsewhere_what_is_missing_is_listed(install_deps):
 
 @pytest.mark.parametrize("path, include, allowed", [
     ("gst/tool/a.c", '"learn/rbf/fit.h"', True),
-    ("gst/tool/a.c", '"elements/events.h"', True),
+    ("gst/tool/a.c", '"video/events.h"', True),
     ("gst/tool/a.c", '"elements/elements.h"', False),
-    ("gst/elements/a.c", '"learn/rbf/fit.h"', False),
+    ("gst/elements/a.c", '"tool/blas.h"', False),
+    ("gst/compute/a.c", '"model/model.h"', False),
+    ("gst/model/a.c", "<CL/cl.h>", False),
     ("gst/engine/a.c", "<gst/gst.h>", False),
     ("gst/meta/a.c", '"model/model.h"', False),
     ("kernels/a.c", '"../gst/model/model.h"', False),
@@ -67,3 +69,12 @@ def test_includes_must_point_down_the_layers(root, tmp_path, path, include, allo
     done = subprocess.run([sys.executable, root / "tests/linters/layers.py", path], cwd=tmp_path,
                           capture_output=True, text=True)
     assert (done.returncode == 0, f"{path}:1:" not in done.stderr) == (allowed, allowed)
+
+
+def test_includes_may_not_run_in_a_circle(root, tmp_path):
+    os.makedirs(tmp_path / "gst/engine")
+    (tmp_path / "gst/engine/a.c").write_text('#include "engine/a.h"\n#include "engine/b.h"\n')
+    (tmp_path / "gst/engine/b.h").write_text('#include "engine/a.h"\n')
+    done = subprocess.run([sys.executable, root / "tests/linters/layers.py", "gst/engine/a.c",
+                           "gst/engine/b.h"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and "include each other" in done.stderr

@@ -1,7 +1,7 @@
 /* Warnings about a stream that runs, but whose results are likely not what its user wants. */
 #include "elements/classify/advice.h"
 
-#include "model/region.h"
+#include "base/region.h"
 
 /* Long enough that a fade or a passing lorry is no cause. */
 #define WINDOW_FRAMES 50

@@ -2,8 +2,8 @@
  * formatted once a frame, once a column or once a row of tiles. */
 #include "elements/export/csv.h"
 
+#include "base/csv.h"
 #include "meta/text.h"
-#include "model/csv.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "elements/overlay/key.h"
 
 #include "model/names.h"
-#include "model/palette.h"
+#include "video/palette.h"
 
 /* From red to blue, which colour-blind eyes can order too. */
 static const struct {

@@ -1,9 +1,9 @@
 /* The key of a map: which colour each tile gets, and what the colours stand for. */
 #pragma once
 
+#include "base/error.h"
 #include "elements/overlay/canvas.h"
 #include "meta/result.h"
-#include "model/error.h"
 
 typedef enum NbShow {
     NB_SHOW_CLASSES,

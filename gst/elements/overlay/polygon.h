@@ -1,8 +1,8 @@
 /* Fills and outlines polygons on a canvas. */
 #pragma once
 
+#include "base/region.h"
 #include "elements/overlay/canvas.h"
-#include "model/region.h"
 
 /* By the even-odd rule, with hard edges. Only the rows of `view` are worked out. */
 void nb_fill_polygon(NbCanvas *canvas, NbRect view, const NbPoint *corners, guint n_corners,

@@ -1,7 +1,7 @@
 /* Finds patches: tiles of one label that are joined by their sides. */
 #include "elements/regions/patches.h"
 
-#include "model/error.h"
+#include "base/error.h"
 
 /* A speckled map has a patch for every tile, so the smallest are thrown out along the way. */
 #define MAX_HELD (4 * NB_MAX_REGIONS)

@@ -6,7 +6,7 @@
 #include "elements/teach/flow.h"
 
 #include "elements/caps.h"
-#include "elements/events.h"
+#include "video/events.h"
 
 #define REPEAT_INTERVAL (40 * GST_MSECOND)
 

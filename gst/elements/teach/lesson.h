@@ -1,8 +1,8 @@
 /* The examples that have been pointed at, as features: their frames need not be kept. */
 #pragma once
 
+#include "base/region.h"
 #include "model/dataset.h"
-#include "model/region.h"
 
 typedef struct NbExample {
     NbRegion region; /* Named by its class. Empty if only its features were saved. */

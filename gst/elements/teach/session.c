@@ -2,11 +2,11 @@
  */
 #include "elements/teach/session.h"
 
-#include "elements/picture.h"
+#include "base/text.h"
 #include "elements/teach/lesson-file.h"
 #include "engine/engine.h"
 #include "model/names.h"
-#include "model/text.h"
+#include "video/picture.h"
 
 #include <string.h>
 

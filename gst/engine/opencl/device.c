@@ -1,7 +1,7 @@
 /* Opens OpenCL devices, and keeps the copies of models on them. */
 #include "engine/opencl/device.h"
 
-#include "engine/log.h"
+#include "base/error.h"
 #include "engine/opencl/launch.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Allocates frame memory on the device's thread, and finds it again by address. */
 #include "engine/opencl/heap.h"
 
-#include "engine/log.h"
+#include "base/error.h"
 
 #define ALLOWED_SECONDS 5.0
 

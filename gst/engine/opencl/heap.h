@@ -1,9 +1,9 @@
 /* The device's side of engine/frame-memory.h. */
 #pragma once
 
+#include "compute/buffer.h"
+#include "compute/command.h"
 #include "engine/frame-memory.h"
-#include "engine/opencl/buffer.h"
-#include "engine/schedule/worker.h"
 
 struct NbFrameHeap {
     NbClKind kind;

@@ -1,8 +1,8 @@
 /* Builds the engine's two programs for a device, and makes their kernels. */
 #include "engine/opencl/programs.h"
 
-#include "engine/log.h"
-#include "engine/schedule/clock.h"
+#include "base/error.h"
+#include "compute/thread.h"
 
 extern const char nb_cl_source_measure[], nb_cl_source_score[];
 

@@ -2,7 +2,7 @@
  * these. */
 #pragma once
 
-#include "engine/opencl/context.h"
+#include "compute/opencl.h"
 
 /* A sheet's stride is a multiple of this, which every shape's group divides. */
 #define NB_CL_COLUMN_UNIT 64

@@ -2,7 +2,7 @@
  */
 #include "learn/rbf/blas.h"
 
-#include "engine/log.h"
+#include "base/error.h"
 #include "kernels/cpu.h"
 
 #include <dlfcn.h>

@@ -4,7 +4,7 @@
  * matrices lie row by row, without gaps. */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 
 /* How many threads may be inside the library at once. */
 #define NB_BLAS_MAX_THREADS 48

@@ -1,7 +1,7 @@
 /* A search's checkpoint, as a key file. */
 #include "learn/rbf/checkpoint.h"
 
-#include "model/save.h"
+#include "base/save.h"
 
 #define GROUP "nbclassify tune"
 #define VERSION 1

@@ -1,5 +1,5 @@
 /* Chooses a transform, a cost and a gamma from the data, by a short climb on a few samples. */
-#include "engine/log.h"
+#include "base/error.h"
 #include "learn/rbf/rbf.h"
 #include "learn/rbf/scorer.h"
 #include "learn/transform.h"

@@ -1,8 +1,8 @@
 /* Trains all pairs of a machine, on as few matrices as its solver can hold. */
 #include "learn/rbf/machine.h"
 
-#include "engine/log.h"
-#include "model/memory.h"
+#include "base/error.h"
+#include "base/resources.h"
 #include "model/model.h"
 
 #include <string.h>

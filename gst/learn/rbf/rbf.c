@@ -1,6 +1,7 @@
 /* Takes a dataset through transform, solver, calibration and novelty to an rbf model. */
 #include "learn/rbf/rbf.h"
 
+#include "base/resources.h"
 #include "learn/calibrate.h"
 #include "learn/novelty.h"
 #include "learn/priors.h"
@@ -8,7 +9,6 @@
 #include "learn/rbf/budget.h"
 #include "learn/transform.h"
 #include "learn/vector.h"
-#include "model/memory.h"
 
 #include <string.h>
 

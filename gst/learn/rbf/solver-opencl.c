@@ -1,5 +1,5 @@
 /* The solver whose matrix, ascent and bias stay on an OpenCL device. */
-#include "engine/opencl/context.h"
+#include "compute/opencl.h"
 #include "learn/rbf/solver.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Chooses devices, solvers, threads and memory for a fit. */
 #include "learn/rbf/solver.h"
 
+#include "base/resources.h"
 #include "config.h"
 #include "learn/rbf/blas.h"
-#include "model/memory.h"
 
 /* Pair by pair takes at most twice as long as a whole matrix, so more memory buys little. */
 #define DEFAULT_MAX_BYTES (G_GUINT64_CONSTANT(6) << 30)

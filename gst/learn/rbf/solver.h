@@ -1,7 +1,7 @@
 /* A device that holds a kernel matrix and solves pairs over it. One thread at a time. */
 #pragma once
 
-#include "engine/devices.h"
+#include "compute/devices.h"
 #include "learn/rbf/pairs.h"
 
 typedef enum NbMethod {

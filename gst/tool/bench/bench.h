@@ -1,9 +1,9 @@
 /* What the benchmark suites share: their settings, their workloads and their table of results. */
 #pragma once
 
+#include "compute/thread.h"
 #include "engine/engine.h"
 #include "engine/image.h"
-#include "engine/schedule/clock.h"
 #include "tool/table.h"
 
 #include <json-glib/json-glib.h>

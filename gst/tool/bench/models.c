@@ -1,7 +1,7 @@
 /* The stand-in models that benchmarks run. */
 #include "tool/bench/workload.h"
 
-#include "model/save.h"
+#include "base/save.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Suite `scaling`: how a frame's time goes with its size and with threads. */
-#include "engine/devices.h"
+#include "compute/devices.h"
 #include "tool/bench/stream.h"
 
 #define FRAMES_PER_TURN 16

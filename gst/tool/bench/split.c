@@ -61,9 +61,9 @@ static NbStream *contestant(const Contest *contest, const GstStructure *properti
     const char *devices = index == NB_SWEEP_CPU      ? "cpu"
                           : index == NB_SWEEP_DEVICE ? bench->device
                                                      : both;
-    const NbSplit split = index == NB_SWEEP_LEARNED     ? NB_SPLIT_LEARNED
-                          : index == NB_SWEEP_TWO_PHASE ? NB_SPLIT_TWO_PHASE
-                                                        : NB_SPLIT_FIXED;
+    const NbSplitMode split = index == NB_SWEEP_LEARNED     ? NB_SPLIT_LEARNED
+                              : index == NB_SWEEP_TWO_PHASE ? NB_SPLIT_TWO_PHASE
+                                                            : NB_SPLIT_FIXED;
 
     return nb_stream_new(contest->workload, properties, error,
                          "device=%s n-threads=%u memory=%s split=%s device-share=%g", devices,

@@ -1,7 +1,7 @@
 /* Draws sweeps of the split as SVG. The program keeps the C locale for numbers. */
 #include "tool/bench/sweep.h"
 
-#include "model/save.h"
+#include "base/save.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Draws a search as SVG. The program keeps the C locale for numbers. */
 #include "tool/rbf/plot.h"
 
-#include "model/save.h"
+#include "base/save.h"
 
 #include <math.h>
 

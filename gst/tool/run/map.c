@@ -1,8 +1,8 @@
 /* Paints a result's labels, pixel by pixel. */
 #include "tool/run/map.h"
 
-#include "model/palette.h"
 #include "tool/sources/encode.h"
+#include "video/palette.h"
 
 #define NO_CLASS 255
 

@@ -1,8 +1,7 @@
 /* Makes overlays, maps and crops, and names their files. */
 #include "tool/run/pictures.h"
 
-#include "elements/picture.h"
-#include "engine/devices.h"
+#include "compute/devices.h"
 #include "engine/regions.h"
 #include "meta/meta.h"
 #include "tool/paths.h"
@@ -13,6 +12,7 @@
 #include "tool/run/writer.h"
 #include "tool/sources/encode.h"
 #include "tool/sources/inputs.h"
+#include "video/picture.h"
 
 struct NbPictures {
     const NbRunSettings *settings;

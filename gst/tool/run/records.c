@@ -1,7 +1,7 @@
 /* Writes records, and reports every one that is lost. */
 #include "tool/run/records.h"
 
-#include "model/error.h"
+#include "base/error.h"
 #include "tool/print.h"
 
 #include <errno.h>

@@ -1,7 +1,6 @@
 /* Joins the classifier to the records, the pictures and the statistics. */
 #include "tool/run/runner.h"
 
-#include "elements/events.h"
 #include "tool/gstreamer.h"
 #include "tool/paths.h"
 #include "tool/run/pictures.h"
@@ -9,6 +8,7 @@
 #include "tool/run/stage.h"
 #include "tool/run/stats.h"
 #include "tool/sources/inputs.h"
+#include "video/events.h"
 
 struct NbRunner {
     const NbRunSettings *settings;

@@ -1,7 +1,7 @@
 /* Holds a bin between two pads of its own. */
 #include "tool/run/stage.h"
 
-#include "model/error.h"
+#include "base/error.h"
 #include "tool/gstreamer.h"
 #include "tool/print.h"
 

@@ -1,7 +1,7 @@
 /* A GstStructure as JSON. */
 #include "tool/run/stats.h"
 
-#include "model/save.h"
+#include "base/save.h"
 #include "tool/json.h"
 
 static void add_value(JsonBuilder *builder, const char *name, const GValue *value);

@@ -1,8 +1,8 @@
 /* Encodes pictures with gdk-pixbuf, and label maps with libpng. */
 #include "tool/sources/encode.h"
 
+#include "base/save.h"
 #include "engine/image.h"
-#include "model/save.h"
 #include "tool/paths.h"
 
 #include <gdk-pixbuf/gdk-pixbuf.h>

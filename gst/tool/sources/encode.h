@@ -1,8 +1,8 @@
 /* Writing still images. Any thread may call these. */
 #pragma once
 
+#include "base/error.h"
 #include "kernels/picture.h"
-#include "model/error.h"
 
 /* Whether nb_still_write() knows the name's extension: png, jpg, jpeg, bmp, tif or tiff. */
 gboolean nb_still_can_write(const char *path);

@@ -1,8 +1,8 @@
 /* Runs appsrc ! x264enc ! avdec_h264 ! appsink on one frame. */
 #include "tool/sources/h264.h"
 
-#include "elements/picture.h"
 #include "tool/gstreamer.h"
+#include "video/picture.h"
 
 #include <gst/app/app.h>
 

@@ -1,8 +1,8 @@
 /* One picture through an H.264 encoder and back. */
 #pragma once
 
+#include "base/error.h"
 #include "engine/image.h"
-#include "model/error.h"
 
 /* Fails, naming what to install, if GStreamer lacks the encoder or a decoder. */
 gboolean nb_h264_check(GError **error);

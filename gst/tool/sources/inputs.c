@@ -1,8 +1,8 @@
 /* Lists the files and streams that an INPUT stands for. */
 #include "tool/sources/inputs.h"
 
-#include "model/libsvm.h"
-#include "model/text.h"
+#include "base/text.h"
+#include "tool/libsvm/libsvm.h"
 #include "tool/paths.h"
 #include "tool/sources/readers.h"
 #include "tool/sources/still.h"

@@ -1,7 +1,7 @@
 /* What an INPUT on the command line stands for: images, videos, streams or files of numbers. */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 
 typedef enum NbMediaKind {
     NB_MEDIA_STILL,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/picture.h"
-#include "model/classes.h"
+#include "tool/sources/classes.h"
 
 typedef struct NbMask {
     int width, height;

@@ -1,7 +1,7 @@
 /* Loads a file of numbers by its kind. */
 #include "tool/sources/numbers.h"
 
-#include "model/libsvm.h"
+#include "tool/libsvm/libsvm.h"
 
 NbDataset *nb_numbers_load(const NbMedia *media, gboolean labelled, GError **error)
 {

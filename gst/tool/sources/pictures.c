@@ -1,9 +1,9 @@
 /* Reads each task's pictures, marks them, and sends them through augmenter and batch. */
 #include "tool/sources/pictures.h"
 
-#include "engine/devices.h"
+#include "base/resources.h"
+#include "compute/devices.h"
 #include "engine/regions.h"
-#include "model/memory.h"
 #include "tool/print.h"
 #include "tool/program.h"
 #include "tool/progress.h"

@@ -1,5 +1,5 @@
 /* Gives each row of a regions file to the picture that it names, or to all if it names none. */
-#include "model/text.h"
+#include "base/text.h"
 #include "tool/paths.h"
 #include "tool/print.h"
 #include "tool/sources/plan.h"

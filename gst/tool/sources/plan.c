@@ -1,7 +1,7 @@
 /* Pairs the sources with the options that label them, and lists class folders. */
 #include "tool/sources/plan.h"
 
-#include "model/text.h"
+#include "base/text.h"
 #include "tool/print.h"
 #include "tool/sources/still.h"
 

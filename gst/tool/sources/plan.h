@@ -1,8 +1,8 @@
 /* What the sources ask for, file by file, before any pixel is read. */
 #pragma once
 
-#include "model/classes.h"
-#include "model/region.h"
+#include "base/region.h"
+#include "tool/sources/classes.h"
 #include "tool/sources/examples.h"
 #include "tool/sources/inputs.h"
 

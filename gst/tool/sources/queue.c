@@ -1,5 +1,5 @@
 /* Decodes stills ahead of their use on several threads, and hands them over in order. */
-#include "engine/devices.h"
+#include "compute/devices.h"
 #include "tool/sources/still.h"
 
 #define MAX_AHEAD 256

@@ -1,8 +1,8 @@
 /* The decoders behind nb_still_read(). Their errors do not name the file. */
 #pragma once
 
+#include "base/error.h"
 #include "engine/image.h"
-#include "model/error.h"
 
 #include <stdio.h>
 

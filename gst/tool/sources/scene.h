@@ -1,8 +1,8 @@
 /* A picture with what is marked on it: the unit that is augmented and measured. */
 #pragma once
 
+#include "base/region.h"
 #include "engine/image.h"
-#include "model/region.h"
 #include "tool/sources/mask.h"
 
 /* Reference counted; once shared it never changes. */

@@ -1,8 +1,8 @@
 /* Reading still images as a viewer shows them. Any thread may call these. */
 #pragma once
 
+#include "base/error.h"
 #include "engine/image.h"
-#include "model/error.h"
 
 /* Whether the name ends as an image's does, in any letter case. */
 gboolean nb_still_has_extension(const char *path);

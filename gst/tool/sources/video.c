@@ -1,10 +1,10 @@
 /* Decodes a video: uridecodebin ! videoconvert ! videoflip ! appsink. */
 #include "tool/sources/video.h"
 
-#include "elements/picture.h"
 #include "tool/gstreamer.h"
 #include "tool/program.h"
 #include "tool/sources/inputs.h"
+#include "video/picture.h"
 
 #include <gst/app/app.h>
 

@@ -1,8 +1,8 @@
 /* A video's frames, one by one and upright, through GStreamer. One thread at a time. */
 #pragma once
 
+#include "base/error.h"
 #include "kernels/picture.h"
-#include "model/error.h"
 
 #include <gst/gst.h>
 

@@ -1,10 +1,10 @@
 /* The window in which one teaches: nbteach, nbclassify and nboverlay before a video sink. */
 #include "tool/teach/window.h"
 
-#include "elements/events.h"
 #include "tool/gstreamer.h"
 #include "tool/print.h"
 #include "tool/program.h"
+#include "video/events.h"
 
 #include <gst/app/app.h>
 

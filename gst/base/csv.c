@@ -1,0 +1,273 @@
+/* Reads and writes the fields of CSV. */
+#include "base/csv.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+#include <string.h>
+
+#define SEPARATORS ",;\t|"
+#define MAX_TITLE_ROWS 100
+
+/* A place in the text, and the row that ends there. */
+typedef struct Cursor {
+    const char *next;
+    guint line, next_line;
+    GPtrArray *fields;
+} Cursor;
+
+struct NbCsv {
+    char *path;
+    char separator;
+    char decimal_mark; /* 0 if the table does not tell. */
+    GPtrArray *header; /* As column_name() has them. */
+    Cursor cursor;
+};
+
+/* Apostrophes before a formula count too, so that taking one off always undoes the guard. */
+static gboolean looks_like_formula(const char *text)
+{
+    text += strspn(text, "' \t\r\n");
+    if (*text == '+' || *text == '-')
+        return text[1 + strspn(text + 1, "0123456789.")] != '\0';
+    return *text == '=' || *text == '@';
+}
+
+void nb_csv_append_field(GString *out, const char *text)
+{
+    const gboolean quoted = strpbrk(text, ",;\t\"\r\n") || *text == ' ' || *text == '#';
+
+    if (quoted)
+        g_string_append_c(out, '"');
+    if (looks_like_formula(text))
+        g_string_append_c(out, '\'');
+    for (; *text; text++) {
+        if (*text == '"')
+            g_string_append_c(out, '"');
+        g_string_append_c(out, *text);
+    }
+    if (quoted)
+        g_string_append_c(out, '"');
+}
+
+/* From just behind the opening quote to just behind the closing one; NULL if there is none. */
+static const char *read_quoted(Cursor *cursor, const char *in, GString *field)
+{
+    for (; *in; in++) {
+        if (in[0] == '"' && *++in != '"')
+            return in;
+        cursor->next_line += *in == '\n';
+        g_string_append_c(field, *in);
+    }
+    return NULL;
+}
+
+/* FALSE if a quote stays open. */
+static gboolean read_row(Cursor *cursor, char separator)
+{
+    const char stops[] = {separator, '\n', '\0'};
+    const char *in = cursor->next;
+
+    g_ptr_array_set_size(cursor->fields, 0);
+    cursor->line = cursor->next_line++;
+    do {
+        g_autoptr(GString) field = g_string_new(NULL);
+
+        in += strspn(in, " ");
+        if (*in == '"' && !(in = read_quoted(cursor, in + 1, field)))
+            return FALSE;
+        const gsize length = strcspn(in, stops);
+        const char *text = nb_text_strip(g_string_append_len(field, in, (gssize)length)->str);
+
+        in += length;
+        g_ptr_array_add(cursor->fields,
+                        g_strdup(text + (*text == '\'' && looks_like_formula(text))));
+    } while (*in && *in++ == separator);
+    cursor->next = in;
+    return TRUE;
+}
+
+static void skip_line(Cursor *cursor)
+{
+    cursor->next = strchrnul(cursor->next, '\n');
+    cursor->next += *cursor->next == '\n';
+    cursor->next_line++;
+}
+
+/* "Class_Name" is "class name", and "# X (px)" is "x". Other units stay, and so match nothing. */
+static char *column_name(const char *field)
+{
+    char *name = g_strdelimit(g_ascii_strdown(field + strspn(field, "# "), -1), "_-", ' ');
+    char *unit = strpbrk(name, "([");
+
+    if (unit && (g_str_has_prefix(unit + 1, "px") || g_str_has_prefix(unit + 1, "pixel")))
+        *unit = '\0';
+    return g_strstrip(name);
+}
+
+static gboolean try_header(NbCsv *csv, Cursor cursor, gboolean (*is_header)(const NbCsv *))
+{
+    if (!read_row(&cursor, csv->separator))
+        return FALSE;
+    g_ptr_array_set_size(csv->header, 0);
+    for (guint i = 0; i < cursor.fields->len; i++)
+        g_ptr_array_add(csv->header, column_name(cursor.fields->pdata[i]));
+    if (!is_header(csv))
+        return FALSE;
+    csv->cursor = cursor;
+    return TRUE;
+}
+
+/* Numbers that tell settle the rest, if they agree. */
+static char find_decimal_mark(const NbCsv *csv)
+{
+    Cursor cursor = csv->cursor;
+    gboolean point = FALSE, comma = FALSE;
+
+    while (*cursor.next && read_row(&cursor, csv->separator)) {
+        for (guint i = 0; i < cursor.fields->len; i++) {
+            const char mark = nb_number_decimal_mark(cursor.fields->pdata[i]);
+
+            point |= mark == '.';
+            comma |= mark == ',';
+        }
+    }
+    if (point != comma)
+        return point ? '.' : ',';
+    return 0;
+}
+
+NbCsv *nb_csv_new(const char *text, const char *path, gboolean (*is_header)(const NbCsv *))
+{
+    g_autoptr(NbCsv) csv = g_new0(NbCsv, 1);
+
+    csv->path = g_strdup(path);
+    csv->header = g_ptr_array_new_with_free_func(g_free);
+    csv->cursor = (Cursor){text, 0, 1, g_ptr_array_new_with_free_func(g_free)};
+    for (guint row = 0; row <= MAX_TITLE_ROWS && *csv->cursor.next; row++) {
+        for (const char *separator = SEPARATORS; *separator; separator++) {
+            csv->separator = *separator;
+            if (try_header(csv, csv->cursor, is_header)) {
+                csv->decimal_mark = find_decimal_mark(csv);
+                return g_steal_pointer(&csv);
+            }
+        }
+        skip_line(&csv->cursor);
+    }
+    return NULL;
+}
+
+void nb_csv_free(NbCsv *csv)
+{
+    if (!csv)
+        return;
+    g_ptr_array_unref(csv->cursor.fields);
+    g_ptr_array_unref(csv->header);
+    g_free(csv->path);
+    g_free(csv);
+}
+
+int nb_csv_column(const NbCsv *csv, const char *names)
+{
+    g_auto(GStrv) choices = g_strsplit(names, "|", -1);
+    int column = NB_CSV_MISSING;
+
+    for (char **name = choices; *name && column == NB_CSV_MISSING; name++) {
+        for (guint i = 0; i < csv->header->len; i++) {
+            if (g_str_equal(csv->header->pdata[i], *name))
+                column = column == NB_CSV_MISSING ? (int)i : NB_CSV_REPEATED;
+        }
+    }
+    return column;
+}
+
+guint nb_csv_n_columns(const NbCsv *csv)
+{
+    return csv->header->len;
+}
+
+char nb_csv_separator(const NbCsv *csv)
+{
+    return csv->separator;
+}
+
+/* Up to the last one that is not empty. */
+static guint count_fields(const NbCsv *csv)
+{
+    guint n = csv->cursor.fields->len;
+
+    while (n > 0 && *nb_csv_field(csv, (int)n - 1) == '\0')
+        n--;
+    return n;
+}
+
+static gboolean repeats_header(const NbCsv *csv)
+{
+    for (guint i = 0; i < csv->header->len; i++) {
+        g_autofree char *name = column_name(nb_csv_field(csv, (int)i));
+
+        if (!g_str_equal(name, csv->header->pdata[i]))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean nb_csv_next(NbCsv *csv, GError **error)
+{
+    while (*csv->cursor.next) {
+        const char *start = csv->cursor.next;
+
+        if (strncmp(start, "# ", 2) == 0 || strncmp(start, "```", 3) == 0) {
+            skip_line(&csv->cursor);
+            continue;
+        }
+        if (!read_row(&csv->cursor, csv->separator))
+            return nb_csv_fail(csv, error, "a quote is opened and never closed");
+        const guint n_fields = count_fields(csv);
+
+        if (n_fields > csv->header->len)
+            return nb_csv_fail(csv, error,
+                               "%u fields, but the header has %u; put quotes around any that has "
+                               "a \"%c\" in it",
+                               n_fields, csv->header->len, csv->separator);
+        if (n_fields > 0 && !repeats_header(csv))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+guint nb_csv_line(const NbCsv *csv)
+{
+    return csv->cursor.line;
+}
+
+const char *nb_csv_field(const NbCsv *csv, int column)
+{
+    const GPtrArray *fields = csv->cursor.fields;
+
+    return column >= 0 && (guint)column < fields->len ? fields->pdata[column] : "";
+}
+
+gboolean nb_csv_parse_number(const NbCsv *csv, const char *what, const char *text, double *number,
+                             GError **error)
+{
+    /* Spreadsheets separate with semicolons where a point groups thousands. */
+    const gboolean plain_point = csv->separator != ';' && !strchr(text, ',');
+    const char mark = (char)(csv->decimal_mark ? csv->decimal_mark : plain_point ? '.' : 0);
+
+    if (nb_number_parse(text, mark, number, error))
+        return TRUE;
+    g_prefix_error(error, "%s:%u: %s ", csv->path, csv->cursor.line, what);
+    return FALSE;
+}
+
+void nb_csv_set_error(const NbCsv *csv, GError **error, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_set_error(error, NB_ERROR, NB_ERROR_INVALID, "%s:%u: %s", csv->path, csv->cursor.line,
+                message);
+}

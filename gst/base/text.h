@@ -1,0 +1,20 @@
+/* Text as people save it: any usual encoding and line end becomes UTF-8 with "\n". */
+#pragma once
+
+#include "base/error.h"
+
+#define NB_MAX_TEXT_BYTES (256 << 20)
+
+/* Takes UTF-8, UTF-16 and UTF-32, with or without a byte-order mark, and else Windows-1252. The
+ * result is composed (NFC), so that names which look alike are equal. Fails on binary data. Free
+ * it with g_free(). */
+NB_API char *nb_text_decode(const void *data, gsize size, GError **error);
+
+/* The same from a file or a pipe; errors name it. */
+NB_API char *nb_text_load(const char *path, GError **error);
+
+/* Removes white space of any script from both ends of UTF-8, in place, and returns `text`. */
+NB_API char *nb_text_strip(char *text);
+
+/* A file's name or an argument, in whatever encoding, as composed UTF-8. Free it with g_free(). */
+NB_API char *nb_text_from_name(const char *name);

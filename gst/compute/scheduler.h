@@ -1,0 +1,30 @@
+/* Shares one stream's jobs between the CPU and its devices, and survives the devices. */
+#pragma once
+
+#include "compute/job.h"
+#include "compute/learner.h"
+
+/* The CPU is seat 0, also where it only stands in. */
+typedef struct NbSeat {
+    NbDevice *device;
+    gboolean dropped;
+    double seconds_per_work; /* Its last job's; 0 until it has done one of this nature. */
+    double seconds;          /* In the last job. */
+} NbSeat;
+
+/* One thread at a time. */
+typedef struct NbScheduler {
+    NbEngineParams params; /* With `n_threads` resolved. */
+    gboolean uses_cpu;
+    guint n_cores, n_seats;
+    NbSeat seats[NB_MAX_DEVICES];
+    NbJobNature nature;
+    NbLearner learner;
+} NbScheduler;
+
+NB_API void nb_scheduler_init(NbScheduler *scheduler, const NbEngineParams *params,
+                              gboolean uses_cpu);
+NB_API void nb_scheduler_add_device(NbScheduler *scheduler, NbDevice *device);
+
+/* Returns once every item is done. The job must not be shared. */
+NB_API void nb_scheduler_run(NbScheduler *scheduler, NbJob *job);

@@ -1,0 +1,253 @@
+/* Fitting naive Bayes: choosing its shape, then calibrating it on held-out samples. */
+#include "learn/fit.h"
+
+#include "learn/bayes/plain.h"
+#include "learn/bayes/refine.h"
+#include "learn/calibrate.h"
+#include "learn/mixture.h"
+#include "learn/novelty.h"
+#include "learn/principal.h"
+#include "learn/priors.h"
+#include "learn/transform.h"
+#include "learn/vector.h"
+
+#include <math.h>
+
+#define MAX_ROWS 100000
+/* Gaussians a class, up to and past FEW_FEATURES. Fewer classes than usual share the same total. */
+#define FEW_FEATURES 24
+#define GAUSSIANS 4
+#define RICH_GAUSSIANS 8
+#define USUAL_CLASSES 10
+#define MAX_GAUSSIANS 12
+#define MANY_SAMPLES 2000
+#define MORE_AXES 12
+#define MAX_AXES 64
+#define DRIFT 0.3F
+/* In the logarithm of a sample's likelihood. */
+#define LEAST_GAIN 1.2
+/* In the logarithm of the right label's probability. */
+#define LEAST_LOSS_SAVED 0.03
+
+typedef struct Shape {
+    guint n_axes;      /* Of the mixture. */
+    guint n_gaussians; /* The most, on average over the classes. */
+    gboolean refined;
+    const float *drift; /* [feature], or NULL */
+    guint64 seed;
+} Shape;
+
+static void fit_shape(NbModel *model, const NbRows *rows, gconstpointer data)
+{
+    const Shape *shape = data;
+    g_autoptr(NbWhitened) whitened = nb_whitened_new(model, rows, 0, shape->drift);
+    const gsize width = whitened->width;
+    guint n_axes = shape->n_axes;
+    g_autofree float *directions = nb_whitened_directions(whitened, &n_axes, shape->seed);
+    g_autofree float *points = nb_floats_new(rows->n, n_axes);
+
+    for (gsize row = 0; row < rows->n; row++) {
+        for (gsize a = 0; a < n_axes; a++)
+            points[row * n_axes + a] =
+                nb_dot(directions + a * width, whitened->points + row * width, width);
+    }
+    nb_mixture_fit(&model->mixture, rows, points, n_axes, shape->n_gaussians, shape->seed);
+    for (guint a = 0; shape->drift && a < n_axes; a++)
+        nb_mixture_widen(&model->mixture, a,
+                         nb_whitened_drift_along(whitened, directions + a * width));
+    if (shape->refined)
+        nb_refine(&model->mixture, directions, whitened, shape->seed);
+    nb_mixture_count_priors(&model->mixture, rows);
+    nb_whitened_set_matrix(whitened, directions, n_axes, model);
+}
+
+/* Sets the sharpness, and the bias that keeps it from acting on the priors. Returns the loss. */
+static double calibrate(NbModel *model, const NbHoldout *holdout, const NbDataset *dataset)
+{
+    const guint n_classes = dataset->n_classes;
+    g_autofree float *likelihoods = nb_floats_new(holdout->n, n_classes);
+    float log_priors[NB_MAX_CLASSES];
+    guint64 counts[NB_MAX_CLASSES];
+    double loss;
+
+    nb_dataset_count(dataset, counts);
+    for (guint c = 0; c < n_classes; c++)
+        log_priors[c] = (float)log((double)counts[c] / (double)dataset->n_samples);
+    for (gsize i = 0; i < holdout->n * n_classes; i++)
+        likelihoods[i] = holdout->logits[i] - log_priors[i % n_classes];
+    model->sharpness =
+        nb_calibrate(likelihoods, holdout->labels, holdout->n, n_classes, log_priors, &loss);
+    /* With one sample a class, whitening takes the spread to be a small part of the distance
+     * between classes. Nothing shows that, so it is taken to be as large as that distance. */
+    if (dataset->n_samples == n_classes && n_classes > 1)
+        model->sharpness = 1 / (float)(n_classes * dataset->n_features);
+    model->class_bias = g_renew(float, model->class_bias, n_classes);
+    for (guint c = 0; c < n_classes; c++)
+        model->class_bias[c] = (1 - model->sharpness) * log_priors[c];
+    return loss;
+}
+
+/* A video's fine texture changes with the state of its encoder, more than examples from a few
+ * frames show. Other classes' examples say which changes matter; with one class nothing does, so
+ * its texture features, mostly logarithms, are given room to drift. NULL for other datasets. */
+static float *find_drift(const NbDataset *dataset)
+{
+    const guint textures = 1U << NB_SET_TEXTURE | 1U << NB_SET_DETAIL | 1U << NB_SET_CONTEXT;
+    NbRecipe one_set = dataset->recipe;
+    guint f = 0;
+
+    if (dataset->n_classes > 1 || nb_recipe_n_features(&dataset->recipe) != dataset->n_features)
+        return NULL;
+    float *drift = nb_floats_new(1, dataset->n_features);
+
+    for (guint set = 0; set < NB_N_SETS; set++) {
+        one_set.sets = dataset->recipe.sets & 1U << set;
+        for (const guint end = f + nb_recipe_n_features(&one_set); f < end; f++)
+            drift[f] = one_set.sets & textures ? DRIFT : 0;
+    }
+    return drift;
+}
+
+/* Inference pays for Gaussians times axes. Once they are refined, an axis buys more accuracy than a
+ * Gaussian does, if there are the samples to place it. Classes with few samples get fewer
+ * Gaussians than this allows. */
+static Shape choose_shape(const NbDataset *dataset, const float *drift, guint64 seed)
+{
+    const guint n_classes = dataset->n_classes;
+    const gboolean rich = dataset->n_features > FEW_FEATURES;
+    const guint least_axes = dataset->n_samples >= MANY_SAMPLES ? MORE_AXES : NB_LEADING_AXES;
+    const guint n_gaussians = rich ? RICH_GAUSSIANS : GAUSSIANS;
+
+    return (Shape){
+        .n_axes = CLAMP(n_classes - 1, least_axes, MAX_AXES),
+        .n_gaussians =
+            CLAMP(n_gaussians * USUAL_CLASSES / MAX(n_classes, 1), n_gaussians, MAX_GAUSSIANS),
+        .refined = n_classes > 1,
+        .drift = drift,
+        .seed = seed,
+    };
+}
+
+/* Of one class. An outlier, which any shape fits badly, counts as a sample at the edge. */
+static double mean_log_likelihood(const NbHoldout *holdout, guint n_axes)
+{
+    double sum = 0;
+
+    for (gsize i = 0; i < holdout->n; i++)
+        sum += MAX(holdout->logits[i], -2.0 * n_axes) / (double)holdout->n;
+    return sum;
+}
+
+/* With one class, small Gaussians learn a fixed camera's tiles by heart, and then any change is
+ * novel: a mixture must fit far better. With several, a single wide Gaussian swallows what was
+ * never taught: a mixture stays unless it labels clearly worse. */
+static gboolean mixture_pays(const NbHoldout *mixed, const NbHoldout *single,
+                             const NbDataset *dataset, guint n_axes)
+{
+    g_autoptr(NbModel) scratch = nb_model_new();
+
+    if (dataset->n_classes == 1)
+        return mean_log_likelihood(mixed, n_axes) >
+               mean_log_likelihood(single, n_axes) + LEAST_GAIN;
+    const double mixed_loss = calibrate(scratch, mixed, dataset);
+
+    return mixed_loss < calibrate(scratch, single, dataset) + LEAST_LOSS_SAVED;
+}
+
+/* Fits the model with mixtures, or with one Gaussian a class if the held-out samples prefer that.
+ */
+static NbHoldout *fit_better_shape(NbHoldoutParams validation, Shape shape)
+{
+    NbModel *model = validation.whole;
+
+    validation.fit = fit_shape;
+    validation.fit_data = &shape;
+    validation.max_rows = MAX_ROWS;
+    g_autoptr(NbHoldout) mixed = nb_holdout_run(&validation);
+
+    shape.n_gaussians = 1;
+    shape.refined = FALSE;
+    validation.whole = NULL;
+    validation.stage = "Checking";
+    g_autoptr(NbHoldout) single = nb_holdout_run(&validation);
+
+    if (mixture_pays(mixed, single, validation.dataset, shape.n_axes))
+        return g_steal_pointer(&mixed);
+    g_autoptr(NbRows) rows = nb_rows_new(validation.dataset, NULL, 0, MAX_ROWS);
+
+    fit_shape(model, rows, &shape);
+    return g_steal_pointer(&single);
+}
+
+static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const double *priors)
+{
+    const guint64 seed = validation.caller->seed;
+    g_autoptr(NbModel) reduction = nb_model_new();
+    g_autoptr(NbDataset) reduced = model->n_features > NB_MAX_WHITENED_FEATURES
+                                       ? nb_principal_reduce(validation.dataset, seed, reduction)
+                                       : NULL;
+
+    if (reduced)
+        validation.dataset = reduced;
+    g_autofree float *drift = find_drift(validation.dataset);
+    NbHoldout *holdout =
+        fit_better_shape(validation, choose_shape(validation.dataset, drift, seed));
+
+    calibrate(model, holdout, validation.dataset);
+    nb_priors_apply(model, validation.dataset, priors);
+    if (reduced)
+        nb_principal_prepend(model, reduction);
+    return holdout;
+}
+
+static NbFitReport make_report(const NbModel *model, const NbHoldout *holdout,
+                               const NbDataset *dataset)
+{
+    gsize n_scored = 0, n_right = 0;
+
+    for (gsize i = 0; i < holdout->n; i++) {
+        if (dataset->augmented[holdout->samples[i]])
+            continue;
+        n_scored++;
+        n_right += nb_holdout_predict(holdout, i, model) == holdout->labels[i];
+    }
+    return n_scored ? (NbFitReport){NB_DEFAULT_FOLDS, (double)n_right / (double)n_scored}
+                    : (NbFitReport){0};
+}
+
+NbModel *nb_fit_bayes(const NbDataset *dataset, const NbFitParams *params, NbFitReport *report,
+                      GError **error)
+{
+    g_autoptr(NbModel) model = nb_fit_begin(dataset, params, error);
+    double priors[NB_MAX_CLASSES];
+
+    if (!model || !nb_priors_parse(params->priors, dataset, priors, error))
+        return NULL;
+    g_autoptr(NbFolds) folds = nb_folds_new(dataset, NB_DEFAULT_FOLDS, params->seed);
+    const NbHoldoutParams validation = {
+        .dataset = dataset,
+        .folds = folds,
+        .n_folds = folds->n_folds,
+        .max_rows = G_MAXSIZE,
+        .fit = nb_fit_plain,
+        .fit_data = priors,
+        .whole = model,
+        .caller = params,
+        .stage = "Fitting",
+    };
+    g_autoptr(NbHoldout) holdout =
+        params->plain ? nb_holdout_run(&validation) : fit_default(model, validation, priors);
+
+    nb_novelty_set_bounds(model, holdout);
+    if (report)
+        *report = make_report(model, holdout, dataset);
+    if (params->notice && folds->n_split_classes > 0 && dataset->n_classes > 1)
+        params->notice("a class with fewer than three images or rectangles is checked against "
+                       "other parts of the same ones, which flatters the accuracy; add more",
+                       params->data);
+    if (params->notice && holdout->n == 0)
+        params->notice("with one sample a class none can be held out, so confidences are guesses "
+                       "and novelty rejects nothing; add more",
+                       params->data);
+    return nb_model_check(model, error) ? g_steal_pointer(&model) : NULL;
+}

@@ -1,8 +1,0 @@
-/* How much memory the process can take without being killed. */
-#pragma once
-
-#include "model/error.h"
-
-/* In bytes: the least of what the system has free, what the process's cgroups leave, and what its
- * limits on address space and data leave. */
-NB_API guint64 nb_memory_available(void);

@@ -1,0 +1,140 @@
+/* LIBSVM's data files as datasets. */
+#include "tool/libsvm/libsvm.h"
+
+#include "base/save.h"
+#include "tool/libsvm/lines.h"
+#include "tool/libsvm/text.h"
+
+#include <math.h>
+#include <string.h>
+
+#define LABEL_BYTES 16
+
+static gboolean starts_with_pair(const char *text)
+{
+    return text[strcspn(text, " \t:")] == ':';
+}
+
+gboolean nb_libsvm_detect(const char *path)
+{
+    g_autoptr(NbLines) lines = NULL;
+    const char *line;
+
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return FALSE;
+    if (g_str_has_suffix(path, ".libsvm"))
+        return TRUE;
+    lines = nb_lines_open(path, NULL);
+    /* A sample that is all zeros has a label alone, and proves nothing. */
+    while (lines && (line = nb_lines_next(lines, NULL))) {
+        if (!starts_with_pair(line)) {
+            if (!strchr("+-0123456789", *line))
+                return FALSE;
+            nb_libsvm_skip_word(&line);
+        }
+        if (*line)
+            return g_str_has_prefix(line, "qid:") ||
+                   g_regex_match_simple("^[0-9]+:[^:]*([ \t]|$)", line, G_REGEX_RAW, 0);
+    }
+    return FALSE;
+}
+
+static int read_label(NbDataset *dataset, const char **line, GError **error)
+{
+    char name[LABEL_BYTES];
+    double number;
+
+    if (starts_with_pair(*line)) {
+        g_set_error(error, NB_ERROR, NB_ERROR_INVALID, "the line starts with no label");
+        return -1;
+    }
+    if (!nb_libsvm_read_number(line, "the label", &number, error))
+        return -1;
+    if (number != rint(number) || fabs(number) > G_MAXINT) {
+        g_set_error(error, NB_ERROR, NB_ERROR_INVALID,
+                    "the label is %g, but a class is a whole number of 32 bits", number);
+        return -1;
+    }
+    g_snprintf(name, sizeof name, "%d", (int)number);
+    return nb_dataset_add_class(dataset, name, error);
+}
+
+static gboolean read_sample(NbDataset *dataset, GByteArray *labels, NbVectors *rows,
+                            const char *line, gboolean labelled, GError **error)
+{
+    int label = 0;
+
+    if (labelled)
+        label = read_label(dataset, &line, error);
+    else if (!starts_with_pair(line))
+        nb_libsvm_skip_word(&line);
+    if (label < 0)
+        return FALSE;
+    g_byte_array_append(labels, &(guint8){label}, 1);
+    return nb_vectors_append(rows, line, error);
+}
+
+NbDataset *nb_libsvm_load(const char *path, gboolean labelled, GError **error)
+{
+    g_autoptr(NbDataset) dataset = nb_dataset_new(NULL, 0);
+    g_autoptr(GByteArray) labels = g_byte_array_new();
+    g_autoptr(NbLines) lines = nb_lines_open(path, error);
+    g_autoptr(GError) failure = NULL;
+    g_auto(NbVectors) rows = {0};
+    const char *line;
+
+    if (!lines)
+        return NULL;
+    while (!failure && (line = nb_lines_next(lines, &failure))) {
+        if (!read_sample(dataset, labels, &rows, line, labelled, &failure))
+            nb_lines_blame(lines, &failure);
+    }
+    if (!failure && rows.n_rows == 0)
+        g_set_error(&failure, NB_ERROR, NB_ERROR_INVALID, "%s: the file has no samples", path);
+    if (failure) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+
+    dataset->recipe.from_zero = rows.from_zero;
+    dataset->n_samples = dataset->capacity = rows.n_rows;
+    dataset->features = nb_vectors_steal(&rows, &dataset->n_features);
+    dataset->labels = g_byte_array_steal(labels, NULL);
+    dataset->augmented = g_new0(guint8, dataset->n_samples);
+    dataset->groups = g_new(guint32, dataset->n_samples);
+    for (gsize i = 0; i < dataset->n_samples; i++)
+        dataset->groups[i] = i;
+    return g_steal_pointer(&dataset);
+}
+
+gboolean nb_libsvm_labels(char *const *classes, guint n_classes, int *labels)
+{
+    gboolean numbers = TRUE;
+
+    for (guint c = 0; c < n_classes && numbers; c++) {
+        char name[LABEL_BYTES];
+
+        labels[c] = (int)g_ascii_strtoll(classes[c], NULL, 10);
+        g_snprintf(name, sizeof name, "%d", labels[c]);
+        numbers = g_str_equal(name, classes[c]);
+    }
+    for (guint c = 0; c < n_classes && !numbers; c++)
+        labels[c] = (int)c;
+    return numbers;
+}
+
+gboolean nb_libsvm_save(const NbDataset *dataset, const char *path, GError **error)
+{
+    g_autoptr(NbSave) save = nb_save_begin(path, error);
+    int labels[NB_MAX_CLASSES];
+
+    if (!save)
+        return FALSE;
+    nb_libsvm_labels(dataset->classes, dataset->n_classes, labels);
+    for (gsize i = 0; i < dataset->n_samples && !ferror(nb_save_stream(save)); i++) {
+        fprintf(nb_save_stream(save), "%d", dataset->n_classes ? labels[dataset->labels[i]] : 0);
+        nb_libsvm_write_row(nb_save_stream(save), dataset->features + i * dataset->n_features,
+                            dataset->n_features, dataset->recipe.from_zero);
+    }
+    return nb_save_commit(save, error);
+}

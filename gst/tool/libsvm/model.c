@@ -1,0 +1,325 @@
+/* LIBSVM's model files as models. */
+#include "base/save.h"
+#include "tool/libsvm/libsvm.h"
+#include "tool/libsvm/lines.h"
+#include "tool/libsvm/reorder.h"
+#include "tool/libsvm/text.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef enum Key {
+    KEY_CLASSES,
+    KEY_GAMMA,
+    KEY_TOTAL,
+    KEY_LABELS,
+    KEY_COUNTS,
+    KEY_RHO,
+    KEY_PROB_A,
+    KEY_PROB_B,
+    N_KEYS,
+} Key;
+
+typedef enum Extent {
+    ONE,
+    EACH_CLASS,
+    EACH_PAIR,
+} Extent;
+
+static const struct {
+    const char *name;
+    Extent extent;
+    gboolean whole, optional;
+} keys[N_KEYS] = {
+    [KEY_CLASSES] = {"nr_class", ONE, TRUE, FALSE},
+    [KEY_GAMMA] = {"gamma", ONE, FALSE, FALSE},
+    [KEY_TOTAL] = {"total_sv", ONE, TRUE, FALSE},
+    [KEY_LABELS] = {"label", EACH_CLASS, TRUE, FALSE},
+    [KEY_COUNTS] = {"nr_sv", EACH_CLASS, TRUE, FALSE},
+    [KEY_RHO] = {"rho", EACH_PAIR, FALSE, FALSE},
+    [KEY_PROB_A] = {"probA", EACH_PAIR, FALSE, TRUE},
+    [KEY_PROB_B] = {"probB", EACH_PAIR, FALSE, TRUE},
+};
+
+static const char *const kinds[][2] = {{"svm_type", "c_svc"}, {"kernel_type", "rbf"}};
+
+typedef struct Header {
+    GArray *numbers[N_KEYS]; /* of double; NULL if the key did not come */
+    guint n_kinds;
+} Header;
+
+static void header_clear(Header *header)
+{
+    for (Key key = 0; key < N_KEYS; key++)
+        g_clear_pointer(&header->numbers[key], g_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Header, header_clear)
+
+static double header_get(const Header *header, Key key, guint i)
+{
+    return g_array_index(header->numbers[key], double, i);
+}
+
+static char *take_word(const char **line)
+{
+    char *word = g_utf8_make_valid(*line, (gssize)MIN(strcspn(*line, " \t"), 40));
+
+    nb_libsvm_skip_word(line);
+    return word;
+}
+
+static gboolean read_numbers(Header *header, Key key, const char *line, GError **error)
+{
+    if (header->numbers[key])
+        return nb_fail(error, NB_ERROR_INVALID, "%s comes twice", keys[key].name);
+    header->numbers[key] = g_array_new(FALSE, FALSE, sizeof(double));
+    while (*line) {
+        double number;
+
+        if (!nb_libsvm_read_number(&line, keys[key].name, &number, error))
+            return FALSE;
+        if (keys[key].whole && (number != rint(number) || fabs(number) > G_MAXINT))
+            return nb_fail(error, NB_ERROR_INVALID, "%s is %g, not a whole number of 32 bits",
+                           keys[key].name, number);
+        g_array_append_val(header->numbers[key], number);
+    }
+    return TRUE;
+}
+
+static gboolean read_header_line(Header *header, const char *name, const char *rest, GError **error)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        g_autofree char *kind = g_str_equal(name, kinds[i][0]) ? take_word(&rest) : NULL;
+
+        if (!kind)
+            continue;
+        if (!g_str_equal(kind, kinds[i][1]))
+            return nb_fail(error, NB_ERROR_INVALID,
+                           "%s is %s; only c_svc models with the rbf kernel can be read", name,
+                           kind);
+        header->n_kinds++;
+        return TRUE;
+    }
+    for (Key key = 0; key < N_KEYS; key++) {
+        if (g_str_equal(name, keys[key].name))
+            return read_numbers(header, key, rest, error);
+    }
+    /* These belong to other kernels, and LIBSVM reads past them too. */
+    if (g_str_equal(name, "degree") || g_str_equal(name, "coef0"))
+        return TRUE;
+    return nb_fail(error, NB_ERROR_INVALID, "\"%s\" is not a key of a LIBSVM model", name);
+}
+
+static gboolean check_header(const Header *header, GError **error)
+{
+    guint extents[] = {[ONE] = 1, [EACH_CLASS] = 0, [EACH_PAIR] = 0};
+    double total = 0;
+
+    if (header->n_kinds != G_N_ELEMENTS(kinds))
+        return nb_fail(error, NB_ERROR_INVALID, "svm_type and kernel_type must each come once");
+    for (Key key = 0; key < N_KEYS; key++) {
+        const guint found = header->numbers[key] ? header->numbers[key]->len : 0;
+        double k;
+
+        if (found != extents[keys[key].extent] && (header->numbers[key] || !keys[key].optional))
+            return nb_fail(error, NB_ERROR_INVALID, "%s has %u numbers instead of %u",
+                           keys[key].name, found, extents[keys[key].extent]);
+        k = header_get(header, KEY_CLASSES, 0);
+        if (k < 2 || k > NB_MAX_CLASSES)
+            return nb_fail(error, NB_ERROR_LIMIT, "nr_class is %g; the limits are 2 and %d classes",
+                           k, NB_MAX_CLASSES);
+        extents[EACH_CLASS] = (guint)k;
+        extents[EACH_PAIR] = (guint)(k * (k - 1) / 2);
+    }
+    for (guint c = 0; c < extents[EACH_CLASS]; c++)
+        total += header_get(header, KEY_COUNTS, c) >= 0 ? header_get(header, KEY_COUNTS, c) : NAN;
+    if (total != header_get(header, KEY_TOTAL, 0) || total == 0)
+        return nb_fail(error, NB_ERROR_INVALID, "nr_sv does not add up to a total_sv of 1 or more");
+    return TRUE;
+}
+
+/* As nb_lines_next(), but the end of the file is an error. Absent features are 0, so only its line
+ * end tells a whole vector from one that was cut between two words. */
+static const char *need_line(NbLines *lines, const char *what, GError **error)
+{
+    GError *failure = NULL;
+    const char *line = nb_lines_next(lines, &failure);
+
+    if (line && !nb_lines_cut_short(lines))
+        return line;
+    if (!failure) {
+        g_set_error(&failure, NB_ERROR, NB_ERROR_INVALID,
+                    "the file is cut short: it ends before %s%s", what,
+                    line ? "; if this line is whole, end it with a line break" : "");
+        nb_lines_blame(lines, &failure);
+    }
+    g_propagate_error(error, failure);
+    return NULL;
+}
+
+static gboolean read_header(NbLines *lines, Header *header, GError **error)
+{
+    const char *line;
+
+    while ((line = need_line(lines, "its support vectors", error))) {
+        g_autofree char *name = take_word(&line);
+
+        if (g_str_equal(name, "SV"))
+            return check_header(header, error) || nb_lines_blame(lines, error);
+        if (!read_header_line(header, name, line, error))
+            return nb_lines_blame(lines, error);
+    }
+    return FALSE;
+}
+
+static NbModel *model_from_header(const Header *header)
+{
+    const guint k = header->numbers[KEY_LABELS]->len, n_pairs = header->numbers[KEY_RHO]->len;
+    const gboolean calibrated = header->numbers[KEY_PROB_A] && header->numbers[KEY_PROB_B];
+    NbModel *model = nb_model_new();
+    NbRbf *rbf = &model->rbf;
+
+    model->plain = TRUE;
+    model->classifier = NB_CLASSIFIER_RBF;
+    model->n_classes = k;
+    model->classes = g_new0(char *, k + 1);
+    *rbf = (NbRbf){
+        .layer = NB_RBF_VOTES,
+        .n_centres = (guint)header_get(header, KEY_TOTAL, 0),
+        .gamma = (float)header_get(header, KEY_GAMMA, 0),
+        .counts = g_new(guint32, k),
+        .biases = g_new(float, n_pairs),
+        .slopes = g_new(float, n_pairs),
+        .intercepts = g_new(float, n_pairs),
+    };
+    for (guint c = 0; c < k; c++) {
+        model->classes[c] = g_strdup_printf("%d", (int)header_get(header, KEY_LABELS, c));
+        rbf->counts[c] = (guint32)header_get(header, KEY_COUNTS, c);
+    }
+    for (guint p = 0; p < n_pairs; p++) {
+        rbf->biases[p] = (float)-header_get(header, KEY_RHO, p);
+        rbf->slopes[p] =
+            calibrated ? (float)-header_get(header, KEY_PROB_A, p) : NB_UNCALIBRATED_SLOPE;
+        rbf->intercepts[p] = calibrated ? (float)-header_get(header, KEY_PROB_B, p) : 0;
+    }
+    return model;
+}
+
+static gboolean read_vector(const char *line, guint n_weights, GArray *weights, NbVectors *rows,
+                            GError **error)
+{
+    for (guint w = 0; w < n_weights; w++) {
+        double weight;
+
+        if (!nb_libsvm_read_number(&line, "a coefficient", &weight, error))
+            return FALSE;
+        g_array_append_vals(weights, &(float){(float)weight}, 1);
+    }
+    if (!nb_vectors_append(rows, line, error))
+        return FALSE;
+    if ((rows->n_rows * rows->highest + weights->len) * sizeof(float) > NB_MAX_MODEL_BYTES)
+        return nb_fail(error, NB_ERROR_LIMIT, "the vectors are past the limit of 2 GiB a model");
+    return TRUE;
+}
+
+/* The arrays grow with the lines that are there, whatever the header claims. */
+static gboolean read_vectors(NbLines *lines, NbModel *model, GError **error)
+{
+    g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(float));
+    g_auto(NbVectors) rows = {0};
+
+    while (rows.n_rows < model->rbf.n_centres) {
+        const char *line = need_line(lines, "its last vector does", error);
+
+        if (!line)
+            return FALSE;
+        if (!read_vector(line, model->n_classes - 1, weights, &rows, error))
+            return nb_lines_blame(lines, error);
+    }
+    if (nb_lines_next(lines, NULL)) {
+        g_set_error(error, NB_ERROR, NB_ERROR_INVALID, "there are more vectors than total_sv says");
+        return nb_lines_blame(lines, error);
+    }
+    model->recipe.from_zero = rows.from_zero;
+    model->rbf.centres = nb_vectors_steal(&rows, &model->n_features);
+    model->rbf.weights = g_array_steal(weights, NULL);
+    model->n_axes = model->n_features;
+    return TRUE;
+}
+
+NbModel *nb_libsvm_model_load(const char *path, GError **error)
+{
+    g_autoptr(NbLines) lines = nb_lines_open(path, error);
+    g_autoptr(NbModel) as_read = NULL;
+    g_autoptr(NbModel) model = NULL;
+    g_auto(Header) header = {0};
+
+    if (!lines || !read_header(lines, &header, error))
+        return NULL;
+    as_read = model_from_header(&header);
+    if (!read_vectors(lines, as_read, error))
+        return NULL;
+    model = nb_reorder_by_name(as_read);
+    if (!nb_model_check(model, error)) {
+        g_prefix_error(error, "%s: ", path);
+        return NULL;
+    }
+    return g_steal_pointer(&model);
+}
+
+static void write_negated(FILE *stream, Key key, const float *numbers, guint n)
+{
+    fputs(keys[key].name, stream);
+    for (guint i = 0; i < n; i++)
+        nb_libsvm_write_number(stream, " ", -numbers[i]);
+    fputc('\n', stream);
+}
+
+static void write_header(FILE *stream, const NbModel *model, const int *labels)
+{
+    const guint k = model->n_classes, n_pairs = k * (k - 1) / 2;
+    const NbRbf *rbf = &model->rbf;
+
+    nb_libsvm_write_number(stream, "svm_type c_svc\nkernel_type rbf\ngamma ", rbf->gamma);
+    fprintf(stream, "\nnr_class %u\ntotal_sv %u\n", k, rbf->n_centres);
+    write_negated(stream, KEY_RHO, rbf->biases, n_pairs);
+    fputs("label", stream);
+    for (guint c = 0; c < k; c++)
+        fprintf(stream, " %d", labels[rbf->ranks[c]]);
+    fputc('\n', stream);
+    if (rbf->slopes[0] != NB_UNCALIBRATED_SLOPE) {
+        write_negated(stream, KEY_PROB_A, rbf->slopes, n_pairs);
+        write_negated(stream, KEY_PROB_B, rbf->intercepts, n_pairs);
+    }
+    fputs("nr_sv", stream);
+    for (guint c = 0; c < k; c++)
+        fprintf(stream, " %u", rbf->counts[c]);
+    fputs("\nSV\n", stream);
+}
+
+gboolean nb_libsvm_model_save(const NbModel *model, const char *path, GError **error)
+{
+    const gsize n_weights = model->n_classes - 1;
+    g_autoptr(NbModel) ranked = NULL;
+    g_autoptr(NbSave) save = NULL;
+    int labels[NB_MAX_CLASSES];
+
+    if (model->classifier != NB_CLASSIFIER_RBF || model->rbf.layer == NB_RBF_DENSE)
+        return nb_fail(error, NB_ERROR_INVALID,
+                       "LIBSVM has no form for a %s; train with --classifier rbf and no --budget",
+                       model->classifier == NB_CLASSIFIER_RBF ? "budget model" : "bayes model");
+    save = nb_save_begin(path, error);
+    if (!save)
+        return FALSE;
+    ranked = nb_reorder_by_rank(model);
+    nb_libsvm_labels(model->classes, model->n_classes, labels);
+    write_header(nb_save_stream(save), ranked, labels);
+    for (gsize i = 0; i < ranked->rbf.n_centres; i++) {
+        for (gsize w = 0; w < n_weights; w++)
+            nb_libsvm_write_number(nb_save_stream(save), w ? " " : "",
+                                   ranked->rbf.weights[i * n_weights + w]);
+        nb_libsvm_write_row(nb_save_stream(save), ranked->rbf.centres + i * ranked->n_axes,
+                            ranked->n_axes, ranked->recipe.from_zero);
+    }
+    return nb_save_commit(save, error);
+}

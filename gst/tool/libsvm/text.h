@@ -1,0 +1,37 @@
+/* What LIBSVM's data files and model files share: numbers, and rows of index:value pairs. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+/* Moves past the word at `*text` and the space behind it. */
+void nb_libsvm_skip_word(const char **text);
+
+/* Reads the word at `*text` as a number that a float can hold, and moves past it. The error calls
+ * it `what`. */
+gboolean nb_libsvm_read_number(const char **text, const char *what, double *number, GError **error);
+
+/* Dense rows that widen as indices appear. Start from zero. */
+typedef struct NbVectors {
+    float *values; /* [row][index], from index 0 */
+    gsize n_rows, capacity;
+    guint stride;
+    guint highest; /* Of the indices so far. */
+    gboolean from_zero;
+    gsize *seen; /* [index]: 1 + the last row that had it */
+} NbVectors;
+
+gboolean nb_vectors_append(NbVectors *rows, const char *pairs, GError **error);
+
+/* Hands over [row][*width], of at least one row and one column. */
+float *nb_vectors_steal(NbVectors *rows, guint *width);
+
+void nb_vectors_clear(NbVectors *rows);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbVectors, nb_vectors_clear)
+
+/* Writes `before` and the number, with digits enough to read it back exactly. */
+void nb_libsvm_write_number(FILE *stream, const char *before, float number);
+
+/* Ends a line with the pairs of the values that are not 0. */
+void nb_libsvm_write_row(FILE *stream, const float *values, guint width, gboolean from_zero);

@@ -1,0 +1,30 @@
+/* The classes file, which says what a mask's values or colours stand for. */
+#pragma once
+
+#include "base/error.h"
+
+#define NB_UNLABELLED 255
+#define NB_NO_COLOUR G_MAXUINT32
+
+/* One line of the file: `name`, `name:r,g,b` as in a labelmap.txt, or a row of a table. */
+typedef struct NbClassLine {
+    guint8 label;   /* An index into NbClasses.names, or NB_UNLABELLED for a line "-". */
+    guint32 colour; /* 0xRRGGBB, or NB_NO_COLOUR. */
+} NbClassLine;
+
+typedef struct NbClasses {
+    GStrv names; /* In the file's order; lines with one name are one class. */
+    guint n_names;
+    NbClassLine *lines; /* [mask value] */
+    guint n_lines;
+    gboolean coloured;
+} NbClasses;
+
+/* Errors name the file and line. */
+NbClasses *nb_classes_load(const char *path, GError **error);
+
+/* The same from decoded text; `path` only names it in errors. */
+NbClasses *nb_classes_parse(const char *text, const char *path, GError **error);
+
+void nb_classes_free(NbClasses *classes);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbClasses, nb_classes_free)
