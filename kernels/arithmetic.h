@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The floating-point kernels of one instruction set: the formulas, looped over the includer's
  * lanes. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The correction from a picture's colour range and matrix to full-range BT.601. */
 #include "kernels/picture.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Detects the processor's instruction sets. */
 #include "kernels/cpu.h"
 

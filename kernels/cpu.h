@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which instruction sets the kernels may use, and what all processors have in common. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fills the table of kernels for an instruction set. */
 #include "kernels/kernels.h"
 

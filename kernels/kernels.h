@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The table of CPU kernels. Plain C fills it, and each instruction set overwrites what it has.
  * All give the same bits. */
 #pragma once

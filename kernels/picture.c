@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The table of pixel formats, and views and copies of pictures in them. */
 #include "kernels/kernels.h"
 

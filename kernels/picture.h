@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pictures as the kernels read them: borrowed planes in one of the known pixel formats. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The table of feature sets, and the layout of a recipe's sums and features. */
 #include "kernels/sets.h"
 

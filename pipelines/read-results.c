@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Prints, for each frame of a video or an image, its label and the label at its centre.
  *
  *     cc read-results.c -o read-results \

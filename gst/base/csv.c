@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads and writes the fields of CSV. */
 #include "base/csv.h"
 

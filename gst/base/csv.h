@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tables as spreadsheets and people write them, and fields that spreadsheets leave as text. */
 #pragma once
 

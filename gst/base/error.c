@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The project's error domain, the check of a frame's size, and the log. */
 #include "base/error.h"
 

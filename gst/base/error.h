@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The project's error domain, the limits past which input is refused, and the log. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads numbers with either decimal mark, and with grouped thousands. */
 #include "base/number.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads and writes the file of regions. */
 #include "base/region.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Rectangles and polygons with names, and the file that lists them: examples, or zones. */
 #pragma once
 

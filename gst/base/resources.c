@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads the memory that is left from /proc, the cgroup tree and the resource limits. */
 #include "base/resources.h"
 

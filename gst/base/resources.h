@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How much memory the process can take without being killed. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Replacing a file whole: write a temporary file beside it, sync it, rename it.
  *
  * A failure or a kill at any point leaves the old file as it was. A symbolic link is followed and

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Decodes text as people save it. */
 #include "base/text.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Text as people save it: any usual encoding and line end becomes UTF-8 with "\n". */
 #pragma once
 

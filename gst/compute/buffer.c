@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Buffer objects, shared virtual memory and pinned memory behind one set of calls. */
 #include "compute/buffer.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Memory on and for a device, which grows to fit. Only the device's thread uses these. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Each OpenCL device's thread, its queue of errands and its deadline. */
 #include "compute/command.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The one thread of each OpenCL device. It alone calls the driver, so that whoever waits for it
  * can give up: OpenCL has no cancel and no timed wait. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Counts the CPU's threads, and resolves lists of device names. */
 #include "compute/devices.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A job's life, and a device's side of it. */
 #include "compute/job.h"
 

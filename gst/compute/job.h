@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A job: independent items, of which any device can run a range. It knows nothing of pixels. */
 #pragma once
 

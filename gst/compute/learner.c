@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Learns each device's pace, and whether it helps at all. */
 #include "compute/learner.h"
 

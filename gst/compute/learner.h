@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The `learned` split of one stream.
  *
  * Each device is modelled as time = latency + work / rate, and shares are set so that all finish

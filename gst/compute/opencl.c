@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds OpenCL devices, and makes their contexts and programs. */
 #include "compute/opencl.h"
 

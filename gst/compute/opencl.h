@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* OpenCL contexts and programs. Only built where NB_HAVE_OPENCL is 1. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The process's CPU threads: each caller works on its own items, and idle threads come to help.
  *
  * A frame is over in about the time that sixteen threads need to pass one lock around, so joining

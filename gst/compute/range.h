@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Ranges of a job's items, and the work in them. */
 #pragma once
 

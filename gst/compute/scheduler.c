@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The calling thread's side of a job: deals it, does the CPU's part, and covers for the devices. */
 #include "compute/scheduler.h"
 

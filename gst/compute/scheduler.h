@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Shares one stream's jobs between the CPU and its devices, and survives the devices. */
 #pragma once
 

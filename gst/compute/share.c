@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sizes the claims of CPU threads: long ones first, which read memory in order, then ever shorter
  * ones, so that all finish together. */
 #include "compute/share.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A range of items that several threads claim from until it is done. */
 #pragma once
 

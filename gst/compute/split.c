@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Hands out a job's items: in fixed spans, or by the published two-phase method. */
 #include "compute/split.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Who does which items of one job. Each item is claimed exactly once.
  *
  * Pure bookkeeping: the caller brings the lock and the clock, so that tests can simulate both.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Time, waiting, and starting threads. */
 #include "compute/thread.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Time, and waiting: briefly awake, then asleep.
  *
  * The scheduler uses POSIX locks, not GLib's, because ThreadSanitizer can see them. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The video that the elements take, and the pads that it passes through. */
 #include "elements/caps.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which of a frame's results an element reads and which of its classes, and what it says if they
  * are not there. */
 #include "elements/choice.h"

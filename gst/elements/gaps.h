@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gap events in place of the frames that an element holds back, in bounded memory. */
 #pragma once
 

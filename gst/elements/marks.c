@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The metadata that carries nbteach's marks to nboverlay. */
 #include "elements/marks.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What nbteach wants on the picture. It sits before the classifier and must leave the pixels
  * alone, so it attaches this for nboverlay to draw. */
 #pragma once

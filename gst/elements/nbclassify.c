@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify: video in, the same pixels out, with a result for every frame.
  *
  *     gst-launch-1.0 videotestsrc num-buffers=10 ! nbclassify model=landcover ! nbexport ! fdsink

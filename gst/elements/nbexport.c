@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbexport: video with results in, JSON Lines or CSV out, one buffer for each frame's record.
  *
  *     gst-launch-1.0 videotestsrc num-buffers=10 ! nbclassify model=landcover ! \

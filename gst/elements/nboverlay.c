@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nboverlay: draws a classifier's result on the picture.
  *
  *   gst-launch-1.0 filesrc location=yard.avi ! decodebin ! nbclassify model=yard.nbm ! \

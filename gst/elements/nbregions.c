@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbregions: turns connected tiles of a class into standard regions of interest.
  *
  *   gst-launch-1.0 filesrc location=yard.avi ! decodebin ! nbclassify model=yard.nbm ! \

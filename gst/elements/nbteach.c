@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbteach: learns from rectangles while the stream runs, and sends each model to nbclassify.
  *
  *   gst-launch-1.0 v4l2src ! nbteach classes=desk,hand location=desk.nbm examples=desk.csv ! \

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbtrigger: posts a message when a class comes or goes, and can drop the frames between.
  *
  *   gst-launch-1.0 -m filesrc location=yard.avi ! decodebin ! nbclassify model=yard.nbm ! \

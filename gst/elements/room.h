@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Refuses allocations whose size follows the input, where they could abort or kill the host. */
 #pragma once
 

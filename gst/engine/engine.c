@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The engine's calls: turns each into a task, has it scheduled, and keeps the statistics. */
 #include "engine/engine.h"
 

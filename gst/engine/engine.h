@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Rectangles on pictures + a model -> labels, shared out over CPU threads and OpenCL devices.
  *
  * Threads and devices belong to the process. An engine is one stream's choice of them, with the

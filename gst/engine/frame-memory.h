@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Host memory that an OpenCL device reads fastest: SVM, which it reads in place, or pinned memory
  * for a discrete GPU. The engine knows it by address, so pictures that lie in it need no mark.
  * The CPU may read and write it at any time, like any other memory. */

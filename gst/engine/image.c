@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Allocates pictures that own their pixels. */
 #include "engine/image.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A picture that owns its pixels, as 8-bit NV12. */
 #pragma once
 

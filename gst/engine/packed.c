@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Packs models for the kernels, and shares the packed copies. */
 #include "engine/packed.h"
 

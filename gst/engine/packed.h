@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A model packed into the one block of memory that the kernels read. */
 #pragma once
 

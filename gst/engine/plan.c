@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Cuts an input into strips of samples. */
 #include "engine/plan.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lays regions out as the engine's areas. */
 #include "engine/regions.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lays regions out on pictures of one size, as the areas that the engine takes. */
 #pragma once
 

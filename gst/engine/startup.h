@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gets devices ready for an engine: named ones at once, those of `auto` in the background. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sizes up a task, and moves its data between the caller's arrays and the kernels' sheets. */
 #include "engine/task.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One call of the engine, as a job that any device can do a range of. */
 #pragma once
 

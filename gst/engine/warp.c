@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Warps four corners upright. The mapping is Heckbert's, from a square to a quadrilateral. */
 #include "engine/warp.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Warps four corners on a picture to an upright rectangle, undoing the perspective. */
 #pragma once
 

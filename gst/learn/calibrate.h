@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Making confidences mean what they say, by temperature scaling (Guo et al., 2017). */
 #pragma once
 

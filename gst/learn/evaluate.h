@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How well a model labels samples whose classes are known. */
 #pragma once
 

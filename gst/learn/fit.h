@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What every way of fitting a model is asked, and what it reports. */
 #pragma once
 

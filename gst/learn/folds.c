@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Dividing a dataset into folds for cross-validation. */
 #include "learn/folds.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Cross-validation of models that have a mixture. */
 #include "learn/holdout.h"
 

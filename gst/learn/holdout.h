@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Cross-validation of models that have a mixture: what each sample scores when it is held out. */
 #pragma once
 

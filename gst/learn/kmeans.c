@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Clustering by k-means. */
 #include "learn/kmeans.h"
 

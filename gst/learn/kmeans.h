@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Clustering by k-means, seeded as in k-means++ (Arthur and Vassilvitskii, 2007). */
 #pragma once
 

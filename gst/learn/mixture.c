@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gaussian mixtures with independent axes. */
 #include "learn/mixture.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fitting a few Gaussians to each class by expectation maximisation, and scoring with them. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Novelty bounds: quantiles of the distances of held-out samples, with a fitted tail. */
 #include "learn/novelty.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fitting the bounds past which a sample resembles nothing that was taught. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Principal components by randomised subspace iteration (Halko, Martinsson and Tropp, 2011). */
 #include "learn/principal.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reducing thousands of features to their leading principal components, in linear time. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A choice of a dataset's samples, sorted by class. */
 #include "learn/rows.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fitting and applying a model's transform from features to axes. */
 #include "learn/transform.h"
 

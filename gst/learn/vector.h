@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The inner loops of fitting, four lanes wide on every processor, so that all sum in one order. */
 #pragma once
 

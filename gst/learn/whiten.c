@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Whitening within classes, and discriminant directions. */
 #include "learn/whiten.h"
 

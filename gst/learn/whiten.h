@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The space in which classes are round, and the directions in it that tell them apart. */
 #pragma once
 

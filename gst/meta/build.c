@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lays a result out in one allocation. */
 #include "meta/build.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Making results: for the classifier and for tests. Not installed; link with meta_build_dep. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where a result's tiles and regions lie in the frame that now carries it. */
 #include "meta/layout.h"
 

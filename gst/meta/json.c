@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writes a result as one JSON object. Thousands of numbers a frame rule out a tree of nodes. */
 #include "meta/layout.h"
 #include "meta/text.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The lifetimes of legends and views, which both the library and its builders need. */
 #include "meta/layout.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How a result lies in memory. Not installed: only this library and build.c look inside. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The metadata: a shared result, and where its frame lies in the buffer. */
 #include "meta/meta.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The public library: reads what the nbclassify element has attached to a buffer.
  *
  *     #include <gst/nbclassify/nbclassify.h>      pkg-config gstreamer-nbclassify-1.0

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A result's lifetime, and the accessors that need no geometry. */
 #include "meta/layout.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a classifier found in one frame, or in one region of it. */
 #pragma once
 

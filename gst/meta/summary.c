@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sums a result's tiles up into coverage, a label and its confidence. This runs on every frame, so
  * the loops over all tiles are kept free of weights and of dependencies between tiles. */
 #include "meta/build.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Numbers and strings for records, written without printf and whatever the locale. Not installed.
  *
  * The nb_put_ functions write at `to`, add no terminator, and return the end. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Datasets as .nbf files. */
 #include "model/dataset.h"
 #include "model/metadata.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Labelled feature vectors in memory. */
 #include "model/dataset.h"
 

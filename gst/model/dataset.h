@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Labelled feature vectors: what classifiers are fitted to, and what a .nbf file holds. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The metadata that models and feature files share: format, version, recipe and classes. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Models as .nbm files, and finding them by name. */
 #include "config.h"
 #include "model/metadata.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A model in memory: its lifetime, its arrays and its checks. */
 #include "model/metadata.h"
 #include "model/model-private.h"

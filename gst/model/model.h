@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A model as data: a recipe, a transform, a classifier, its calibration and novelty bounds.
  *
  * Features x become axes z = matrix * ((x - offset) * scale). The classifier gives each class a

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a class may be called, and lists of class names as users type them. */
 #include "model/names.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reading, checking and describing recipes. */
 #include "model/recipe.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A recipe: all that turns pixels into numbers. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The safetensors container: 8 bytes of length, a JSON header, then the tensors' bytes.
  *
  * Our files' metadata has a "checksum": the SHA-256 of the whole file, taken with the checksum's

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify bench: times the element on this machine. */
 #include "tool/bench/bench.h"
 #include "base/save.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The subcommands: one file each, and one row in main.c. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify convert: between .nbm and LIBSVM's model files. */
 #include "learn/transform.h"
 #include "tool/commands.h"

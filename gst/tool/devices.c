@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify devices: what this machine has to compute on. */
 #include "compute/devices.h"
 #include "tool/commands.h"

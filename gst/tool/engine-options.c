@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns the device options into NbEngineParams. */
 #include "tool/engine-options.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The options that choose what to compute on: --device, --n-threads, --split, --device-share and
  * --memory. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify eval: how well a model does on labelled examples. */
 #include "learn/evaluate.h"
 #include "model/names.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify features: labelled examples -> a file of their features. */
 #include "tool/commands.h"
 #include "tool/job.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Starts GStreamer and loads the plugin from beside the executable. */
 #include "tool/gstreamer.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Starting GStreamer, and finding elements: the project's own and others. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tells files apart by device and inode. */
 #include "tool/guard.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Keeps a command's outputs off its inputs, under whatever names they go. */
 #pragma once
 

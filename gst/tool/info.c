@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify info: what a model is. */
 #include "model/model.h"
 #include "tool/commands.h"

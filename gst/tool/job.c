@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The steps that train, tune and features have in common. */
 #include "tool/job.h"
 

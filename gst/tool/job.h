@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What train, tune and features share: their common options, and SOURCE... -o FILE -> examples.
  *
  *     g_auto(NbJob) job = NB_JOB_INIT;

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Shorthand for JsonBuilder, and a printer that writes 0.91 where JsonGenerator has
  * 0.91000000000000003. */
 #include "tool/json.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Building and printing the JSON of --json and --stats. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The nbclassify command: finds the subcommand and runs it. */
 #include "base/error.h"
 #include "config.h"

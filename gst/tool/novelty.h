@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* --novelty, where no element is there to judge it. */
 #pragma once
 

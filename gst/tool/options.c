@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GOption, with this project's help, errors and checks. */
 #include "tool/options.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Parsing a subcommand's options and arguments. Every failure is an NB_ERROR_USAGE.
  *
  *     g_auto(NbEngineOptions) engine_options = {0};

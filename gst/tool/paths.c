@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Takes paths apart, and makes their folders. */
 #include "tool/paths.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Standard output that reports its failures, and messages. */
 #include "tool/print.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Results to standard output, checked; messages to standard error. Any thread may call these. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Process-wide set-up, signals and the exit status. */
 #include "tool/program.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How a program of this project starts, is interrupted and ends. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One line on standard error that shows how far long work has come. It appears only on a terminal,
  * and only once the work has taken a moment. Any thread may update it. */
 #pragma once

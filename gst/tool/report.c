@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An evaluation as one web page. */
 #include "tool/report.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify run: classifies images, videos, streams and files of numbers. */
 #include "base/save.h"
 #include "tool/commands.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A decoded still as something to push into a pipeline. */
 #pragma once
 

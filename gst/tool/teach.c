@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify teach: a window on a camera or a file, in which examples are dragged over. */
 #include "base/save.h"
 #include "model/names.h"

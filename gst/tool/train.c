@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify train: labelled examples -> a model. */
 #include "tool/commands.h"
 #include "tool/job.h"

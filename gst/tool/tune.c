@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify tune: labelled examples -> the rbf model whose settings a swarm found best. */
 #include "tool/rbf/tune.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The project's own events. They carry only GLib's types, since plugin and tool each link a copy of
  * this file. */
 #include "video/events.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The project's own events. All go downstream, in order with the frames, and are sticky. The tool
  * uses this too: link with video_dep. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Chooses class colours that suit their names and are easy to tell apart. */
 #include "video/palette.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The colours that stand for classes, in the overlay and in maps alike. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GStreamer's video frames as the engine's pictures. */
 #include "video/picture.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GStreamer's video frames as the engine's pictures. The tool uses this too: link with video_dep.
  */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels for NEON. */
 #include "kernels/arm/neon.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The vector operations of NEON; x86/avx2.h says what each does. */
 #pragma once
 

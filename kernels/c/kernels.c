@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The reference kernels: the formulas, in the plainest loops. */
 #include "kernels/c/lanes.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The lanes that the formulas are written in, as plain C: one float. Each instruction set and
  * OpenCL defines the same names, with the same rounding. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gaussian naive Bayes, with a mixture for each class. */
 #pragma once
 

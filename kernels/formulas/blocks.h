@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the passes `mode`, `mean` and `gradient` take from each pixel. */
 #pragma once
 

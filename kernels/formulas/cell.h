@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The sums of one cell, pixel by pixel: the definition that the vector kernels are tested against.
  */
 #pragma once

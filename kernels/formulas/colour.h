@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What turns a picture's values into full-range BT.601, which all features are stated in. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The feature set `detail`: `texture`, and how it varies from cell to cell. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What lets the headers of this folder compile both as C11 and as OpenCL C 1.2. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sums -> features, for every set of a recipe, one sample a lane. */
 #pragma once
 

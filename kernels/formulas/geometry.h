@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where samples, blocks and cells lie. */
 #pragma once
 

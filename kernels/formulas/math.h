@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Logarithms, powers, roots and quotients from add, multiply and fma alone, so that every device
  * gives the same bits: each library and driver rounds its own differently.
  *

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The order of the features of `texture` and `detail`; docs/features.md says what each is. */
 #pragma once
 

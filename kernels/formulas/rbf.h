@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The support vector machine with a radial basis function kernel. */
 #pragma once
 

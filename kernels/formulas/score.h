@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Features -> labels, confidences and distances, in stages.
  *
  * A CPU thread does each stage alone. On a GPU several workers share the same columns, each taking

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A model as the kernels see it, and the sheet of rows that they work in.
  *
  * The model is one block of memory that starts with an NbScoring. A sheet has a column for each

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Some columns of a sheet: NB_SPAN vectors of samples that are scored together, so that each of the
  * model's numbers is loaded once for all of them. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The integer sums that each pass over the pixels makes for a block, and how a recipe lays them
  * out. */
 #pragma once

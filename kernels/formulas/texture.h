@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The feature set `texture`, from the sums over a block's cells. */
 #pragma once
 

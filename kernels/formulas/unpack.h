@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How any pixel format becomes 8-bit 4:2:0. */
 #pragma once
 

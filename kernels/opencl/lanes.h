@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The lanes of the formulas in OpenCL C; c/lanes.h says what the names mean. A GPU has one sample
  * to a work item. A device that is a CPU is given eight, since its compiler will not find them. */
 #pragma once

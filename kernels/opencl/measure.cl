@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pixels -> sums -> features. The second dimension of each launch is the batch's pictures or rows.
  *
  * Neighbouring work items take neighbouring cells or pixels, and sums and features are stored

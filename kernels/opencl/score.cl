@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Features -> labels. A group is NB_WIDTH work items side by side, each with NB_SPAN vectors of
  * NB_LANES samples, and NB_N_WORKERS such rows that share out each stage. The host defines these
  * and NB_ROWS. The features follow the model's own rows in the sheet. */

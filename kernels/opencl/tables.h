@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the host tells the measuring kernels about a batch of strips. Both sides compile this. */
 #pragma once
 

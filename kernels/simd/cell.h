@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* formulas/cell.h for a vector of cells side by side, one to each lane of eight bytes.
  *
  * No difference leaves its cell, so nothing crosses lanes and no edge needs a mask. A cell's sum is

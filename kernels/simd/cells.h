@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels `texture` and `detail`: walks down columns of cells, and folds them into blocks. */
 #pragma once
 

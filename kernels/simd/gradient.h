@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernel `gradient`, a pixel to each word. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernel `mode`. Counting a few candidate colours with vector compares, until no other can
  * win, is several times faster than a histogram, whose increments wait for each other. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Unpacking, as loops with constant steps that the compiler turns into vectors. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Vectors of NB_LANES floats, and what the compiler does well with them on any instruction set.
  * The rest is in each set's own header; c/lanes.h says what the vf_ names mean. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels for AVX2. */
 #include "kernels/x86/avx2.h"
 

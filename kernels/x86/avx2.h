@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The vector operations of AVX2. Every instruction set offers these names. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels for AVX-512. Those that work on one small block at a time stay with AVX2. */
 #include "kernels/x86/avx512.h"
 

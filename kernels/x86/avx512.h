@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The vector operations of AVX-512; avx2.h says what each does. */
 #pragma once
 

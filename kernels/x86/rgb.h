@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Unpacks RGB with AVX2, 32 pixels of two rows at a time. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What nboverlay and nbexport cost at 1080p, in copies of the frame.
  *
  * Each figure is the median over many frames, with the copy timed in turn with the element and both

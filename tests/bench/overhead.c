@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What nbclassify adds to the engine's time on a 1080p frame.
  *
  * Each figure is the median, over many frames, of the time to pass through a harness less the time

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Times the stages of fitting on one device, and prints them as JSON. tests/bench/rbf_gpu.py runs
  * it.
  *

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A long run with seeks, changes of caps and model swaps, after which memory, threads and
  * descriptors must be where they were, and GStreamer's leak tracer must have nothing.
  *

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the element tests share. A map is a small picture in letters, one a tile, its rows parted by
  * '/': "ab/ba" is a chessboard. 'a' is class 0; '?' is unknown and '.' not examined. */
 #pragma once

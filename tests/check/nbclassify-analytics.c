@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GstAnalytics metadata, in and out of nbclassify. Built only where GStreamer has it. Handles
  * are not const, since 1.24 does not take them so. */
 #include "running.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify on whole frames: its properties, and changes while it runs. */
 #include "running.h"
 

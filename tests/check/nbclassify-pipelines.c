@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify in whole pipelines: starting, failing, seeking, sharing and going away. */
 #include "running.h"
 

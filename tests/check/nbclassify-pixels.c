@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The same picture gives the same result, however it lies in memory and whichever device reads it.
  */
 #include "running.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify on zones and on regions of interest. */
 #include "running.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Models are swapped on one thread while another streams. */
 #include "running.h"
 

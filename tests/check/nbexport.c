@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbexport: records, the CSV header, and which frames get a record. */
 #include "running.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nboverlay: what it draws, where, and in which pixel formats. */
 #include "helpers.h"
 

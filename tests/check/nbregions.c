@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbregions: connected tiles become regions of interest. */
 #include "running.h"
 

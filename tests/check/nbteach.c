@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbteach: actions, mouse and keys, pausing, saving and going on. */
 #include "running.h"
 

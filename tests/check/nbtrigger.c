@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbtrigger: its messages, its debouncing, and what it drops. */
 #include "running.h"
 

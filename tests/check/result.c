@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The public library: sums, accessors, JSON, and the metadata on its way through other elements. */
 #include "running.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Driving harnesses and pipelines, and hearing what they say. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tells the sanitizers what they cannot see inside a GLib that was built without them, so that the
  * project's own code needs no suppression. Linked into every element test. */
 #include <glib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Jobs within the limits that the memory cannot hold end in an error, and not in an abort. */
 #include "running.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Defines the OpenCL calls that can fail; the dynamic linker prefers these to the driver's. */
 #include "driver.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Stands between the engine and the OpenCL driver, to make a chosen call fail or hang. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A failure at each OpenCL call, and a hang: the result is still the CPU's, with one warning. */
 #include "driver.h"
 #include "samples.h"

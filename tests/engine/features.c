@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the features are, from worked examples and from the rules that they keep. */
 #include "samples.h"
 

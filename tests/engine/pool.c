@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The CPU's pool of threads, with items that only note who did them. */
 #include "compute/pool.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where regions come to lie, which tiles a polygon holds, and what warping gives. */
 #include "engine/regions.h"
 

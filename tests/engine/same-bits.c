@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Every device, memory, split and thread count gives the bits of one CPU thread.
  *
  * Usage: same-bits [CASES [LARGEST_SIDE]]. A simulator wants both small. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Seeded pictures and models for the engine's tests, and results to compare. */
 #include "samples.h"
 

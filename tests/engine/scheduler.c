@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The scheduler's threads, with devices that are plain functions. */
 #include "compute/scheduler.h"
 

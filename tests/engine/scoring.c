@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels' scores against model/model.h's formulas, worked in double precision with libm. */
 #include "samples.h"
 

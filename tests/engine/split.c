@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The splits, against simulated devices on a simulated clock. */
 #include "compute/learner.h"
 

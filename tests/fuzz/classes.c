@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Any bytes as a classes file. */
 #include "tool/sources/classes.h"
 #include "base/text.h"

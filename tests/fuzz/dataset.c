@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads any bytes as a .nbf file, with the checksum put right, and fits what is accepted. */
 #include "fuzz.h"
 #include "learn/fit.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Any bytes as a block of EXIF. */
 #include "fuzz.h"
 #include "tool/sources/orient.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads any bytes as LIBSVM data, and fits what is accepted to a model of another width. */
 #include "fuzz.h"
 #include "memory-file.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads any bytes as a LIBSVM model, and writes what is accepted. */
 #include "fuzz.h"
 #include "memory-file.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A fuzzer's input as a file, for readers that take a path. */
 #pragma once
 

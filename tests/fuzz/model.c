@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads any bytes as a .nbm file, with the checksum put right, and runs what is accepted. */
 #include "engine/engine.h"
 #include "fuzz.h"

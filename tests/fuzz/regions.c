@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Any bytes as a regions file; what is accepted is laid out on a small picture. */
 #include "engine/regions.h"
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Feeds files to a fuzz target in a build without libFuzzer. */
 #include "fuzz.h"
 

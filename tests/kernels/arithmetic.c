@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Cases for the floating-point kernels. */
 #include "check.h"
 

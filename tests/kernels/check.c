@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs every family's cases on every level that this processor has.
  *
  * Usage: check [CASES [FIRST_SEED]] */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Checks each instruction set's kernels against plain C, on seeded input beside guard pages.
  * It needs nothing but libc, so that it cross-compiles. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Cases for the kernels that read pixels. */
 #include "check.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fitting naive Bayes to data whose true distribution is known, scored by the engine. */
 #include "learn/calibrate.h"
 #include "learn/evaluate.h"

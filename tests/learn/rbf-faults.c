@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A launch that the driver takes and then fails must fail the fit, not leave it old numbers. */
 #include "learn/rbf/solver.h"
 

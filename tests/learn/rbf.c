@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernel matrix, the solvers and the search, against their definitions. */
 #include "learn/rbf/blas.h"
 #include "learn/rbf/matrix.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Models and datasets as files: what is kept, what is refused, and what a failed save leaves. */
 #include "base/save.h"
 #include "model/dataset.h"

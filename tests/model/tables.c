@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Text, CSV, regions and classes files, in the forms that people save them in. */
 #include "base/csv.h"
 #include "base/region.h"

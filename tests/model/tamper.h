@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Changing a model or feature file so that its checksum still holds, as docs/formats.md says. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Warnings about a stream that runs, but whose results are likely not what its user wants. */
 #include "elements/classify/advice.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Offers upstream the memory that an OpenCL device reads fastest. */
 #pragma once
 

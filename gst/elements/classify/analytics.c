@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GstAnalytics metadata: objects in, and results out. */
 #include "elements/classify/analytics.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GstAnalytics metadata: objects in, and results out. Classification needs GStreamer 1.24 and
  * segmentation 1.26; before those, nothing is read or written. */
 #pragma once

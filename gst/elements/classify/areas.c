@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What is classified in a frame: all of it, its zones, or the regions of interest on its buffer. */
 #include "elements/classify/areas.h"
 

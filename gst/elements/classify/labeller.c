@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns one stream's pictures into results: the engine's labels, then novelty, smoothing and the
  * threshold. */
 #include "elements/classify/labeller.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns one stream's pictures into results. Only the streaming thread uses it. */
 #pragma once
 

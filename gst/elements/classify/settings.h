@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The properties of nbclassify, and the files that they name. */
 #pragma once
 

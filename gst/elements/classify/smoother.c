@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Averages each sample's probabilities over time. */
 #include "elements/classify/smoother.h"
 

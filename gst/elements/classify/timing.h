@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A stream's times: when each frame was made, and whether it comes too late to classify. */
 #pragma once
 

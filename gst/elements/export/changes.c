@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Picks the frames that are worth a record under emit=changes. */
 #include "elements/export/changes.h"
 

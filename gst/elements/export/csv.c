@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A result as rows of CSV. A frame has thousands, so each is pasted together from pieces that are
  * formatted once a frame, once a column or once a row of tiles. */
 #include "elements/export/csv.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A result as rows of CSV that a spreadsheet opens without running any of it. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How large a record can get, known before it is written. */
 #pragma once
 

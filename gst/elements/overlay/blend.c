@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The loops in which the overlay spends its time, written for the compiler to vectorise. */
 #include "elements/overlay/blend.h"
 

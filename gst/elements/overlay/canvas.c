@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Blends colours and small pictures into a video frame, in the frame's own pixel format. */
 #include "elements/overlay/canvas.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Blends colours and small pictures into a video frame, in the frame's own pixel format.
  *
  * Whatever the format, a plane is rows of 8- or 16-bit values, and painting turns each into

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The key of a map: which colour each tile gets, and what the colours stand for. */
 #include "elements/overlay/key.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Composes the overlay: tiles, regions, nbteach's marks and the legend. */
 #pragma once
 

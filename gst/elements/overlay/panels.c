@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* All that has words on it: the legend, tags on regions, and the bar of help. */
 #include "elements/overlay/panels.h"
 

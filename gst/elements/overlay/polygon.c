@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fills and outlines polygons on a canvas. */
 #include "elements/overlay/polygon.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Text and rounded boxes, rendered once with Pango and Cairo and kept for the frames that follow.
  */
 #include "elements/overlay/sprites.h"

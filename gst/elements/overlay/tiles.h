@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tints a grid of tiles, with a firmer line wherever the colour changes. */
 #pragma once
 

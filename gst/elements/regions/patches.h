@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds patches: tiles of one label that are joined by their sides. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the mouse and the keys mean while teaching, and the state that they change. */
 #include "elements/teach/controls.h"
 

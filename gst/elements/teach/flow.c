@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How frames and models go through nbteach, and how it holds a frame still.
  *
  * A pause must keep frames coming, or marks and the map would not be redrawn. A live source cannot

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Keeps a lesson between sessions. */
 #include "elements/teach/lesson-file.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Keeps a lesson between sessions.
  *
  * A path that ends in .nbf holds the features alone. Any other is a regions file, and the features

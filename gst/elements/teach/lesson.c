@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The examples that have been pointed at, within a fixed budget of memory. */
 #include "elements/teach/lesson.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The examples that have been pointed at, as features: their frames need not be kept. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Measures an example: tiles that slide over its region.
  *
  * A drag over a person covers two or three tiles of the grid, which is too few to learn from, and

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Measures an example: tiles that slide over its region. */
 #pragma once
 

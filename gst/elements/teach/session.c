@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One teaching session: the settings, the teacher, the controls and the frame that is pointed at.
  */
 #include "elements/teach/session.h"

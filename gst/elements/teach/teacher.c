@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A lesson and its model, which a thread of its own fits again after each change. */
 #include "elements/teach/teacher.h"
 

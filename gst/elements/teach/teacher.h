@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A lesson and its model, which a thread of its own fits again after each change.
  *
  * Any thread may call these. Only nb_teacher_wait(), nb_teacher_save() and the last unref wait for

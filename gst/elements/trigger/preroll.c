@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Keeps a branch that may get no frames from holding up the rest of its pipeline. */
 #include "elements/trigger/preroll.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Follows whether each class is present in each zone, and steadies the answer over time. */
 #include "elements/trigger/watches.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Feeds a strip to the kernels: in runs of like blocks where it can, else block by block. */
 #include "engine/cpu/measure.h"
 

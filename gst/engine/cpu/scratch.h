@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Each thread's working memory, which grows to fit and goes when the thread ends. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Takes strips from sums to features, and gathers their samples into full batches for scoring. */
 #include "engine/cpu/work.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A build without OpenCL: there is no device, and so never a heap to call these with. */
 #include "engine/frame-memory.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Works out which rows of which pictures a batch needs, and where its sums and samples go. */
 #include "engine/opencl/batch.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Some of a task's items, laid out for one round of launches. No OpenCL is called here. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Opens OpenCL devices, and keeps the copies of models on them. */
 #include "engine/opencl/device.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An OpenCL device with one kind of memory, ready for tasks. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Allocates frame memory on the device's thread, and finds it again by address. */
 #include "engine/opencl/heap.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The device's side of engine/frame-memory.h. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Chooses each launch's kernel, size and arguments. Local sizes are fixed, because PoCL compiles
  * again for each new one. */
 #include "engine/opencl/launch.h"

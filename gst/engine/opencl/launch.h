@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Enqueues the kernels for a station's batch. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Builds the engine's two programs for a device, and makes their kernels. */
 #include "engine/opencl/programs.h"
 

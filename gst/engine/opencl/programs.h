@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A device's compiled kernels, and the shape of their launches. Only the device's thread uses
  * these. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gets a batch's input to the device. The driver never sees the caller's memory, unless it is from
  * our own heap: a call that hangs could come back to it long after it is gone. */
 #include "engine/opencl/upload.h"

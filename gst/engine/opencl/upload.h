@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gets a batch's input to the device by the shortest way. */
 #pragma once
 

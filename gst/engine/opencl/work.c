@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Takes a range through the device in batches, each with a single wait, and commits the results. */
 #include "engine/opencl/work.h"
 

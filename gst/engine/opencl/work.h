@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A task's items, done on an OpenCL device. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fitting naive Bayes: choosing its shape, then calibrating it on held-out samples. */
 #include "learn/fit.h"
 

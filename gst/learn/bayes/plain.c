@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Textbook Gaussian naive Bayes. */
 #include "learn/bayes/plain.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Textbook Gaussian naive Bayes, as scikit-learn's GaussianNB has it. */
 #pragma once
 

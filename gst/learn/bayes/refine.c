@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Discriminative training of a mixture, by Adam (Kingma and Ba, 2015) on
  *
  *     log p(class | z) + GENERATIVE * log p(z | class).

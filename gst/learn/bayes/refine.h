@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tuning a fitted mixture, and the directions that it looks along, to tell classes apart. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The ascent and the bias on the CPU, where a pair's team is one thread. */
 #include "learn/rbf/loops.h"
 #include "learn/rbf/pairs.h"

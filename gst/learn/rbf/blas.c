@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Loads OpenBLAS when a fit needs it: linked in, it would start a thread a core in every command.
  */
 #include "learn/rbf/blas.h"

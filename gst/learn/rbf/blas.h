@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The few routines of OpenBLAS that fitting needs, loaded on first use.
  *
  * Each runs on its caller's thread alone, so results do not depend on the number of threads. All

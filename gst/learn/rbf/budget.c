@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Places a budget of centres and fits their output layer. */
 #include "learn/rbf/budget.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A network with a budget of centres, for video rates: k-means, and an output layer by logistic
  * regression that pays, as a support vector machine does, for its norm in the kernel's space. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A search's checkpoint, as a key file. */
 #include "learn/rbf/checkpoint.h"
 

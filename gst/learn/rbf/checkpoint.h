@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A search's checkpoint: the scores so far, from which the swarm's course follows again. */
 #pragma once
 

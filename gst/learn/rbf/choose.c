@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Chooses a transform, a cost and a gamma from the data, by a short climb on a few samples. */
 #include "base/error.h"
 #include "learn/rbf/rbf.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a machine makes of the samples that it held out: its pairs' calibration, and logits. */
 #include "learn/rbf/blas.h"
 #include "learn/rbf/machine.h"

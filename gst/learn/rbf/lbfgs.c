@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Minimising a smooth function by limited-memory BFGS, with a backtracking line search. */
 #include "learn/rbf/lbfgs.h"
 

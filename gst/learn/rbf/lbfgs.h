@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Minimising a smooth function by limited-memory BFGS (Nocedal, 1980). */
 #pragma once
 

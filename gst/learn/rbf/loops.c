@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The inner loops of fitting, in the compiler's own vectors. Built once for each instruction set.
  */
 #include "learn/rbf/loops.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The inner loops of fitting on the CPU, as a table for each instruction set. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Trains all pairs of a machine, on as few matrices as its solver can hold. */
 #include "learn/rbf/machine.h"
 

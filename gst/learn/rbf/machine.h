@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A one-against-one support vector machine, with its twins that each hold one fold out. */
 #pragma once
 

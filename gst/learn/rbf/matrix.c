@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Squared distances and the kernel matrix on the CPU, by OpenBLAS. */
 #include "learn/rbf/matrix.h"
 

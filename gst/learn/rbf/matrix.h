@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Squared distances and the kernel matrix on the CPU, a block of samples against a block. */
 #pragma once
 

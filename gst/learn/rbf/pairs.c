@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lays out a batch of two-class problems. */
 #include "learn/rbf/pairs.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A batch of two-class problems over one kernel matrix, and their solutions. */
 #pragma once
 

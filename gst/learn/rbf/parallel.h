@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A loop over independent items on several threads, for long work. */
 #pragma once
 

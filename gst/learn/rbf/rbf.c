@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Takes a dataset through transform, solver, calibration and novelty to an rbf model. */
 #include "learn/rbf/rbf.h"
 

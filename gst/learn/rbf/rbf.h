@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fitting an RBF support vector machine. This links into the tool alone. */
 #pragma once
 

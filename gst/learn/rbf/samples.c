@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Views of samples, sorted by class. */
 #include "learn/rbf/samples.h"
 

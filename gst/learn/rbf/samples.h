@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The samples that a machine is fitted to: a view of rows of numbers, sorted by class. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Scores settings by the margins of held-out samples. */
 #include "learn/rbf/scorer.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Scores settings on held-out folds, keeping from one to the next what does not change. */
 #pragma once
 

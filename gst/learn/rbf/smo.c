@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sequential minimal optimisation over a ready matrix, choosing each two samples by second-order
  * information (Fan, Chen and Lin, 2005), with LIBSVM's tolerance. */
 #include "learn/rbf/loops.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The solver whose matrix lies in the host's memory, with a pair a thread. */
 #include "learn/rbf/loops.h"
 #include "learn/rbf/matrix.h"

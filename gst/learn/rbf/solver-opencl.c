@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The solver whose matrix, ascent and bias stay on an OpenCL device. */
 #include "compute/opencl.h"
 #include "learn/rbf/solver.h"

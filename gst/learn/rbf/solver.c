@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Chooses devices, solvers, threads and memory for a fit. */
 #include "learn/rbf/solver.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A device that holds a kernel matrix and solves pairs over it. One thread at a time. */
 #pragma once
 

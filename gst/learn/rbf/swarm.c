@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Particle swarm optimisation in a unit square. */
 #include "learn/rbf/swarm.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Particle swarm optimisation in a unit square (Kennedy and Eberhart, 1995), with constriction
  * (Clerc and Kennedy, 2002). Its course follows from the seed and the values that it is told. */
 #pragma once

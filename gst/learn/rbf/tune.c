@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs a swarm generation by generation, handing each fit to whichever worker is free. */
 #include "learn/rbf/tune.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Searching cost and gamma with a particle swarm, over any number of workers. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A worker that is a device of this process. */
 #include "learn/rbf/worker.h"
 

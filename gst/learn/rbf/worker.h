@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Something that scores one setting at a time for a search: a device here, or a process elsewhere.
  */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How fast threads can read a ring of frames when they do nothing else. */
 #include "tool/bench/workload.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the benchmark suites share: their settings, their workloads and their table of results. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Suite `frame`: the whole element on one thread, in copies of the frame. */
 #include "tool/bench/stream.h"
 

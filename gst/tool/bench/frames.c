@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The frames that benchmarks run on. */
 #include "tool/bench/workload.h"
 

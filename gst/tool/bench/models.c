@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The stand-in models that benchmarks run. */
 #include "tool/bench/workload.h"
 

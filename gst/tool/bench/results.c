@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A suite's results, as a table or as JSON. */
 #include "tool/bench/bench.h"
 

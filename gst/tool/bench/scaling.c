@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Suite `scaling`: how a frame's time goes with its size and with threads. */
 #include "compute/devices.h"
 #include "tool/bench/stream.h"

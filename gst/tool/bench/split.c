@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Suite `split`: each device alone, fixed splits, and the two splits that learn. */
 #include "tool/bench/stream.h"
 #include "tool/bench/sweep.h"

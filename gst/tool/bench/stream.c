@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One nbclassify element between two bare pads. */
 #include "tool/bench/stream.h"
 

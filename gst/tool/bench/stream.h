@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One nbclassify element that the caller pushes frames through, with nothing else to pay for. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Suite `streams`: many streams in one process, against one on the same threads. */
 #include "tool/bench/stream.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The times of one workload under every split, and their picture. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What is timed: frames of the scene, and a model of a stated size. */
 #pragma once
 

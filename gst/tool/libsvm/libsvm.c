@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* LIBSVM's data files as datasets. */
 #include "tool/libsvm/libsvm.h"
 

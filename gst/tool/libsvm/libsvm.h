@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* LIBSVM's data files and model files.
  *
  * Data: a line a sample, with a whole-number label and then index:value pairs; absent means 0. Also

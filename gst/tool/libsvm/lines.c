@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads a text file line by line. */
 #include "tool/libsvm/lines.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The lines of a large text file of numbers, in whatever encoding and with whatever line ends. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Makes LIBSVM data fit a model: both know only the indices that their own files had. */
 #include "tool/libsvm/libsvm.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* LIBSVM's model files as models. */
 #include "base/save.h"
 #include "tool/libsvm/libsvm.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Puts the classes of a one-against-one machine in another order. */
 #include "tool/libsvm/reorder.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A one-against-one machine with its classes in another order: LIBSVM has them as first seen.
  *
  * Each returns a new model of the machine alone, without transform or novelty, whose ranks are the

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads and writes the numbers and index:value pairs of LIBSVM's files. */
 #include "tool/libsvm/text.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What LIBSVM's data files and model files share: numbers, and rows of index:value pairs. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify-mpi: `tune` over the ranks of an MPI job.
  *
  *     mpirun -n 4 nbclassify-mpi tune digits.libsvm -o digits.nbm

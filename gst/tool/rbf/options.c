@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns the options of the support vector machine into NbRbfParams. */
 #include "tool/rbf/options.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The options of the support vector machine that `train` and `tune` share. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Draws a search as SVG. The program keeps the C locale for numbers. */
 #include "tool/rbf/plot.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A picture of a search: where the swarm went, and how the best accuracy rose. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The command `tune`, for a program that has workers of its own to add. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Encodes frames into a file that browsers and players take. */
 #include "tool/run/encoder.h"
 

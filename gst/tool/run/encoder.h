@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writing a video file, in the format that its extension names. */
 #pragma once
 

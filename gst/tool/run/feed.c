@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads each input's frames into the runner, and reconnects to live sources. */
 #include "tool/run/feed.h"
 

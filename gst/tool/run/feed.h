@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The two kinds of work that `run` does. */
 #pragma once
 

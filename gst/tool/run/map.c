@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Paints a result's labels, pixel by pixel. */
 #include "tool/run/map.h"
 

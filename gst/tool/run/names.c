@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Chooses the names of outputs. */
 #include "tool/run/names.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Names for the files that `run` writes for each input. */
 #pragma once
 

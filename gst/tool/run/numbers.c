@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Classifies samples that come as numbers, and so need no pipeline. */
 #include "tool/run/feed.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Makes overlays, maps and crops, and names their files. */
 #include "tool/run/pictures.h"
 

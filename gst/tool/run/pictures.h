@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The pictures that `run` makes of classified frames: --overlay, --maps and --crops. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Passes options on to elements. */
 #include "tool/run/properties.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The options of `run` that are properties of its elements, under the same names. */
 #pragma once
 

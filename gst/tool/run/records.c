@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writes records, and reports every one that is lost. */
 #include "tool/run/records.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where results go: standard output or a file, record by record. */
 #pragma once
 

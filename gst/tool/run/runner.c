@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Joins the classifier to the records, the pictures and the statistics. */
 #include "tool/run/runner.h"
 

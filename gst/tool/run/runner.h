@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Takes frames through nbclassify and on to every output of `run`. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Holds a bin between two pads of its own. */
 #include "tool/run/stage.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Elements that are driven like a function: a buffer goes in, and what it caused comes out on the
  * same thread. So one set of elements serves thousands of inputs, and each error has its frame. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A pool of threads that encode images and label maps, within a bounded memory. */
 #include "tool/run/writer.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writes images on other threads, since encoding one takes far longer than classifying it. Each
  * call waits while too much is queued, and fails if an earlier image could not be written. Folders
  * are made as needed. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The table of augmentations, and those that move or relight a scene. */
 #include "tool/sources/augment.h"
 

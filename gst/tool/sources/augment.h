@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Altered copies of scenes, so that a model meets more than it was shown. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gathers scenes into one job for the engine, and labels the samples that come back. */
 #include "tool/sources/batch.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Measures scenes through the engine, many small ones at a time, and keeps only their features. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads the classes file: a list of names, a labelmap.txt, or a table with a header. */
 #include "tool/sources/classes.h"
 

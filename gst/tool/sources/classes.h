@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The classes file, which says what a mask's values or colours stand for. */
 #pragma once
 

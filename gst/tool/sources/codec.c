@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Packs pictures onto sheets, one open sheet a quality, and unpacks them after the round trip.
  *
  * Pictures start on macroblocks, as the tiles of a video do. One that is larger than a sheet is cut

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Compressed copies of scenes. An encoder takes long to start, so small pictures share a frame. */
 #pragma once
 

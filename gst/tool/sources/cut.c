@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fetches the pixels of chosen samples again. */
 #include "engine/regions.h"
 #include "tool/sources/examples.h"

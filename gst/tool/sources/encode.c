@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Encodes pictures with gdk-pixbuf, and label maps with libpng. */
 #include "tool/sources/encode.h"
 

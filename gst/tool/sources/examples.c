@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Joins the files of numbers and the measured pictures into one dataset. */
 #include "tool/sources/examples.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs appsrc ! x264enc ! avdec_h264 ! appsink on one frame. */
 #include "tool/sources/h264.h"
 

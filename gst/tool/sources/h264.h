@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One picture through an H.264 encoder and back. */
 #pragma once
 

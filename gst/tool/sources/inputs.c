@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lists the files and streams that an INPUT stands for. */
 #include "tool/sources/inputs.h"
 

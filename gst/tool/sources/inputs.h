@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What an INPUT on the command line stands for: images, videos, streams or files of numbers. */
 #pragma once
 

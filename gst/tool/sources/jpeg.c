@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Decodes JPEG with libjpeg-turbo, into the planes that jpegdec gives where they are 4:2:0. */
 #include "tool/sources/orient.h"
 #include "tool/sources/readers.h"

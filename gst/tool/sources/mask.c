@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns a PNG's values or colours into labels, and a tile's labels into one. */
 #include "tool/sources/mask.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Masks: a label for every pixel. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Loads a file of numbers by its kind. */
 #include "tool/sources/numbers.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Samples that come as numbers: .nbf files and LIBSVM data. Errors name the file. */
 #pragma once
 

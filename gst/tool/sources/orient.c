@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds EXIF's orientation, and turns pixels by it. */
 #include "tool/sources/orient.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* EXIF orientation: finding it, and turning pixels by it. */
 #pragma once
 

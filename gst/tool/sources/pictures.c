@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads each task's pictures, marks them, and sends them through augmenter and batch. */
 #include "tool/sources/pictures.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Carries out a plan's tasks on images and videos. */
 #pragma once
 

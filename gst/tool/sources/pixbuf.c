@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Decodes TIFF, BMP, WebP and whatever else gdk-pixbuf has a loader for. */
 #include "tool/sources/orient.h"
 #include "tool/sources/readers.h"

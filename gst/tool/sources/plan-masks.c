@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds each image's mask. */
 #include "tool/paths.h"
 #include "tool/sources/plan.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gives each row of a regions file to the picture that it names, or to all if it names none. */
 #include "base/text.h"
 #include "tool/paths.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pairs the sources with the options that label them, and lists class folders. */
 #include "tool/sources/plan.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the sources ask for, file by file, before any pixel is read. */
 #pragma once
 

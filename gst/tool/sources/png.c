@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Decodes PNG with libpng: as a picture, or as the values of a mask. */
 #include "tool/sources/orient.h"
 #include "tool/sources/readers.h"

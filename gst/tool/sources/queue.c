@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Decodes stills ahead of their use on several threads, and hands them over in order. */
 #include "compute/devices.h"
 #include "tool/sources/still.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The decoders behind nb_still_read(). Their errors do not name the file. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The lifetimes of scenes and their marks. */
 #include "tool/sources/scene.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A picture with what is marked on it: the unit that is augmented and measured. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The options that label sources, and those that make a recipe. */
 #include "tool/options.h"
 #include "tool/sources/augment.h"

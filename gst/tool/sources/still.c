@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The table of still formats, and the choice of a reader from it. */
 #include "tool/sources/still.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reading still images as a viewer shows them. Any thread may call these. */
 #pragma once
 

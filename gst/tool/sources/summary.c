@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tells the user what the sources gave. */
 #include "tool/print.h"
 #include "tool/sources/examples.h"

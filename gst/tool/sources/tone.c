@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Affine maps of Y, Cb and Cr. */
 #include "tool/sources/tone.h"
 

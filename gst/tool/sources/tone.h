@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Changing an image's colours. Each returns a new reference. */
 #pragma once
 

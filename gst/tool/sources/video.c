@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Decodes a video: uridecodebin ! videoconvert ! videoflip ! appsink. */
 #include "tool/sources/video.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A video's frames, one by one and upright, through GStreamer. One thread at a time. */
 #pragma once
 

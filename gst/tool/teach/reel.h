@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An input that never ends: a video starts again, a still repeats, and images take turns. */
 #pragma once
 

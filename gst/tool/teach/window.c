@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The window in which one teaches: nbteach, nbclassify and nboverlay before a video sink. */
 #include "tool/teach/window.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One step of the ascent on a pair's dual, and its bias: the same text for C and for OpenCL C.
  *
  * It is projected gradient ascent with momentum (FISTA: Beck and Teboulle, 2009), whose step is the

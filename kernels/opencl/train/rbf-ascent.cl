@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The ascent and the bias of many pairs at once. The host alternates two kernels: one steps each
  * pair and lists its trial's entries that are not 0; the other multiplies the matrix by those. */
 #include "kernels/opencl/train/state.h"

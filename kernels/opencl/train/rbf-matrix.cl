@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernel matrix. Samples and features are padded with zeros to whole tiles, and stored feature
  * by feature, so that neighbouring work items read neighbouring memory.
  *

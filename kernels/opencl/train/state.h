@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the host and an OpenCL device both know of the training kernels. Every field has 32 bits. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* usage: libsvm FOLDER SECONDS RING_FRAMES
  *
  * The peer that is LIBSVM: svm_predict() for a frame's tiles, whose features cost it nothing. As in

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* usage: opencv FOLDER SECONDS RING_FRAMES
  *
  * The peer that is OpenCV in C++: features like `texture`, and cv::ml::NormalBayesClassifier.
