@@ -2,7 +2,6 @@
 /* nbclassify convert: between .nbm and LIBSVM's model files. */
 #include "learn/transform.h"
 #include "tool/commands.h"
-#include "tool/guard.h"
 #include "tool/libsvm/libsvm.h"
 #include "tool/options.h"
 #include "tool/paths.h"
@@ -102,13 +101,14 @@ static gboolean export(const char *in, const char *out, const Options *options, 
 static gboolean check_outputs(const char *in, const char *out, const Options *options,
                               GError **error)
 {
-    g_autoptr(NbGuard) guard = nb_guard_new();
+    g_autoptr(NbInputFiles) input_files = nb_input_files_new();
 
     if (g_strcmp0(out, options->transformed) == 0)
         return nb_fail(error, NB_ERROR_USAGE, "%s is named for two outputs", out);
-    nb_guard_add(guard, in);
-    nb_guard_add(guard, options->data);
-    return nb_guard_check(guard, out, error) && nb_guard_check(guard, options->transformed, error);
+    nb_input_files_add(input_files, in);
+    nb_input_files_add(input_files, options->data);
+    return nb_check_output(input_files, out, error) &&
+           nb_check_output(input_files, options->transformed, error);
 }
 
 gboolean nb_command_convert(int argc, char **argv, GError **error)

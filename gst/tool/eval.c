@@ -6,7 +6,6 @@
 #include "tool/engine-options.h"
 #include "tool/json.h"
 #include "tool/libsvm/libsvm.h"
-#include "tool/novelty.h"
 #include "tool/options.h"
 #include "tool/print.h"
 #include "tool/report.h"

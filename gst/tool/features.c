@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify features: labelled examples -> a file of their features. */
 #include "tool/commands.h"
-#include "tool/job.h"
 #include "tool/libsvm/libsvm.h"
 #include "tool/options.h"
 #include "tool/paths.h"
 #include "tool/print.h"
+#include "tool/training.h"
 
 static gboolean save_libsvm(const NbDataset *dataset, const char *path, GError **error)
 {
@@ -24,7 +24,7 @@ static gboolean save_libsvm(const NbDataset *dataset, const char *path, GError *
 
 gboolean nb_command_features(int argc, char **argv, GError **error)
 {
-    g_auto(NbJob) job = NB_JOB_INIT;
+    g_auto(NbTraining) training = NB_TRAINING_INIT;
     g_autoptr(GOptionContext) context =
         nb_options_new("SOURCE... -o FILE",
                        "Measures labelled examples once, for train, tune and eval to use many "
@@ -37,11 +37,12 @@ gboolean nb_command_features(int argc, char **argv, GError **error)
                        NULL);
 
     /* Another shard may have the samples that this one lacks. */
-    job.source_options.keep_empty_classes = TRUE;
-    nb_job_add_options(&job, context);
-    if (!nb_job_parse(&job, context, argc, argv, error) || !nb_job_read(&job, error))
+    training.source_options.keep_empty_classes = TRUE;
+    nb_training_add_options(&training, context);
+    if (!nb_training_parse(&training, context, argc, argv, error) ||
+        !nb_training_read(&training, error))
         return FALSE;
-    if (nb_path_has_extension(job.output, "|libsvm|"))
-        return save_libsvm(job.examples->dataset, job.output, error);
-    return nb_dataset_save(job.examples->dataset, job.output, error);
+    if (nb_path_has_extension(training.output, "|libsvm|"))
+        return save_libsvm(training.examples->dataset, training.output, error);
+    return nb_dataset_save(training.examples->dataset, training.output, error);
 }

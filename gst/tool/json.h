@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Building and printing the JSON of --json and --stats. */
+/* Building and writing the JSON of --json and --stats. */
 #pragma once
 
+#include <gst/gst.h>
 #include <json-glib/json-glib.h>
 
 /* Each adds a member to the object that is open, or with a NULL `name` a value to the array. */
@@ -14,8 +15,9 @@ void nb_json_add_strv(JsonBuilder *builder, const char *name, const char *const 
 void nb_json_begin_object(JsonBuilder *builder, const char *name);
 void nb_json_begin_array(JsonBuilder *builder, const char *name);
 
-/* One line, with its line break. Numbers have at most nine digits, those that are not finite
- * become null, and bytes that are not UTF-8 become U+FFFD. */
-char *nb_json_to_string(JsonBuilder *builder);
-/* The same, through nb_print(). */
+/* One line, through nb_print(). Numbers have at most nine digits, those that are not finite become
+ * null, and bytes that are not UTF-8 become U+FFFD. */
 void nb_json_print(JsonBuilder *builder);
+
+/* Writes the structure as such a line. Replaces `path` whole, or leaves it as it was. */
+gboolean nb_stats_save(const GstStructure *stats, const char *path, GError **error);

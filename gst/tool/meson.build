@@ -3,13 +3,11 @@ gst_app_dep = dependency('gstreamer-app-1.0', version: gst_version)
 tool_sources = files(
   'engine-options.c',
   'gstreamer.c',
-  'guard.c',
   'json.c',
   'options.c',
   'paths.c',
   'print.c',
   'program.c',
-  'progress.c',
   'still-sample.c',
 )
 tool_deps = [core_dep, json_dep, gst_dep, gst_app_dep, gst_video_dep]
@@ -17,7 +15,6 @@ tool_deps = [core_dep, json_dep, gst_dep, gst_app_dep, gst_video_dep]
 # Reading sources: train, features
 tool_sources += files(
   'features.c',
-  'job.c',
   'sources/augment.c',
   'sources/batch.c',
   'sources/classes.c',
@@ -45,6 +42,7 @@ tool_sources += files(
   'sources/tone.c',
   'sources/video.c',
   'train.c',
+  'training.c',
 )
 tool_deps += [video_dep, dependency('libjpeg'), dependency('libpng'), dependency('gdk-pixbuf-2.0')]
 
@@ -76,7 +74,6 @@ tool_sources += files(
   'run/records.c',
   'run/runner.c',
   'run/stage.c',
-  'run/stats.c',
   'run/writer.c',
 )
 tool_deps += [meta_dep, video_dep]

@@ -108,3 +108,10 @@ gboolean nb_option_number(const char *option, const char *text, double min, doub
     return nb_fail(error, NB_ERROR_USAGE, "--%s is \"%s\", not a number from %g to %g", option,
                    text, min, max);
 }
+
+void nb_warn_of_idle_novelty(const NbModel *model, double novelty)
+{
+    if (novelty > 0 && model->n_bounds == 0)
+        nb_message("novelty will reject nothing: the model \"%s\" has no novelty bounds",
+                   model->name);
+}

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "model/model.h"
 
 /* The strings make --help: `examples` are indented command lines, and may be NULL, as may
  * `entries`. */
@@ -30,3 +30,6 @@ gboolean nb_option_integer(const char *option, const char *text, gint64 min, gin
                            gint64 *value, GError **error);
 gboolean nb_option_number(const char *option, const char *text, double min, double max,
                           double *value, GError **error);
+
+/* For --novelty, where no element is there to say so. */
+void nb_warn_of_idle_novelty(const NbModel *model, double novelty);

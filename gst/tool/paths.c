@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Takes paths apart, and makes their folders. */
+/* Takes paths apart, makes their folders, and tells files apart by device and inode. */
 #include "tool/paths.h"
 
 #include "base/text.h"
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 const char *nb_path_extension(const char *path)
 {
@@ -41,4 +42,42 @@ gboolean nb_path_make_parents(const char *path, GError **error)
         return TRUE;
     return nb_fail(error, NB_ERROR_FAILED, "cannot make the folder %s: %s", folder,
                    g_strerror(errno));
+}
+
+static char *identify(const char *path)
+{
+    struct stat status;
+
+    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    return g_strdup_printf("%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT, (guint64)status.st_dev,
+                           (guint64)status.st_ino);
+}
+
+NbInputFiles *nb_input_files_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+void nb_input_files_add(NbInputFiles *files, const char *path)
+{
+    char *identity = identify(path);
+
+    if (identity)
+        g_hash_table_add(files, identity);
+}
+
+void nb_input_files_add_all(NbInputFiles *files, char *const *paths)
+{
+    for (; paths && *paths; paths++)
+        nb_input_files_add(files, *paths);
+}
+
+gboolean nb_check_output(NbInputFiles *files, const char *output, GError **error)
+{
+    g_autofree char *identity = identify(output);
+
+    if (!identity || !g_hash_table_contains(files, identity))
+        return TRUE;
+    return nb_fail(error, NB_ERROR_USAGE, "%s is an input, and would be overwritten", output);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The parts of a file's path. */
+/* The parts of a file's path, and whether two paths are one file. */
 #pragma once
 
 #include <glib.h>
@@ -15,3 +15,16 @@ gboolean nb_path_has_extension(const char *path, const char *list);
 char *nb_path_fold(const char *path);
 
 gboolean nb_path_make_parents(const char *path, GError **error);
+
+/* The files that a command reads, under whatever names they go, to keep its outputs off them. */
+typedef GHashTable NbInputFiles;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbInputFiles, g_hash_table_unref)
+
+NbInputFiles *nb_input_files_new(void);
+
+/* What is not an existing regular file is ignored, as is NULL. */
+void nb_input_files_add(NbInputFiles *files, const char *path);
+void nb_input_files_add_all(NbInputFiles *files, char *const *paths);
+
+/* NB_ERROR_USAGE if `output`, which may be NULL, is one of them. */
+gboolean nb_check_output(NbInputFiles *files, const char *output, GError **error);

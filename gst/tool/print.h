@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Results to standard output, checked; messages to standard error. Any thread may call these. */
+/* Results to standard output, checked; messages and progress to standard error. Any thread may call
+ * these. */
 #pragma once
 
 #include <glib.h>
@@ -13,3 +14,20 @@ gboolean nb_print_flush(GError **error);
 /* One line on standard error, after "nbclassify: ". It takes the place of any progress line.
  * Control characters other than line breaks and tabs are replaced. */
 void nb_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* One line that shows how far long work has come. It appears only on a terminal, and only once the
+ * work has taken a moment. */
+typedef struct NbProgress NbProgress;
+
+/* Shows as "Measuring 120/4000 images, 12 s left". A `total` of 0 is not known. */
+NbProgress *nb_progress_new(const char *verb, const char *unit, guint64 total);
+/* Erases the line. */
+void nb_progress_free(NbProgress *progress);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbProgress, nb_progress_free)
+
+/* Cheap enough to call for every item. `note`, which may be NULL, ends the line. */
+void nb_progress_update(NbProgress *progress, guint64 done, const char *note);
+void nb_progress_set_total(NbProgress *progress, guint64 total);
+
+/* Clears the line for other output; the next update draws it again. */
+void nb_progress_erase(void);

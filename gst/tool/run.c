@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify run: classifies images, videos, streams and files of numbers. */
+#include "tool/run/run.h"
 #include "base/save.h"
 #include "tool/commands.h"
 #include "tool/options.h"
 #include "tool/paths.h"
 #include "tool/run/encoder.h"
-#include "tool/run/feed.h"
 #include "tool/sources/encode.h"
 #include "tool/sources/inputs.h"
 
@@ -27,7 +27,7 @@ static void clear_settings(NbRunSettings *settings)
 {
     g_ptr_array_unref(settings->inputs);
     g_hash_table_unref(settings->listed);
-    nb_guard_free(settings->guard);
+    g_hash_table_unref(settings->input_files);
     nb_properties_free(settings->properties);
     g_free(settings->output);
     g_free(settings->stats);
@@ -48,13 +48,13 @@ static gboolean list_inputs(NbRunSettings *settings, char *const *arguments, GEr
         for (guint i = first; i < settings->inputs->len; i++) {
             NbMedia *media = settings->inputs->pdata[i];
 
-            nb_guard_add(settings->guard, media->location);
+            nb_input_files_add(settings->input_files, media->location);
             if (is_folder)
                 g_hash_table_add(settings->listed, media);
         }
     }
-    nb_guard_add(settings->guard, settings->model);
-    nb_guard_add(settings->guard, nb_properties_get(settings->properties, "zones"));
+    nb_input_files_add(settings->input_files, settings->model);
+    nb_input_files_add(settings->input_files, nb_properties_get(settings->properties, "zones"));
     return TRUE;
 }
 
@@ -94,7 +94,7 @@ static gboolean check_outputs(NbRunSettings *settings, GError **error)
             if (g_strcmp0(paths[i], paths[j]) == 0 && !g_str_has_prefix(paths[i], "/dev/"))
                 return nb_fail(error, NB_ERROR_USAGE, "%s is named for two outputs", paths[i]);
         }
-        if (!nb_guard_check(settings->guard, paths[i], error))
+        if (!nb_check_output(settings->input_files, paths[i], error))
             return FALSE;
     }
     return check_overlay(settings, error) &&
@@ -146,7 +146,7 @@ gboolean nb_command_run(int argc, char **argv, GError **error)
     g_auto(NbRunSettings) settings = {
         .inputs = nb_media_list_new(),
         .listed = g_hash_table_new(NULL, NULL),
-        .guard = nb_guard_new(),
+        .input_files = nb_input_files_new(),
         .max_frames = G_MAXINT64,
         .reconnect_seconds = INFINITY,
     };

@@ -5,8 +5,8 @@
 #include "model/recipe.h"
 #include "tool/commands.h"
 #include "tool/engine-options.h"
-#include "tool/guard.h"
 #include "tool/options.h"
+#include "tool/paths.h"
 #include "tool/print.h"
 #include "tool/program.h"
 #include "tool/sources/inputs.h"
@@ -85,14 +85,14 @@ static gboolean check_outputs(Settings *settings, const char *input, GError **er
 
     g_autofree char *model = g_canonicalize_filename(settings->output, NULL);
     g_autofree char *examples = g_canonicalize_filename(settings->examples, NULL);
-    g_autoptr(NbGuard) guard = nb_guard_new();
+    g_autoptr(NbInputFiles) input_files = nb_input_files_new();
 
-    /* Neither need exist yet, so the guard cannot tell. */
+    /* Neither need exist yet, so their paths are compared. */
     if (g_str_equal(model, examples))
         return nb_fail(error, NB_ERROR_USAGE, "%s is named for two outputs", settings->output);
-    nb_guard_add(guard, input);
-    nb_guard_add(guard, settings->examples);
-    if (!nb_guard_check(guard, settings->output, error))
+    nb_input_files_add(input_files, input);
+    nb_input_files_add(input_files, settings->examples);
+    if (!nb_check_output(input_files, settings->output, error))
         return FALSE;
     return nb_save_check(settings->output, error) && nb_save_check(settings->examples, error);
 }

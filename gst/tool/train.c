@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify train: labelled examples -> a model. */
 #include "tool/commands.h"
-#include "tool/job.h"
 #include "tool/options.h"
 #include "tool/print.h"
 #include "tool/rbf/options.h"
+#include "tool/training.h"
 
 /* Each classifier's own options are a field here. */
 typedef struct Options {
@@ -59,39 +59,41 @@ static FitFunc *choose_classifier(const Options *options, GError **error)
                : NULL;
 }
 
-static void print_result(const NbJob *job, const NbModel *model, const NbFitReport *report)
+static void print_result(const NbTraining *training, const NbModel *model,
+                         const NbFitReport *report)
 {
     nb_progress_erase();
     if (model->n_classes == 1 && model->n_bounds == 0)
-        nb_print("%s: one class; too few examples to tell what is unlike it\n", job->output);
+        nb_print("%s: one class; too few examples to tell what is unlike it\n", training->output);
     else if (model->n_classes == 1)
-        nb_print("%s: one class; with novelty=0.01, what is unlike it is unknown\n", job->output);
+        nb_print("%s: one class; with novelty=0.01, what is unlike it is unknown\n",
+                 training->output);
     else if (report->n_folds == 0 && model->plain && model->classifier == NB_CLASSIFIER_RBF)
-        nb_print("%s: %u classes\n", job->output, model->n_classes);
+        nb_print("%s: %u classes\n", training->output, model->n_classes);
     else if (report->n_folds == 0)
-        nb_print("%s: %u classes; too few examples for a cross-validated accuracy\n", job->output,
-                 model->n_classes);
+        nb_print("%s: %u classes; too few examples for a cross-validated accuracy\n",
+                 training->output, model->n_classes);
     else
-        nb_print("%s: %u classes; cross-validated accuracy %.1f%% (%u folds)\n", job->output,
+        nb_print("%s: %u classes; cross-validated accuracy %.1f%% (%u folds)\n", training->output,
                  model->n_classes, 100 * report->accuracy, report->n_folds);
 }
 
-static gboolean train(NbJob *job, FitFunc *fit, const Options *options, GError **error)
+static gboolean train(NbTraining *training, FitFunc *fit, const Options *options, GError **error)
 {
-    const NbFitParams params = nb_job_fit_params(job);
+    const NbFitParams params = nb_training_fit_params(training);
     NbFitReport report = {0};
-    g_autoptr(NbModel) model = fit(job->examples->dataset, &params, options, &report, error);
+    g_autoptr(NbModel) model = fit(training->examples->dataset, &params, options, &report, error);
 
-    if (!model || !nb_model_save(model, job->output, error))
+    if (!model || !nb_model_save(model, training->output, error))
         return FALSE;
-    nb_examples_hint_codec(job->examples, &job->source_options);
-    print_result(job, model, &report);
+    nb_examples_hint_codec(training->examples, &training->source_options);
+    print_result(training, model, &report);
     return TRUE;
 }
 
 gboolean nb_command_train(int argc, char **argv, GError **error)
 {
-    g_auto(NbJob) job = NB_JOB_INIT;
+    g_auto(NbTraining) training = NB_TRAINING_INIT;
     g_auto(Options) options = {0};
     const GOptionEntry entries[] = {
         {"classifier", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options.classifier,
@@ -108,14 +110,14 @@ gboolean nb_command_train(int argc, char **argv, GError **error)
         "  nbclassify train good.mp4 --label normal -o normal.nbm\n",
         NULL);
 
-    nb_job_add_options(&job, context);
+    nb_training_add_options(&training, context);
     g_option_context_add_main_entries(context, entries, NULL);
-    nb_job_add_fit_options(&job, context);
+    nb_training_add_fit_options(&training, context);
     nb_rbf_options_add(&options.rbf, context);
-    if (!nb_job_parse(&job, context, argc, argv, error))
+    if (!nb_training_parse(&training, context, argc, argv, error))
         return FALSE;
     FitFunc *fit = choose_classifier(&options, error);
 
-    return fit && nb_rbf_options_read(&options.rbf, fit == fit_rbf, job.plain, error) &&
-           nb_job_read(&job, error) && train(&job, fit, &options, error);
+    return fit && nb_rbf_options_read(&options.rbf, fit == fit_rbf, training.plain, error) &&
+           nb_training_read(&training, error) && train(&training, fit, &options, error);
 }

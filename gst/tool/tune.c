@@ -4,13 +4,13 @@
 
 #include "base/save.h"
 #include "tool/commands.h"
-#include "tool/job.h"
 #include "tool/json.h"
 #include "tool/options.h"
 #include "tool/print.h"
 #include "tool/program.h"
 #include "tool/rbf/options.h"
 #include "tool/rbf/plot.h"
+#include "tool/training.h"
 
 #include <glib/gstdio.h>
 
@@ -22,7 +22,7 @@
     "  nbclassify tune land.nbf -o land.nbm --generations 40 --resume land.checkpoint"
 
 typedef struct Tuning {
-    NbJob job;
+    NbTraining training;
     NbRbfOptions rbf;
     NbTuneParams params;
     char *classifier, *particles, *generations, *folds, *resume, *plot;
@@ -33,7 +33,7 @@ typedef struct Tuning {
 
 static void tuning_clear(Tuning *tuning)
 {
-    nb_job_clear(&tuning->job);
+    nb_training_clear(&tuning->training);
     nb_rbf_options_clear(&tuning->rbf);
     g_free(tuning->classifier);
     g_free(tuning->particles);
@@ -66,13 +66,13 @@ static gboolean check_options(Tuning *tuning, GError **error)
         !read_count("generations", tuning->generations, NB_MAX_FITS, &params->n_generations,
                     error) ||
         !read_count("folds", tuning->folds, NB_DEFAULT_FOLDS, &params->n_folds, error) ||
-        !nb_rbf_options_read(&tuning->rbf, TRUE, tuning->job.plain, error))
+        !nb_rbf_options_read(&tuning->rbf, TRUE, tuning->training.plain, error))
         return FALSE;
     if (tuning->rbf.params.settings.cost && tuning->rbf.params.settings.gamma)
         return nb_fail(error, NB_ERROR_USAGE,
                        "--cost and --gamma leave nothing to search; use train --classifier rbf");
-    if (!g_strcmp0(tuning->resume, tuning->job.output) ||
-        !g_strcmp0(tuning->plot, tuning->job.output))
+    if (!g_strcmp0(tuning->resume, tuning->training.output) ||
+        !g_strcmp0(tuning->plot, tuning->training.output))
         return nb_fail(error, NB_ERROR_USAGE, "--resume and --plot each need a file of their own");
     if (tuning->plot && !g_str_has_suffix(tuning->plot, ".svg"))
         return nb_fail(error, NB_ERROR_USAGE, "--plot writes SVG, so its name must end in .svg");
@@ -100,11 +100,12 @@ static gboolean parse(Tuning *tuning, int argc, char **argv, GError **error)
     g_autoptr(GOptionContext) context =
         nb_options_new("SOURCE... -o MODEL", SUMMARY, EXAMPLES, NULL);
 
-    nb_job_add_options(&tuning->job, context);
-    nb_job_add_fit_options(&tuning->job, context);
+    nb_training_add_options(&tuning->training, context);
+    nb_training_add_fit_options(&tuning->training, context);
     nb_rbf_options_add(&tuning->rbf, context);
     g_option_context_add_main_entries(context, entries, NULL);
-    return nb_job_parse(&tuning->job, context, argc, argv, error) && check_options(tuning, error);
+    return nb_training_parse(&tuning->training, context, argc, argv, error) &&
+           check_options(tuning, error);
 }
 
 static char *describe(const NbAttempt *attempt)
@@ -131,7 +132,7 @@ static void show_progress(const NbSearch *search, gboolean generation_over, gpoi
 static NbSearch *search_settings(Tuning *tuning, NbRbfFit *fit, GError **error)
 {
     NbTuneParams *params = &tuning->params;
-    const char *output = tuning->job.output;
+    const char *output = tuning->training.output;
 
     if (tuning->resume)
         tuning->checkpoint = g_strdup(tuning->resume);
@@ -165,7 +166,7 @@ static void print_json(const Tuning *tuning, const NbSearch *search, const NbMod
     g_autoptr(JsonBuilder) json = json_builder_new();
 
     json_builder_begin_object(json);
-    nb_json_add_string(json, "model", tuning->job.output);
+    nb_json_add_string(json, "model", tuning->training.output);
     add_attempt(json, "best", search, search->best);
     nb_json_add_string(json, "transform", nb_rbf_transform_name(model));
     nb_json_add_int(json, "centres", model->rbf.n_centres);
@@ -210,8 +211,8 @@ static gboolean write_results(Tuning *tuning, NbRbfFit *fit, const NbSearch *sea
     if (!search->best)
         return nb_fail(error, NB_ERROR_FAILED, "no fit was done, so no model is written");
     model = nb_rbf_fit_finish(fit, NULL, error);
-    if (!model || !nb_model_save(model, tuning->job.output, error) ||
-        (tuning->plot && !nb_search_plot(search, tuning->job.output, tuning->plot, error)))
+    if (!model || !nb_model_save(model, tuning->training.output, error) ||
+        (tuning->plot && !nb_search_plot(search, tuning->training.output, tuning->plot, error)))
         return FALSE;
     if (complete && !tuning->resume && tuning->checkpoint)
         g_unlink(tuning->checkpoint);
@@ -222,21 +223,21 @@ static gboolean write_results(Tuning *tuning, NbRbfFit *fit, const NbSearch *sea
         print_json(tuning, search, model);
     else
         nb_print("%s: %u classes; the best of %u fits has a held-out accuracy of %s\n",
-                 tuning->job.output, model->n_classes, search->n_done, best);
+                 tuning->training.output, model->n_classes, search->n_done, best);
     return TRUE;
 }
 
 gboolean nb_run_tune(int argc, char **argv, NbRecruitFunc *recruit, GError **error)
 {
-    g_auto(Tuning) tuning = {.job = NB_JOB_INIT, .params.recruit = recruit};
+    g_auto(Tuning) tuning = {.training = NB_TRAINING_INIT, .params.recruit = recruit};
     g_autoptr(NbRbfFit) fit = NULL;
     g_autoptr(NbSearch) search = NULL;
     NbFitParams params;
 
-    if (!parse(&tuning, argc, argv, error) || !nb_job_read(&tuning.job, error))
+    if (!parse(&tuning, argc, argv, error) || !nb_training_read(&tuning.training, error))
         return FALSE;
-    params = nb_job_fit_params(&tuning.job);
-    fit = nb_rbf_fit_new(tuning.job.examples->dataset, &params, &tuning.rbf.params, error);
+    params = nb_training_fit_params(&tuning.training);
+    fit = nb_rbf_fit_new(tuning.training.examples->dataset, &params, &tuning.rbf.params, error);
     search = fit ? search_settings(&tuning, fit, error) : NULL;
     return search && write_results(&tuning, fit, search, error);
 }

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads each input's frames into the runner, and reconnects to live sources. */
-#include "tool/run/feed.h"
+#include "tool/run/run.h"
 
 #include "tool/print.h"
 #include "tool/program.h"
-#include "tool/progress.h"
 #include "tool/run/runner.h"
 #include "tool/sources/inputs.h"
 #include "tool/sources/still.h"

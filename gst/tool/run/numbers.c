@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Classifies samples that come as numbers, and so need no pipeline. */
-#include "tool/run/feed.h"
+#include "tool/run/run.h"
 
 #include "model/names.h"
-#include "tool/novelty.h"
+#include "tool/json.h"
 #include "tool/options.h"
 #include "tool/run/records.h"
-#include "tool/run/stats.h"
 #include "tool/sources/numbers.h"
 
 typedef struct Scorer {

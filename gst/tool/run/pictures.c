@@ -68,8 +68,8 @@ static gboolean check_paths(const NbPictures *pictures, GError **error)
         g_autofree char *overlay = settings->overlay ? overlay_path(pictures, i) : NULL;
         g_autofree char *map = settings->maps ? map_path(pictures, i, 0) : NULL;
 
-        if (!nb_guard_check(settings->guard, overlay, error) ||
-            !nb_guard_check(settings->guard, map, error))
+        if (!nb_check_output(settings->input_files, overlay, error) ||
+            !nb_check_output(settings->input_files, map, error))
             return FALSE;
     }
     return TRUE;
@@ -165,7 +165,7 @@ static gboolean add_crop(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer,
     g_autofree char *name = frame_name(pictures, pictures->input, gst_nb_result_get_frame(part));
     g_autofree char *path =
         g_strdup_printf("%s/%s/%s%s.png", pictures->settings->crops, folder, name, suffix);
-    return nb_guard_check(pictures->settings->guard, path, error) &&
+    return nb_check_output(pictures->settings->input_files, path, error) &&
            nb_writer_add_image(pictures->writer, image, path, error);
 }
 

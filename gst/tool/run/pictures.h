@@ -2,7 +2,7 @@
 /* The pictures that `run` makes of classified frames: --overlay, --maps and --crops. */
 #pragma once
 
-#include "tool/run/settings.h"
+#include "tool/run/run.h"
 
 #include <gst/gst.h>
 

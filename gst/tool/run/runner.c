@@ -3,11 +3,11 @@
 #include "tool/run/runner.h"
 
 #include "tool/gstreamer.h"
+#include "tool/json.h"
 #include "tool/paths.h"
 #include "tool/run/pictures.h"
 #include "tool/run/records.h"
 #include "tool/run/stage.h"
-#include "tool/run/stats.h"
 #include "tool/sources/inputs.h"
 #include "video/events.h"
 

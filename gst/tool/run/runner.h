@@ -2,7 +2,7 @@
 /* Takes frames through nbclassify and on to every output of `run`. */
 #pragma once
 
-#include "tool/run/settings.h"
+#include "tool/run/run.h"
 
 #include <gst/gst.h>
 

@@ -7,7 +7,6 @@
 #include "engine/regions.h"
 #include "tool/print.h"
 #include "tool/program.h"
-#include "tool/progress.h"
 #include "tool/sources/augment.h"
 #include "tool/sources/batch.h"
 #include "tool/sources/still.h"

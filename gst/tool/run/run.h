@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a call of `run` asks for. */
+/* What a call of `run` asks for, and the two kinds of work that it does. */
 #pragma once
 
-#include "tool/guard.h"
+#include "tool/paths.h"
 #include "tool/run/properties.h"
 
 typedef struct NbRunSettings {
     const char *model;
     GPtrArray *inputs;  /* NbMedia */
     GHashTable *listed; /* Those of them that were found in a folder. */
-    NbGuard *guard;     /* The files that are read. */
+    NbInputFiles *input_files;
     NbProperties *properties;
 
     /* NULL where not wanted. */
@@ -19,3 +19,10 @@ typedef struct NbRunSettings {
     gint64 max_frames;        /* Of each input. */
     double reconnect_seconds; /* For how long to try a lost live source. */
 } NbRunSettings;
+
+/* Classifies images, videos and streams, in order, until they end or the process is interrupted.
+ * An input that cannot be read is named, and the others go on. */
+gboolean nb_run_pictures(const NbRunSettings *settings, GError **error);
+
+/* Classifies LIBSVM data or .nbf files, and writes one label a line. */
+gboolean nb_run_numbers(const NbRunSettings *settings, GError **error);
