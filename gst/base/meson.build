@@ -1,7 +1,6 @@
 base_sources = files(
   'csv.c',
   'error.c',
-  'number.c',
   'region.c',
   'resources.c',
   'save.c',

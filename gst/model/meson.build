@@ -1,8 +1,6 @@
 model_sources = files(
-  'dataset-file.c',
   'dataset.c',
   'metadata.c',
-  'model-file.c',
   'model.c',
   'names.c',
   'recipe.c',

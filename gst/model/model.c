@@ -1,11 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A model in memory: its lifetime, its arrays and its checks. */
+/* A model: its lifetime, its arrays, its checks, and its .nbm file. */
+#include "model/model.h"
+
+#include "config.h"
 #include "model/metadata.h"
-#include "model/model-private.h"
 #include "model/names.h"
 
+#include <dlfcn.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
+
+#define N_TENSORS 18
+#define EXTENSION ".nbm"
+/* Where the build tree has the shipped models. */
+#define BUILD_LIB_TO_MODELS "../models"
 
 const char *const nb_classifier_names[] = {"bayes", "rbf", NULL};
 const char *const nb_rbf_layer_names[] = {"pairs", "votes", "dense", NULL};
@@ -19,6 +28,48 @@ typedef struct CountedModel {
 /* The table holds no references, so a count falls only under the lock. */
 static GMutex shared_lock;
 static GHashTable *shared;
+
+/* Every array that a model may have, in the shape that its counts give it. */
+static void list_tensors(const NbModel *model, NbTensor tensors[N_TENSORS])
+{
+    NbModel *m = (NbModel *)model;
+    NbMixture *mix = &m->mixture;
+    NbRbf *rbf = &m->rbf;
+    const gboolean is_rbf = m->classifier == NB_CLASSIFIER_RBF;
+    const gboolean dense = is_rbf && rbf->layer == NB_RBF_DENSE, paired = is_rbf && !dense;
+    const guint64 classes = m->n_classes, gaussians = mix->n_gaussians;
+    const guint64 centres = is_rbf ? rbf->n_centres : 0;
+    const guint64 pairs = paired ? classes * (classes - 1) / 2 : 0;
+    const guint64 ranks = paired && rbf->layer == NB_RBF_VOTES ? classes : 0;
+    const NbDtype f32 = NB_DTYPE_F32, u32 = NB_DTYPE_U32;
+    const NbTensor list[N_TENSORS] = {
+        {"class_samples", NB_DTYPE_U64, &m->class_samples, 1, {classes}, TRUE},
+        {"offset", f32, &m->offset, 1, {m->n_features}, TRUE},
+        {"scale", f32, &m->scale, 1, {m->n_features}, TRUE},
+        {"matrix", f32, &m->matrix, 2, {m->n_axes, m->n_features}, TRUE},
+        {"mixture.counts", u32, &mix->counts, 1, {gaussians ? classes : 0}, FALSE},
+        {"mixture.means", f32, &mix->means, 2, {gaussians, mix->n_axes}, FALSE},
+        {"mixture.inverse_deviations",
+         f32,
+         &mix->inverse_deviations,
+         2,
+         {gaussians, mix->n_axes},
+         FALSE},
+        {"mixture.log_weights", f32, &mix->log_weights, 1, {gaussians}, FALSE},
+        {"rbf.centres", f32, &rbf->centres, 2, {centres, m->n_axes}, FALSE},
+        {"rbf.weights", f32, &rbf->weights, 2, {centres, dense ? classes : classes - 1}, FALSE},
+        {"rbf.biases", f32, &rbf->biases, 1, {dense ? classes : pairs}, FALSE},
+        {"rbf.counts", u32, &rbf->counts, 1, {paired ? classes : 0}, FALSE},
+        {"rbf.slopes", f32, &rbf->slopes, 1, {pairs}, FALSE},
+        {"rbf.intercepts", f32, &rbf->intercepts, 1, {pairs}, FALSE},
+        {"rbf.ranks", u32, &rbf->ranks, 1, {ranks}, FALSE},
+        {"class_bias", f32, &m->class_bias, 1, {classes}, TRUE},
+        {"novelty.levels", f32, &m->novelty_levels, 1, {m->n_bounds}, FALSE},
+        {"novelty.bounds", f32, &m->novelty_bounds, 2, {classes, m->n_bounds}, FALSE},
+    };
+
+    memcpy(tensors, list, sizeof(list));
+}
 
 NbModel *nb_model_new(void)
 {
@@ -52,93 +103,17 @@ static gboolean drop_reference(CountedModel *counted)
 void nb_model_unref(NbModel *model)
 {
     CountedModel *counted = (CountedModel *)model;
-    NbTensor tensors[NB_MODEL_N_TENSORS];
+    NbTensor tensors[N_TENSORS];
 
     if (!model || !drop_reference(counted))
         return;
-    nb_model_list_tensors(model, tensors);
-    for (guint i = 0; i < NB_MODEL_N_TENSORS; i++)
+    list_tensors(model, tensors);
+    for (guint i = 0; i < N_TENSORS; i++)
         g_free(nb_tensor_data(&tensors[i]));
     g_strfreev(model->classes);
     g_free(model->name);
     g_free(counted->key);
     g_free(counted);
-}
-
-static NbModel *find_locked(const char *key)
-{
-    NbModel *model = shared ? g_hash_table_lookup(shared, key) : NULL;
-
-    return model ? nb_model_ref(model) : NULL;
-}
-
-NbModel *nb_model_find_shared(const char *key)
-{
-    g_mutex_lock(&shared_lock);
-    NbModel *model = find_locked(key);
-
-    g_mutex_unlock(&shared_lock);
-    return model;
-}
-
-NbModel *nb_model_share(NbModel *model, const char *key)
-{
-    CountedModel *counted = (CountedModel *)model;
-
-    g_mutex_lock(&shared_lock);
-    NbModel *earlier = find_locked(key);
-
-    if (!earlier) {
-        if (!shared)
-            shared = g_hash_table_new(g_str_hash, g_str_equal);
-        counted->key = g_strdup(key);
-        g_hash_table_insert(shared, counted->key, model);
-    }
-    g_mutex_unlock(&shared_lock);
-    if (earlier)
-        nb_model_unref(model);
-    return earlier ? earlier : model;
-}
-
-void nb_model_list_tensors(const NbModel *model, NbTensor tensors[NB_MODEL_N_TENSORS])
-{
-    NbModel *m = (NbModel *)model;
-    NbMixture *mix = &m->mixture;
-    NbRbf *rbf = &m->rbf;
-    const gboolean is_rbf = m->classifier == NB_CLASSIFIER_RBF;
-    const gboolean dense = is_rbf && rbf->layer == NB_RBF_DENSE, paired = is_rbf && !dense;
-    const guint64 classes = m->n_classes, gaussians = mix->n_gaussians;
-    const guint64 centres = is_rbf ? rbf->n_centres : 0;
-    const guint64 pairs = paired ? classes * (classes - 1) / 2 : 0;
-    const guint64 ranks = paired && rbf->layer == NB_RBF_VOTES ? classes : 0;
-    const NbDtype f32 = NB_DTYPE_F32, u32 = NB_DTYPE_U32;
-    const NbTensor list[NB_MODEL_N_TENSORS] = {
-        {"class_samples", NB_DTYPE_U64, &m->class_samples, 1, {classes}, TRUE},
-        {"offset", f32, &m->offset, 1, {m->n_features}, TRUE},
-        {"scale", f32, &m->scale, 1, {m->n_features}, TRUE},
-        {"matrix", f32, &m->matrix, 2, {m->n_axes, m->n_features}, TRUE},
-        {"mixture.counts", u32, &mix->counts, 1, {gaussians ? classes : 0}, FALSE},
-        {"mixture.means", f32, &mix->means, 2, {gaussians, mix->n_axes}, FALSE},
-        {"mixture.inverse_deviations",
-         f32,
-         &mix->inverse_deviations,
-         2,
-         {gaussians, mix->n_axes},
-         FALSE},
-        {"mixture.log_weights", f32, &mix->log_weights, 1, {gaussians}, FALSE},
-        {"rbf.centres", f32, &rbf->centres, 2, {centres, m->n_axes}, FALSE},
-        {"rbf.weights", f32, &rbf->weights, 2, {centres, dense ? classes : classes - 1}, FALSE},
-        {"rbf.biases", f32, &rbf->biases, 1, {dense ? classes : pairs}, FALSE},
-        {"rbf.counts", u32, &rbf->counts, 1, {paired ? classes : 0}, FALSE},
-        {"rbf.slopes", f32, &rbf->slopes, 1, {pairs}, FALSE},
-        {"rbf.intercepts", f32, &rbf->intercepts, 1, {pairs}, FALSE},
-        {"rbf.ranks", u32, &rbf->ranks, 1, {ranks}, FALSE},
-        {"class_bias", f32, &m->class_bias, 1, {classes}, TRUE},
-        {"novelty.levels", f32, &m->novelty_levels, 1, {m->n_bounds}, FALSE},
-        {"novelty.bounds", f32, &m->novelty_bounds, 2, {classes, m->n_bounds}, FALSE},
-    };
-
-    memcpy(tensors, list, sizeof(list));
 }
 
 static gboolean require(gboolean condition, const char *what, GError **error)
@@ -151,7 +126,8 @@ static gboolean is_positive(float value)
     return isfinite(value) && value > 0;
 }
 
-gboolean nb_model_check_counts(const NbModel *model, GError **error)
+/* The part of nb_model_check() that looks at no array. */
+static gboolean check_counts(const NbModel *model, GError **error)
 {
     const NbMixture *mixture = &model->mixture;
 
@@ -211,12 +187,12 @@ gboolean nb_model_check(const NbModel *model, GError **error)
     const NbMixture *mixture = &model->mixture;
     const NbRbf *rbf = &model->rbf;
     const gboolean paired = model->classifier == NB_CLASSIFIER_RBF && rbf->layer != NB_RBF_DENSE;
-    NbTensor tensors[NB_MODEL_N_TENSORS];
+    NbTensor tensors[N_TENSORS];
 
-    if (!nb_model_check_counts(model, error))
+    if (!check_counts(model, error))
         return FALSE;
-    nb_model_list_tensors(model, tensors);
-    for (guint i = 0; i < NB_MODEL_N_TENSORS; i++) {
+    list_tensors(model, tensors);
+    for (guint i = 0; i < N_TENSORS; i++) {
         if (!nb_tensor_check(&tensors[i], error)) {
             g_prefix_error(error, "the model is not valid: ");
             return FALSE;
@@ -259,4 +235,211 @@ void nb_model_novelty_bounds(const NbModel *model, double novelty, float *bounds
 
         bounds[c] = (float)(own[lower] + part * ((double)own[upper] - own[lower]));
     }
+}
+
+/* Files */
+
+static gboolean read_rbf(const NbSafetensors *file, NbRbf *rbf, GError **error)
+{
+    guint layer;
+
+    if (!nb_metadata_get_choice(file, "layer", nb_rbf_layer_names, &layer, error))
+        return FALSE;
+    rbf->layer = layer;
+    return nb_metadata_get_count(file, "n_centres", &rbf->n_centres, error) &&
+           nb_metadata_get_float(file, "gamma", &rbf->gamma, error) &&
+           nb_metadata_get_float(file, "cost", &rbf->cost, error);
+}
+
+static gboolean read_metadata(const NbSafetensors *file, NbModel *model, GError **error)
+{
+    guint classifier;
+
+    if (!nb_metadata_read(file, &nb_model_format, &model->recipe, &model->n_features,
+                          &model->classes, error) ||
+        !nb_metadata_get_choice(file, "classifier", nb_classifier_names, &classifier, error))
+        return FALSE;
+    model->n_classes = g_strv_length(model->classes);
+    model->classifier = classifier;
+    model->plain = nb_metadata_get_flag(file, "plain");
+    return nb_metadata_get_count(file, "n_axes", &model->n_axes, error) &&
+           nb_metadata_get_count(file, "n_gaussians", &model->mixture.n_gaussians, error) &&
+           nb_metadata_get_count(file, "n_mixture_axes", &model->mixture.n_axes, error) &&
+           nb_metadata_get_count(file, "n_bounds", &model->n_bounds, error) &&
+           nb_metadata_get_float(file, "sharpness", &model->sharpness, error) &&
+           (classifier != NB_CLASSIFIER_RBF || read_rbf(file, &model->rbf, error));
+}
+
+static JsonObject *make_metadata(const NbModel *model)
+{
+    JsonObject *metadata =
+        nb_metadata_new(&nb_model_format, &model->recipe, model->n_features, model->classes);
+
+    json_object_set_string_member(metadata, "classifier", nb_classifier_names[model->classifier]);
+    nb_metadata_set_flag(metadata, "plain", model->plain);
+    nb_metadata_set_count(metadata, "n_axes", model->n_axes);
+    nb_metadata_set_count(metadata, "n_gaussians", model->mixture.n_gaussians);
+    nb_metadata_set_count(metadata, "n_mixture_axes", model->mixture.n_axes);
+    nb_metadata_set_count(metadata, "n_bounds", model->n_bounds);
+    nb_metadata_set_float(metadata, "sharpness", model->sharpness);
+    if (model->classifier == NB_CLASSIFIER_RBF) {
+        json_object_set_string_member(metadata, "layer", nb_rbf_layer_names[model->rbf.layer]);
+        nb_metadata_set_count(metadata, "n_centres", model->rbf.n_centres);
+        nb_metadata_set_float(metadata, "gamma", model->rbf.gamma);
+        nb_metadata_set_float(metadata, "cost", model->rbf.cost);
+    }
+    return metadata;
+}
+
+static NbModel *read_model(const NbSafetensors *file, GError **error)
+{
+    g_autoptr(NbModel) model = nb_model_new();
+    NbTensor tensors[N_TENSORS];
+
+    if (!read_metadata(file, model, error) || !check_counts(model, error))
+        return NULL;
+    list_tensors(model, tensors);
+    for (guint i = 0; i < N_TENSORS; i++) {
+        if (!nb_safetensors_load(file, &tensors[i], error))
+            return NULL;
+    }
+    return nb_model_check(model, error) ? g_steal_pointer(&model) : NULL;
+}
+
+NbModel *nb_model_parse(const void *data, gsize size, GError **error)
+{
+    g_auto(NbSafetensors) file = {0};
+
+    if (!nb_safetensors_parse(&file, data, size, nb_model_format.noun, error))
+        return NULL;
+    return read_model(&file, error);
+}
+
+gboolean nb_model_save(const NbModel *model, const char *path, GError **error)
+{
+    NbTensor tensors[N_TENSORS];
+
+    if (!nb_model_check(model, error)) {
+        g_prefix_error(error, "cannot write %s: ", path);
+        return FALSE;
+    }
+    g_autoptr(JsonObject) metadata = make_metadata(model);
+
+    list_tensors(model, tensors);
+    return nb_safetensors_save(path, metadata, tensors, N_TENSORS, nb_model_format.max_size, error);
+}
+
+static char *name_of(const char *path)
+{
+    g_autofree char *base = g_path_get_basename(path);
+    char *dot = strrchr(base, '.');
+
+    if (dot && dot != base)
+        *dot = '\0';
+    return g_utf8_make_valid(base, -1);
+}
+
+/* Changes whenever the file does. Time stamps alone are too coarse for that. */
+static char *make_key(const char *path, const char *name, const NbSafetensors *file)
+{
+    const char *checksum = nb_safetensors_get(file, "checksum");
+    struct stat info = {0};
+
+    stat(path, &info);
+    return g_strdup_printf("%s/%s/%" G_GSIZE_FORMAT "/%lld/%lld.%ld", name,
+                           checksum ? checksum : "", file->size, (long long)info.st_ino,
+                           (long long)info.st_ctim.tv_sec, info.st_ctim.tv_nsec);
+}
+
+static NbModel *find_locked(const char *key)
+{
+    NbModel *model = shared ? g_hash_table_lookup(shared, key) : NULL;
+
+    return model ? nb_model_ref(model) : NULL;
+}
+
+/* A new reference to the living model that was shared under `key`, or NULL. */
+static NbModel *find_shared(const char *key)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shared_lock);
+
+    return find_locked(key);
+}
+
+/* Takes a model that nobody else has, and returns it or one that was shared under `key` before. */
+static NbModel *share(NbModel *model, const char *key)
+{
+    CountedModel *counted = (CountedModel *)model;
+
+    g_mutex_lock(&shared_lock);
+    NbModel *earlier = find_locked(key);
+
+    if (!earlier) {
+        if (!shared)
+            shared = g_hash_table_new(g_str_hash, g_str_equal);
+        counted->key = g_strdup(key);
+        g_hash_table_insert(shared, counted->key, model);
+    }
+    g_mutex_unlock(&shared_lock);
+    if (earlier)
+        nb_model_unref(model);
+    return earlier ? earlier : model;
+}
+
+static NbModel *load_path(const char *path, GError **error)
+{
+    g_autoptr(GBytes) bytes =
+        nb_safetensors_read(path, nb_model_format.noun, nb_model_format.max_size, error);
+    g_auto(NbSafetensors) file = {0};
+
+    if (!bytes || !nb_safetensors_parse(&file, g_bytes_get_data(bytes, NULL),
+                                        g_bytes_get_size(bytes), nb_model_format.noun, error))
+        return NULL;
+    g_autofree char *name = name_of(path);
+    g_autofree char *key = make_key(path, name, &file);
+    NbModel *model = find_shared(key);
+
+    if (model)
+        return model;
+    model = read_model(&file, error);
+    if (!model)
+        return NULL;
+    model->name = g_steal_pointer(&name);
+    return share(model, key);
+}
+
+/* The path of the shipped model that `location` names, or NULL. A file of that name comes first. */
+static char *find_shipped(const char *location)
+{
+    static const char *const folders[] = {BUILD_LIB_TO_MODELS, NB_PRIVATE_LIB_TO_MODELS};
+    Dl_info library;
+
+    if (strchr(location, '/') || g_file_test(location, G_FILE_TEST_IS_REGULAR) ||
+        !dladdr(&nb_model_format, &library))
+        return NULL;
+    g_autofree char *library_folder = g_path_get_dirname(library.dli_fname);
+
+    for (guint i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path =
+            g_strconcat(library_folder, "/", folders[i], "/", location, EXTENSION, NULL);
+
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+NbModel *nb_model_load(const char *location, GError **error)
+{
+    g_autofree char *shipped = find_shipped(location);
+    NbModel *model = load_path(shipped ? shipped : location, error);
+
+    if (!model && !strpbrk(location, "/.") && !g_file_test(location, G_FILE_TEST_EXISTS)) {
+        g_clear_error(error);
+        g_set_error(error, NB_ERROR, NB_ERROR_FAILED,
+                    "no such file, and no shipped model has that name");
+    }
+    if (!model)
+        g_prefix_error(error, "%s: ", shipped ? shipped : location);
+    return model;
 }

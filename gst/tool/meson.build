@@ -15,30 +15,28 @@ tool_deps = [core_dep, json_dep, gst_dep, gst_app_dep, gst_video_dep]
 # Reading sources: train, features
 tool_sources += files(
   'features.c',
+  'sources/annotated.c',
   'sources/augment.c',
   'sources/batch.c',
   'sources/classes.c',
   'sources/codec.c',
-  'sources/cut.c',
   'sources/encode.c',
   'sources/examples.c',
   'sources/h264.c',
   'sources/inputs.c',
   'sources/jpeg.c',
+  'sources/manifest-masks.c',
+  'sources/manifest-regions.c',
+  'sources/manifest.c',
   'sources/mask.c',
   'sources/numbers.c',
   'sources/orient.c',
   'sources/pictures.c',
   'sources/pixbuf.c',
-  'sources/plan-masks.c',
-  'sources/plan-regions.c',
-  'sources/plan.c',
   'sources/png.c',
   'sources/queue.c',
-  'sources/scene.c',
   'sources/source-options.c',
   'sources/still.c',
-  'sources/summary.c',
   'sources/tone.c',
   'sources/video.c',
   'train.c',
@@ -51,14 +49,7 @@ tool_sources += files('eval.c', 'info.c', 'report.c', 'table.c')
 
 # The support vector machine: tune, convert
 tool_sources += files('convert.c', 'rbf/options.c', 'rbf/plot.c', 'tune.c')
-tool_sources += files(
-  'libsvm/libsvm.c',
-  'libsvm/lines.c',
-  'libsvm/match.c',
-  'libsvm/model.c',
-  'libsvm/reorder.c',
-  'libsvm/text.c',
-)
+tool_sources += files('libsvm/libsvm.c', 'libsvm/model.c', 'libsvm/text.c')
 tool_deps += rbf_dep
 
 # Pipelines: run
@@ -79,7 +70,7 @@ tool_sources += files(
 tool_deps += [meta_dep, video_dep]
 
 # Pipelines: teach
-tool_sources += files('teach.c', 'teach/reel.c', 'teach/window.c')
+tool_sources += files('teach.c', 'teach/playlist.c', 'teach/window.c')
 
 # The machine: devices, bench
 tool_sources += files(
@@ -88,12 +79,12 @@ tool_sources += files(
   'bench/frame.c',
   'bench/frames.c',
   'bench/models.c',
+  'bench/plot.c',
   'bench/results.c',
   'bench/scaling.c',
   'bench/split.c',
   'bench/stream.c',
   'bench/streams.c',
-  'bench/sweep.c',
   'devices.c',
 )
 

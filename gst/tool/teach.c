@@ -17,43 +17,43 @@
 #define MODEL_EXTENSION ".nbm"
 #define EXAMPLES_ENDING ".examples.csv"
 
-typedef struct Settings {
+typedef struct Options {
     char *output, *examples, *classes, *tile_size, *features;
     char *threshold, *novelty, *smoothing, *opacity;
     NbEngineOptions engine;
-} Settings;
+} Options;
 
-static void clear_settings(Settings *settings)
+static void clear_options(Options *options)
 {
-    char *texts[] = {settings->output,    settings->examples,  settings->classes,
-                     settings->tile_size, settings->features,  settings->threshold,
-                     settings->novelty,   settings->smoothing, settings->opacity};
+    char *texts[] = {options->output,    options->examples,  options->classes,
+                     options->tile_size, options->features,  options->threshold,
+                     options->novelty,   options->smoothing, options->opacity};
 
     for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
-    nb_engine_options_clear(&settings->engine);
+    nb_engine_options_clear(&options->engine);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Settings, clear_settings)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
 
-static GStrv parse(Settings *settings, int argc, char **argv, GError **error)
+static GStrv parse(Options *options, int argc, char **argv, GError **error)
 {
     const GOptionEntry entries[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &settings->output, "The model to write", "MODEL"},
-        {"classes", 0, 0, G_OPTION_ARG_FILENAME, &settings->classes,
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output, "The model to write", "MODEL"},
+        {"classes", 0, 0, G_OPTION_ARG_FILENAME, &options->classes,
          "The classes of the keys 1, 2 ... (default: class1, class2 ...)", "LIST"},
-        {"examples", 0, 0, G_OPTION_ARG_FILENAME, &settings->examples,
+        {"examples", 0, 0, G_OPTION_ARG_FILENAME, &options->examples,
          "Where examples are kept (default: NAME" EXAMPLES_ENDING " by the model)", "FILE"},
-        {"tile-size", 0, 0, G_OPTION_ARG_STRING, &settings->tile_size,
+        {"tile-size", 0, 0, G_OPTION_ARG_STRING, &options->tile_size,
          "A multiple of 8 (default: 32)", "PIXELS"},
-        {"features", 0, 0, G_OPTION_ARG_STRING, &settings->features,
+        {"features", 0, 0, G_OPTION_ARG_STRING, &options->features,
          "The feature sets, as for train (default: texture)", "LIST"},
-        {"threshold", 0, 0, G_OPTION_ARG_STRING, &settings->threshold,
+        {"threshold", 0, 0, G_OPTION_ARG_STRING, &options->threshold,
          "Leave tiles below this confidence uncoloured", "P"},
-        {"novelty", 0, 0, G_OPTION_ARG_STRING, &settings->novelty,
+        {"novelty", 0, 0, G_OPTION_ARG_STRING, &options->novelty,
          "Leave tiles that are like no example uncoloured; 0.01 is usual", "PART"},
-        {"smoothing", 0, 0, G_OPTION_ARG_STRING, &settings->smoothing, "Steady the map over time",
+        {"smoothing", 0, 0, G_OPTION_ARG_STRING, &options->smoothing, "Steady the map over time",
          "SECONDS"},
-        {"opacity", 0, 0, G_OPTION_ARG_STRING, &settings->opacity, "Of the map, from 0 to 1",
+        {"opacity", 0, 0, G_OPTION_ARG_STRING, &options->opacity, "Of the map, from 0 to 1",
          "PART"},
         G_OPTION_ENTRY_NULL,
     };
@@ -67,34 +67,34 @@ static GStrv parse(Settings *settings, int argc, char **argv, GError **error)
         "  nbclassify teach /dev/video0 --classes belt,parcel -o belt.nbm",
         entries);
 
-    nb_engine_options_add(&settings->engine, context);
+    nb_engine_options_add(&options->engine, context);
     return nb_options_parse(context, argc, argv, 1, 1, error);
 }
 
-static gboolean check_outputs(Settings *settings, const char *input, GError **error)
+static gboolean check_outputs(Options *options, const char *input, GError **error)
 {
-    if (!settings->output)
+    if (!options->output)
         return nb_fail(error, NB_ERROR_USAGE, "say where to write the model, with -o MODEL");
-    if (!settings->examples) {
-        size_t stem = strlen(settings->output);
+    if (!options->examples) {
+        size_t stem = strlen(options->output);
 
-        if (g_str_has_suffix(settings->output, MODEL_EXTENSION))
+        if (g_str_has_suffix(options->output, MODEL_EXTENSION))
             stem -= strlen(MODEL_EXTENSION);
-        settings->examples = g_strdup_printf("%.*s" EXAMPLES_ENDING, (int)stem, settings->output);
+        options->examples = g_strdup_printf("%.*s" EXAMPLES_ENDING, (int)stem, options->output);
     }
 
-    g_autofree char *model = g_canonicalize_filename(settings->output, NULL);
-    g_autofree char *examples = g_canonicalize_filename(settings->examples, NULL);
+    g_autofree char *model = g_canonicalize_filename(options->output, NULL);
+    g_autofree char *examples = g_canonicalize_filename(options->examples, NULL);
     g_autoptr(NbInputFiles) input_files = nb_input_files_new();
 
     /* Neither need exist yet, so their paths are compared. */
     if (g_str_equal(model, examples))
-        return nb_fail(error, NB_ERROR_USAGE, "%s is named for two outputs", settings->output);
+        return nb_fail(error, NB_ERROR_USAGE, "%s is named for two outputs", options->output);
     nb_input_files_add(input_files, input);
-    nb_input_files_add(input_files, settings->examples);
-    if (!nb_check_output(input_files, settings->output, error))
+    nb_input_files_add(input_files, options->examples);
+    if (!nb_check_output(input_files, options->output, error))
         return FALSE;
-    return nb_save_check(settings->output, error) && nb_save_check(settings->examples, error);
+    return nb_save_check(options->output, error) && nb_save_check(options->examples, error);
 }
 
 static gboolean set_number(GstElement *element, const char *name, const char *text, GError **error)
@@ -119,25 +119,25 @@ static gboolean check_classes(const char *list, GError **error)
     return FALSE;
 }
 
-static gboolean configure(const NbWindow *window, const Settings *settings, GError **error)
+static gboolean configure(const NbWindow *window, const Options *options, GError **error)
 {
     NbRecipe recipe = NB_RECIPE_DEFAULT;
     gint64 tile_size = 0;
 
-    if (!check_classes(settings->classes, error) ||
-        !nb_option_integer("tile-size", settings->tile_size, NB_MIN_TILE_SIZE, NB_MAX_TILE_SIZE,
+    if (!check_classes(options->classes, error) ||
+        !nb_option_integer("tile-size", options->tile_size, NB_MIN_TILE_SIZE, NB_MAX_TILE_SIZE,
                            &tile_size, error) ||
         (tile_size && !nb_check_tile_size(tile_size, error)) ||
-        (settings->features && !nb_recipe_parse_sets(&recipe, settings->features, error)))
+        (options->features && !nb_recipe_parse_sets(&recipe, options->features, error)))
         return FALSE;
-    g_object_set(window->teach, "classes", settings->classes, "tile-size", (guint)tile_size,
-                 "features", settings->features, "location", settings->output, "examples",
-                 settings->examples, NULL);
-    nb_engine_options_apply(&settings->engine, G_OBJECT(window->classify));
-    return set_number(window->classify, "threshold", settings->threshold, error) &&
-           set_number(window->classify, "novelty", settings->novelty, error) &&
-           set_number(window->classify, "smoothing", settings->smoothing, error) &&
-           set_number(window->overlay, "opacity", settings->opacity, error);
+    g_object_set(window->teach, "classes", options->classes, "tile-size", (guint)tile_size,
+                 "features", options->features, "location", options->output, "examples",
+                 options->examples, NULL);
+    nb_engine_options_apply(&options->engine, G_OBJECT(window->classify));
+    return set_number(window->classify, "threshold", options->threshold, error) &&
+           set_number(window->classify, "novelty", options->novelty, error) &&
+           set_number(window->classify, "smoothing", options->smoothing, error) &&
+           set_number(window->overlay, "opacity", options->opacity, error);
 }
 
 static gboolean list_pictures(GPtrArray *inputs, const char *input, GError **error)
@@ -154,12 +154,12 @@ static gboolean list_pictures(GPtrArray *inputs, const char *input, GError **err
 }
 
 /* Whatever ended the session, what was taught is kept. */
-static gboolean conclude(NbWindow *window, const Settings *settings, GError **error)
+static gboolean save_changes(NbWindow *window, const Options *options, GError **error)
 {
     if (window->changed && !nb_window_save(window, error))
         return FALSE;
     if (window->changed || window->saved)
-        nb_message("saved %s, and its examples in %s", settings->output, settings->examples);
+        nb_message("saved %s, and its examples in %s", options->output, options->examples);
     else if (window->position > 0)
         nb_message("nothing new was taught, so nothing was written");
     return TRUE;
@@ -167,23 +167,23 @@ static gboolean conclude(NbWindow *window, const Settings *settings, GError **er
 
 gboolean nb_command_teach(int argc, char **argv, GError **error)
 {
-    g_auto(Settings) settings = {0};
-    g_auto(GStrv) arguments = parse(&settings, argc, argv, error);
+    g_auto(Options) options = {0};
+    g_auto(GStrv) arguments = parse(&options, argc, argv, error);
     g_autoptr(GPtrArray) inputs = nb_media_list_new();
     g_auto(NbWindow) window = {0};
     g_autoptr(GError) failure = NULL;
 
-    if (!arguments || !check_outputs(&settings, arguments[0], error) ||
-        !nb_window_init(&window, error) || !configure(&window, &settings, error) ||
+    if (!arguments || !check_outputs(&options, arguments[0], error) ||
+        !nb_window_init(&window, error) || !configure(&window, &options, error) ||
         !list_pictures(inputs, arguments[0], error))
         return FALSE;
 
-    g_autoptr(NbReel) reel = nb_reel_new(inputs);
+    g_autoptr(NbPlaylist) playlist = nb_playlist_new(inputs);
 
     nb_catch_interrupts();
-    if (nb_window_run(&window, reel, error))
-        return conclude(&window, &settings, error);
-    if (window.changed && !conclude(&window, &settings, &failure))
+    if (nb_window_run(&window, playlist, error))
+        return save_changes(&window, &options, error);
+    if (window.changed && !save_changes(&window, &options, &failure))
         nb_message("%s", failure->message);
     return FALSE;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What LIBSVM's data files and model files share: numbers, and rows of index:value pairs. */
+/* What LIBSVM's data files and model files share: lines, numbers, and rows of index:value pairs. */
 #pragma once
 
 #include "base/error.h"
@@ -36,3 +36,20 @@ void nb_libsvm_write_number(FILE *stream, const char *before, float number);
 
 /* Ends a line with the pairs of the values that are not 0. */
 void nb_libsvm_write_row(FILE *stream, const float *values, guint width, gboolean from_zero);
+
+/* Reads a file in pieces, since it may be several times the size of its numbers. */
+typedef struct NbLines NbLines;
+
+NbLines *nb_lines_open(const char *path, GError **error);
+void nb_lines_free(NbLines *lines);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbLines, nb_lines_free)
+
+/* The next line that holds more than space and a comment, without either. Valid until the next
+ * call. NULL at the end, and on a failure, which sets `error`. */
+const char *nb_lines_next(NbLines *lines, GError **error);
+
+/* Whether that line has no line end, so that the rest of it may be missing. */
+gboolean nb_lines_cut_short(const NbLines *lines);
+
+/* Puts the file and line before the error's message. Returns FALSE. */
+gboolean nb_lines_blame(const NbLines *lines, GError **error);

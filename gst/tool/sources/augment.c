@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The table of augmentations, and those that move or relight a scene. */
+/* The table of augmentations, and those that move or relight an annotated image. */
 #include "tool/sources/augment.h"
 
 #include "learn/random.h"
 #include "tool/sources/codec.h"
-#include "tool/sources/examples.h"
 #include "tool/sources/orient.h"
 #include "tool/sources/tone.h"
 
@@ -22,38 +21,39 @@ struct NbAugmenter {
     NbCodec *codec;
 };
 
-/* Makes copy number `index` by replacing the image or the marks of `scene`, which it owns. FALSE if
- * this recipe has no such copy. */
-typedef gboolean Alteration(NbAugmenter *augmenter, NbScene *scene, guint index);
+/* Makes copy number `index` by replacing the image or the annotations of `annotated`, which it
+ * owns. FALSE if this recipe has no such copy. */
+typedef gboolean Alteration(NbAugmenter *augmenter, NbAnnotated *annotated, guint index);
 
-static void replace_image(NbScene *scene, NbImage *image)
+static void replace_image(NbAnnotated *annotated, NbImage *image)
 {
-    nb_image_unref(scene->image);
-    scene->image = image;
+    nb_image_unref(annotated->image);
+    annotated->image = image;
 }
 
-/* Returns the scene's marks as a copy of its own, to be changed. */
-static NbMarks *detach_marks(NbScene *scene, guint mask_orientation)
+/* Returns the annotations as a copy that nobody shares, to be changed. */
+static NbAnnotations *copy_annotations(NbAnnotated *annotated, guint mask_orientation)
 {
-    g_autoptr(NbMarks) old = scene->marks;
-    NbMarks *marks = scene->marks = nb_marks_new();
-    NbMask *mask = &marks->mask;
+    g_autoptr(NbAnnotations) old = annotated->annotations;
+    NbAnnotations *annotations = annotated->annotations = nb_annotations_new();
+    NbMask *mask = &annotations->mask;
 
     for (guint i = 0; i < old->regions->len; i++)
-        nb_marks_add(marks, &g_array_index(old->regions, NbRegion, i), old->labels->data[i]);
+        nb_annotations_add(annotations, &g_array_index(old->regions, NbRegion, i),
+                           old->labels->data[i]);
     *mask = old->mask;
     if (mask->labels)
         mask->labels = nb_plane_orient(mask->labels, &mask->width, &mask->height, mask_orientation);
-    return marks;
+    return annotations;
 }
 
-static gboolean flip(NbAugmenter *augmenter, NbScene *scene, guint index)
+static gboolean flip(NbAugmenter *augmenter, NbAnnotated *annotated, guint index)
 {
-    const int width = scene->image->picture.width;
+    const int width = annotated->image->picture.width;
 
     if (index > 0)
         return FALSE;
-    const GArray *regions = detach_marks(scene, NB_MIRRORED)->regions;
+    const GArray *regions = copy_annotations(annotated, NB_MIRRORED)->regions;
 
     for (guint i = 0; i < regions->len; i++) {
         NbRegion *region = &g_array_index(regions, NbRegion, i);
@@ -62,22 +62,22 @@ static gboolean flip(NbAugmenter *augmenter, NbScene *scene, guint index)
         for (guint corner = 0; corner < region->n_corners; corner++)
             region->corners[corner].x = width - region->corners[corner].x;
     }
-    replace_image(scene, nb_image_orient(scene->image, NB_MIRRORED));
+    replace_image(annotated, nb_image_orient(annotated->image, NB_MIRRORED));
     return TRUE;
 }
 
 /* The grid moves half a tile across, down, and both, and stays inside what was marked. */
-static gboolean shift_grid(NbScene *scene, guint index, int tile_size)
+static gboolean shift_grid(NbAnnotated *annotated, guint index, int tile_size)
 {
     const int dx = index != 1 ? tile_size / 2 : 0, dy = index != 0 ? tile_size / 2 : 0;
 
     if (index > 2)
         return FALSE;
-    NbMarks *marks = detach_marks(scene, NB_UPRIGHT);
+    NbAnnotations *annotations = copy_annotations(annotated, NB_UPRIGHT);
 
-    marks->full_tiles_only = TRUE;
-    for (guint i = 0; i < marks->regions->len; i++) {
-        NbRect *rect = &g_array_index(marks->regions, NbRegion, i).rect;
+    annotations->full_tiles_only = TRUE;
+    for (guint i = 0; i < annotations->regions->len; i++) {
+        NbRect *rect = &g_array_index(annotations->regions, NbRegion, i).rect;
 
         *rect = (NbRect){rect->x + dx, rect->y + dy, MAX(rect->width - dx, 0),
                          MAX(rect->height - dy, 0)};
@@ -108,11 +108,11 @@ static NbImage *translate(const NbImage *image, int dx, int dy)
     return out;
 }
 
-/* The picture moves right, left, down and up under its marks. */
-static gboolean shift_picture(NbScene *scene, guint index)
+/* The picture moves right, left, down and up under its annotations. */
+static gboolean shift_picture(NbAnnotated *annotated, guint index)
 {
-    const GArray *regions = scene->marks->regions;
-    int size = MIN(scene->image->picture.width, scene->image->picture.height);
+    const GArray *regions = annotated->annotations->regions;
+    int size = MIN(annotated->image->picture.width, annotated->image->picture.height);
 
     if (index > 3)
         return FALSE;
@@ -123,20 +123,21 @@ static gboolean shift_picture(NbScene *scene, guint index)
     }
     const int step = MAX(size / SHIFT_DIVISOR, 1) * (index % 2 ? -1 : 1);
 
-    replace_image(scene, translate(scene->image, index < 2 ? step : 0, index < 2 ? 0 : step));
+    replace_image(annotated,
+                  translate(annotated->image, index < 2 ? step : 0, index < 2 ? 0 : step));
     return TRUE;
 }
 
-static gboolean shift(NbAugmenter *augmenter, NbScene *scene, guint index)
+static gboolean shift(NbAugmenter *augmenter, NbAnnotated *annotated, guint index)
 {
     const NbRecipe *recipe = &augmenter->params.recipe;
 
-    return recipe->scope == NB_SCOPE_TILES ? shift_grid(scene, index, (int)recipe->tile_size)
-                                           : shift_picture(scene, index);
+    return recipe->scope == NB_SCOPE_TILES ? shift_grid(annotated, index, (int)recipe->tile_size)
+                                           : shift_picture(annotated, index);
 }
 
 /* One copy is darker, and one brighter. */
-static gboolean light(NbAugmenter *augmenter, NbScene *scene, guint index)
+static gboolean light(NbAugmenter *augmenter, NbAnnotated *annotated, guint index)
 {
     if (index > 1)
         return FALSE;
@@ -144,8 +145,9 @@ static gboolean light(NbAugmenter *augmenter, NbScene *scene, guint index)
     const double lift = g_rand_double_range(augmenter->random, -MAX_LIFT, MAX_LIFT);
     const double warmth = g_rand_double_range(augmenter->random, -MAX_CAST, MAX_CAST);
 
-    replace_image(scene, nb_image_relight(scene->image, pow(MAX_GAIN, index ? strength : -strength),
-                                          lift, -warmth, warmth));
+    replace_image(annotated,
+                  nb_image_relight(annotated->image, pow(MAX_GAIN, index ? strength : -strength),
+                                   lift, -warmth, warmth));
     return TRUE;
 }
 
@@ -201,18 +203,18 @@ void nb_augmenter_free(NbAugmenter *augmenter)
     g_free(augmenter);
 }
 
-static gboolean emit(NbAugmenter *augmenter, const NbScene *scene, GError **error)
+static gboolean emit(NbAugmenter *augmenter, const NbAnnotated *annotated, GError **error)
 {
-    augmenter->params.emit(scene, augmenter->params.data);
+    augmenter->params.emit(annotated, augmenter->params.data);
     return !augmenter->codec ||
-           nb_codec_add(augmenter->codec, scene, g_rand_double(augmenter->random), error);
+           nb_codec_add(augmenter->codec, annotated, g_rand_double(augmenter->random), error);
 }
 
-static gboolean emit_copies(NbAugmenter *augmenter, const NbScene *scene, Alteration *alter,
+static gboolean emit_copies(NbAugmenter *augmenter, const NbAnnotated *annotated, Alteration *alter,
                             GError **error)
 {
     for (guint index = 0;; index++) {
-        g_auto(NbScene) copy = nb_scene_keep(scene);
+        g_auto(NbAnnotated) copy = nb_annotated_copy(annotated);
 
         copy.augmented = TRUE;
         if (!alter(augmenter, &copy, index))
@@ -222,13 +224,13 @@ static gboolean emit_copies(NbAugmenter *augmenter, const NbScene *scene, Altera
     }
 }
 
-gboolean nb_augmenter_add(NbAugmenter *augmenter, const NbScene *scene, GError **error)
+gboolean nb_augmenter_add(NbAugmenter *augmenter, const NbAnnotated *annotated, GError **error)
 {
-    if (!emit(augmenter, scene, error))
+    if (!emit(augmenter, annotated, error))
         return FALSE;
     for (guint i = 0; i < G_N_ELEMENTS(augmentations); i++) {
         if (augmenter->params.kinds & augmentations[i].kind && augmentations[i].alter &&
-            !emit_copies(augmenter, scene, augmentations[i].alter, error))
+            !emit_copies(augmenter, annotated, augmentations[i].alter, error))
             return FALSE;
     }
     return TRUE;

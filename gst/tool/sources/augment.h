@@ -1,17 +1,24 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Altered copies of scenes, so that a model meets more than it was shown. */
+/* Altered copies of annotated images, so that a model meets more than it was shown. */
 #pragma once
 
 #include "model/recipe.h"
-#include "tool/sources/scene.h"
+#include "tool/sources/annotated.h"
+
+typedef enum NbAugment {
+    NB_AUGMENT_FLIP = 1 << 0,
+    NB_AUGMENT_SHIFT = 1 << 1,
+    NB_AUGMENT_LIGHT = 1 << 2,
+    NB_AUGMENT_CODEC = 1 << 3,
+} NbAugment;
 
 typedef struct NbAugmentParams {
     guint kinds; /* NbAugment flags */
     NbRecipe recipe;
     guint64 seed;
     guint n_threads;
-    /* Gets each scene and each copy, on the caller's thread. */
-    NbSceneFunc *emit;
+    /* Gets each image and each copy, on the caller's thread. */
+    NbAnnotatedFunc *emit;
     gpointer data;
 } NbAugmentParams;
 
@@ -24,6 +31,6 @@ NbAugmenter *nb_augmenter_new(const NbAugmentParams *params, GError **error);
 void nb_augmenter_free(NbAugmenter *augmenter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbAugmenter, nb_augmenter_free)
 
-/* Emits the scene and its copies. Codec doubles them all, and its copies may come later. */
-gboolean nb_augmenter_add(NbAugmenter *augmenter, const NbScene *scene, GError **error);
+/* Emits the image and its copies. Codec doubles them all, and its copies may come later. */
+gboolean nb_augmenter_add(NbAugmenter *augmenter, const NbAnnotated *annotated, GError **error);
 gboolean nb_augmenter_finish(NbAugmenter *augmenter, GError **error);

@@ -1,16 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Gathers scenes into one job for the engine, and labels the samples that come back. */
+/* Gathers annotated images into one job for the engine, and labels the samples that come back. */
 #include "tool/sources/batch.h"
 
 #include "engine/regions.h"
-#include "tool/sources/examples.h"
 
 /* Enough work to share out, and little enough to be in cache still. */
 #define FULL_PIXELS (2 << 20)
 #define FULL_VALUES (1 << 20)
 
 typedef struct Entry {
-    NbScene scene;
+    NbAnnotated annotated;
     NbLayout *layout;
 } Entry;
 
@@ -27,7 +26,7 @@ static void clear_entry(gpointer data)
 {
     Entry *entry = data;
 
-    nb_scene_clear(&entry->scene);
+    nb_annotated_clear(&entry->annotated);
     nb_layout_free(entry->layout);
 }
 
@@ -55,12 +54,12 @@ void nb_batch_free(NbBatch *batch)
     g_free(batch);
 }
 
-void nb_batch_add(NbBatch *batch, const NbScene *scene)
+void nb_batch_add(NbBatch *batch, const NbAnnotated *annotated)
 {
-    const NbPicture *picture = &scene->image->picture;
-    const GArray *regions = scene->marks->regions;
+    const NbPicture *picture = &annotated->image->picture;
+    const GArray *regions = annotated->annotations->regions;
     const Entry entry = {
-        nb_scene_keep(scene),
+        nb_annotated_copy(annotated),
         nb_layout_new((const NbRegion *)regions->data, regions->len, picture->width,
                       picture->height, &batch->dataset->recipe, 0),
     };
@@ -92,39 +91,40 @@ static NbRect sample_rect(const NbRecipe *recipe, const NbPlace *place, gsize in
                     MIN(size, place->rect.height - y)};
 }
 
-static gboolean is_example(const NbRecipe *recipe, const NbMarks *marks, const NbPlace *place,
-                           NbRect tile)
+static gboolean is_example(const NbRecipe *recipe, const NbAnnotations *annotations,
+                           const NbPlace *place, NbRect tile)
 {
-    const NbRect drawn = g_array_index(marks->regions, NbRegion, place->region).rect;
+    const NbRect drawn = g_array_index(annotations->regions, NbRegion, place->region).rect;
 
     if (recipe->scope == NB_SCOPE_WHOLE)
         return TRUE;
-    if (marks->full_tiles_only)
+    if (annotations->full_tiles_only)
         return MIN(tile.width, tile.height) == (int)recipe->tile_size;
     /* Rounding an odd origin down can leave a sliver of one pixel, which nobody drew. */
     return tile.x - place->rect.x < drawn.width && tile.y - place->rect.y < drawn.height;
 }
 
-static void append_place(NbBatch *batch, const NbScene *scene, const NbPlace *place,
+static void append_place(NbBatch *batch, const NbAnnotated *annotated, const NbPlace *place,
                          const float *features)
 {
     NbDataset *dataset = batch->dataset;
-    const NbMarks *marks = scene->marks;
+    const NbAnnotations *annotations = annotated->annotations;
 
     for (gsize i = 0; i < (gsize)place->columns * place->rows; i++) {
-        const NbOrigin origin = {scene->file, scene->frame,
+        const NbOrigin origin = {annotated->file, annotated->frame,
                                  sample_rect(&dataset->recipe, place, i)};
 
         if ((place->wanted && !place->wanted[i]) ||
-            !is_example(&dataset->recipe, marks, place, origin.rect))
+            !is_example(&dataset->recipe, annotations, place, origin.rect))
             continue;
-        const guint8 label = marks->mask.labels ? nb_mask_label(&marks->mask, origin.rect)
-                                                : marks->labels->data[place->region];
+        const guint8 label = annotations->mask.labels
+                                 ? nb_mask_label(&annotations->mask, origin.rect)
+                                 : annotations->labels->data[place->region];
 
         if (label == NB_UNLABELLED)
             continue;
         nb_dataset_append(dataset, features + (place->first_sample + i) * dataset->n_features,
-                          label, scene->first_group + place->region, scene->augmented);
+                          label, annotated->first_group + place->region, annotated->augmented);
         if (batch->origins)
             g_array_append_val(batch->origins, origin);
     }
@@ -149,7 +149,7 @@ void nb_batch_flush(NbBatch *batch)
             const Entry *entry = &g_array_index(batch->entries, Entry, i);
 
             for (guint place = 0; place < entry->layout->n_places; place++)
-                append_place(batch, &entry->scene, &entry->layout->places[place], next);
+                append_place(batch, &entry->annotated, &entry->layout->places[place], next);
             next += entry->layout->n_samples * n_features;
         }
     }

@@ -21,7 +21,7 @@ static const guint crfs[] = {19, 22, 25, 28, 31, 34};
 
 /* Its image is filled in as the pieces come back. Each piece holds a reference. */
 typedef struct Copy {
-    NbScene scene;
+    NbAnnotated annotated;
     guint n_missing;
 } Copy;
 
@@ -42,7 +42,7 @@ typedef struct Sheet {
 } Sheet;
 
 struct NbCodec {
-    NbSceneFunc *emit;
+    NbAnnotatedFunc *emit;
     gpointer data;
     GThreadPool *pool;
     Sheet *open[G_N_ELEMENTS(crfs)];
@@ -51,7 +51,7 @@ struct NbCodec {
 
 static void clear_copy(gpointer data)
 {
-    nb_scene_clear(&((Copy *)data)->scene);
+    nb_annotated_clear(&((Copy *)data)->annotated);
 }
 
 static void clear_piece(gpointer data)
@@ -96,7 +96,7 @@ static void encode_sheet(gpointer data, gpointer unused)
     g_async_queue_push(done, sheet);
 }
 
-NbCodec *nb_codec_new(guint n_threads, NbSceneFunc *emit, gpointer data, GError **error)
+NbCodec *nb_codec_new(guint n_threads, NbAnnotatedFunc *emit, gpointer data, GError **error)
 {
     if (!nb_h264_check(error))
         return NULL;
@@ -151,9 +151,9 @@ static gboolean receive_sheet(NbCodec *codec, GError **error)
         Copy *copy = piece->copy;
 
         blit(sheet->image, (NbRect){piece->x, piece->y, piece->rect.width, piece->rect.height},
-             copy->scene.image, piece->rect);
+             copy->annotated.image, piece->rect);
         if (--copy->n_missing == 0)
-            codec->emit(&copy->scene, codec->data);
+            codec->emit(&copy->annotated, codec->data);
     }
     sheet_free(sheet);
     return decoded;
@@ -201,9 +201,9 @@ static gboolean add_piece(NbCodec *codec, guint quality, const NbImage *image, C
     return TRUE;
 }
 
-gboolean nb_codec_add(NbCodec *codec, const NbScene *scene, double choice, GError **error)
+gboolean nb_codec_add(NbCodec *codec, const NbAnnotated *annotated, double choice, GError **error)
 {
-    g_autoptr(NbImage) image = nb_image_to_video_colours(scene->image);
+    g_autoptr(NbImage) image = nb_image_to_video_colours(annotated->image);
     const int width = image->picture.width, height = image->picture.height;
     const int columns = (width + SHEET_WIDTH - 1) / SHEET_WIDTH;
     const int n_pieces = columns * ((height + SHEET_HEIGHT - 1) / SHEET_HEIGHT);
@@ -211,12 +211,12 @@ gboolean nb_codec_add(NbCodec *codec, const NbScene *scene, double choice, GErro
     Copy *copy = g_rc_box_new(Copy);
     gboolean added = TRUE;
 
-    *copy = (Copy){*scene, n_pieces};
-    copy->scene.image = nb_image_new(width, height);
-    copy->scene.image->picture.limited_range = image->picture.limited_range;
-    copy->scene.image->picture.matrix = image->picture.matrix;
-    copy->scene.augmented = TRUE;
-    nb_marks_ref(scene->marks);
+    *copy = (Copy){*annotated, n_pieces};
+    copy->annotated.image = nb_image_new(width, height);
+    copy->annotated.image->picture.limited_range = image->picture.limited_range;
+    copy->annotated.image->picture.matrix = image->picture.matrix;
+    copy->annotated.augmented = TRUE;
+    nb_annotations_ref(annotated->annotations);
     for (int i = 0; added && i < n_pieces; i++) {
         const int x = i % columns * SHEET_WIDTH, y = i / columns * SHEET_HEIGHT;
         const NbRect rect = {x, y, MIN(SHEET_WIDTH, width - x), MIN(SHEET_HEIGHT, height - y)};

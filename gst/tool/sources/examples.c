@@ -1,10 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Joins the files of numbers and the measured pictures into one dataset. */
+/* Joins the files of numbers and the measured pictures into one dataset, says what it holds, and
+ * fetches the pixels of its samples again. */
 #include "tool/sources/examples.h"
 
+#include "engine/regions.h"
 #include "tool/print.h"
+#include "tool/sources/augment.h"
+#include "tool/sources/inputs.h"
 #include "tool/sources/numbers.h"
-#include "tool/sources/pictures.h"
+#include "tool/sources/still.h"
+#include "tool/sources/video.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define COMPRESSIBLE_SETS                                                                          \
+    (1U << NB_SET_TEXTURE | 1U << NB_SET_DETAIL | 1U << NB_SET_GRADIENT | 1U << NB_SET_CONTEXT)
 
 static NbDataset *load_numbers(const NbMedia *media, const NbSourceOptions *options, GError **error)
 {
@@ -23,23 +34,23 @@ static NbDataset *load_numbers(const NbMedia *media, const NbSourceOptions *opti
     return g_steal_pointer(&dataset);
 }
 
-/* The plan's classes come first, so that its labels hold. */
-static gboolean begin_dataset(NbExamples *examples, const NbPlan *plan, const NbRecipe *recipe,
-                              guint n_features, GError **error)
+/* The manifest's classes come first, so that its labels hold. */
+static gboolean begin_dataset(NbExamples *examples, const NbManifest *manifest,
+                              const NbRecipe *recipe, guint n_features, GError **error)
 {
     examples->dataset = nb_dataset_new(recipe, n_features);
-    examples->dataset->ordered = plan->labels->ordered;
-    for (guint label = 0; label < plan->labels->n_classes; label++) {
-        if (nb_dataset_add_class(examples->dataset, plan->labels->classes[label], error) < 0)
+    examples->dataset->ordered = manifest->labels->ordered;
+    for (guint label = 0; label < manifest->labels->n_classes; label++) {
+        if (nb_dataset_add_class(examples->dataset, manifest->labels->classes[label], error) < 0)
             return FALSE;
     }
     return TRUE;
 }
 
-static gboolean add_numbers(NbExamples *examples, const NbPlan *plan, guint file,
+static gboolean add_numbers(NbExamples *examples, const NbManifest *manifest, guint file,
                             const NbSourceOptions *options, GArray *origins, GError **error)
 {
-    const NbMedia *media = plan->files->pdata[file];
+    const NbMedia *media = manifest->files->pdata[file];
     g_autoptr(NbDataset) part = load_numbers(media, options, error);
 
     if (!part)
@@ -47,19 +58,19 @@ static gboolean add_numbers(NbExamples *examples, const NbPlan *plan, guint file
     for (NbOrigin origin = {.file = file}; origins && origin.frame < part->n_samples;
          origin.frame++)
         g_array_append_val(origins, origin);
-    if (!examples->dataset && plan->labels->n_classes == 0) {
+    if (!examples->dataset && manifest->labels->n_classes == 0) {
         examples->dataset = g_steal_pointer(&part);
         return TRUE;
     }
     if ((examples->dataset ||
-         begin_dataset(examples, plan, &part->recipe, part->n_features, error)) &&
+         begin_dataset(examples, manifest, &part->recipe, part->n_features, error)) &&
         nb_dataset_join(examples->dataset, part, error))
         return TRUE;
     g_prefix_error(error, "%s: ", media->name);
     return FALSE;
 }
 
-static gboolean add_pictures(NbExamples *examples, const NbPlan *plan,
+static gboolean add_pictures(NbExamples *examples, const NbManifest *manifest,
                              const NbSourceOptions *options, NbEngine *engine, GArray *origins,
                              GError **error)
 {
@@ -67,8 +78,9 @@ static gboolean add_pictures(NbExamples *examples, const NbPlan *plan,
 
     return nb_recipe_check(recipe, error) &&
            (examples->dataset ||
-            begin_dataset(examples, plan, recipe, nb_recipe_n_features(recipe), error)) &&
-           nb_pictures_measure(plan, options, engine, examples, origins, error);
+            begin_dataset(examples, manifest, recipe, nb_recipe_n_features(recipe), error)) &&
+           nb_measure_pictures(manifest, options, engine, examples->dataset, origins,
+                               &examples->counts, error);
 }
 
 /* `counts` is by the labels as they are now. */
@@ -91,13 +103,13 @@ static void drop_empty_classes(NbDataset *dataset, const guint64 *counts)
         dataset->labels[i] = labels[dataset->labels[i]];
 }
 
-static gboolean settle_classes(NbDataset *dataset, const NbPlan *plan,
+static gboolean finish_classes(NbDataset *dataset, const NbManifest *manifest,
                                const NbSourceOptions *options, GError **error)
 {
     guint64 counts[NB_MAX_CLASSES];
 
     nb_dataset_count(dataset, counts);
-    for (guint label = 0; !plan->classes && label < plan->labels->n_classes; label++) {
+    for (guint label = 0; !manifest->classes && label < manifest->labels->n_classes; label++) {
         if (counts[label] == 0)
             return nb_fail(error, NB_ERROR_INVALID,
                            "the class \"%s\" is empty: none of its pictures could be used",
@@ -105,51 +117,53 @@ static gboolean settle_classes(NbDataset *dataset, const NbPlan *plan,
     }
     if (dataset->n_samples == 0)
         return nb_fail(error, NB_ERROR_INVALID, "there are no samples%s",
-                       plan->classes ? ": no tile of any readable mask is a fifth labelled with "
-                                       "the values or colours of --classes"
-                                     : "");
+                       manifest->classes
+                           ? ": no tile of any readable mask is a fifth labelled with "
+                             "the values or colours of --classes"
+                           : "");
     if (!options->keep_empty_classes)
         drop_empty_classes(dataset, counts);
     nb_dataset_sort_classes(dataset);
     return TRUE;
 }
 
-static gboolean carry_out(NbExamples *examples, const NbPlan *plan, const NbSourceOptions *options,
-                          NbEngine *engine, GArray *origins, GError **error)
+static gboolean read_manifest(NbExamples *examples, const NbManifest *manifest,
+                              const NbSourceOptions *options, NbEngine *engine, GArray *origins,
+                              GError **error)
 {
     guint n_numbers = 0;
 
-    for (guint i = 0; i < plan->tasks->len; i++) {
-        const guint file = g_array_index(plan->tasks, NbTask, i).file;
+    for (guint i = 0; i < manifest->entries->len; i++) {
+        const guint file = g_array_index(manifest->entries, NbManifestEntry, i).file;
 
-        if (!nb_media_is_numbers(plan->files->pdata[file]))
+        if (!nb_media_is_numbers(manifest->files->pdata[file]))
             continue;
-        if (!add_numbers(examples, plan, file, options, origins, error))
+        if (!add_numbers(examples, manifest, file, options, origins, error))
             return FALSE;
         n_numbers++;
     }
     if (n_numbers > 0 && options->augment)
         nb_message("--augment changes pictures, and leaves files of numbers as they are");
-    if ((n_numbers == 0 || n_numbers < plan->tasks->len) &&
-        !add_pictures(examples, plan, options, engine, origins, error))
+    if ((n_numbers == 0 || n_numbers < manifest->entries->len) &&
+        !add_pictures(examples, manifest, options, engine, origins, error))
         return FALSE;
-    return settle_classes(examples->dataset, plan, options, error);
+    return finish_classes(examples->dataset, manifest, options, error);
 }
 
 NbExamples *nb_examples_read(char *const *sources, const NbSourceOptions *options, NbEngine *engine,
                              gboolean keep_origins, GError **error)
 {
-    g_autoptr(NbPlan) plan = nb_plan_new(sources, options, error);
+    g_autoptr(NbManifest) manifest = nb_manifest_new(sources, options, error);
 
-    if (!plan)
+    if (!manifest)
         return NULL;
     g_autoptr(NbExamples) examples = g_new0(NbExamples, 1);
     g_autoptr(GArray) origins = keep_origins ? g_array_new(FALSE, FALSE, sizeof(NbOrigin)) : NULL;
 
-    examples->files = g_ptr_array_ref(plan->files);
-    examples->n_unreadable = plan->n_missing;
-    examples->n_unmasked = plan->n_unmasked;
-    if (!carry_out(examples, plan, options, engine, origins, error))
+    examples->files = g_ptr_array_ref(manifest->files);
+    examples->counts.n_unreadable = manifest->n_missing;
+    examples->counts.n_unmasked = manifest->n_unmasked;
+    if (!read_manifest(examples, manifest, options, engine, origins, error))
         return NULL;
     examples->origins = origins ? g_array_steal(origins, NULL) : NULL;
     return g_steal_pointer(&examples);
@@ -163,4 +177,136 @@ void nb_examples_free(NbExamples *examples)
     g_ptr_array_unref(examples->files);
     g_free(examples->origins);
     g_free(examples);
+}
+
+typedef struct Request {
+    NbOrigin origin;
+    NbImage **result;
+} Request;
+
+static int compare_requests(const void *first, const void *second)
+{
+    const NbOrigin *a = &((const Request *)first)->origin, *b = &((const Request *)second)->origin;
+
+    if (a->file != b->file)
+        return a->file < b->file ? -1 : 1;
+    return (a->frame > b->frame) - (a->frame < b->frame);
+}
+
+/* Serves the leading requests that are for this frame, and returns the first that is not. */
+static Request *cut_frame(Request *request, const Request *end, const NbPicture *picture,
+                          guint32 frame)
+{
+    for (; request < end && request->origin.frame == frame; request++)
+        *request->result = nb_region_cut(&(NbRegion){.rect = request->origin.rect}, picture);
+    return request;
+}
+
+static void cut_file(const NbMedia *media, Request *request, const Request *end)
+{
+    g_autoptr(NbImage) still =
+        media->kind == NB_MEDIA_STILL ? nb_still_read(media->location, NULL) : NULL;
+    g_autoptr(NbVideo) video =
+        media->kind == NB_MEDIA_VIDEO && g_file_test(media->location, G_FILE_TEST_IS_REGULAR)
+            ? nb_video_open(media->location, NULL)
+            : NULL;
+    const NbPicture *picture;
+
+    if (still)
+        cut_frame(request, end, &still->picture, 0);
+    for (guint32 frame = 0; video && request < end && (picture = nb_video_next(video, NULL));
+         frame++)
+        request = cut_frame(request, end, picture, frame);
+}
+
+GPtrArray *nb_examples_cut(const NbExamples *examples, const gsize *samples, guint n_samples)
+{
+    GPtrArray *images = g_ptr_array_new_with_free_func((GDestroyNotify)nb_image_unref);
+    g_autofree Request *requests = g_new(Request, n_samples + 1);
+
+    g_ptr_array_set_size(images, (int)n_samples);
+    for (guint i = 0; i < n_samples; i++)
+        requests[i] = (Request){examples->origins[samples[i]], (NbImage **)&images->pdata[i]};
+    qsort(requests, n_samples, sizeof *requests, compare_requests);
+    for (guint first = 0, end = 0; first < n_samples; first = end) {
+        while (end < n_samples && requests[end].origin.file == requests[first].origin.file)
+            end++;
+        cut_file(examples->files->pdata[requests[first].origin.file], requests + first,
+                 requests + end);
+    }
+    return images;
+}
+
+static void append_count(GString *text, const char *before, guint64 count, const char *noun)
+{
+    g_string_append_printf(text, "%s%" G_GUINT64_FORMAT " %s%s", before, count, noun,
+                           count == 1 ? "" : "s");
+}
+
+static void append_classes(GString *text, const NbDataset *dataset)
+{
+    gsize counts[2][NB_MAX_CLASSES] = {{0}};
+
+    for (gsize i = 0; i < dataset->n_samples; i++)
+        counts[dataset->augmented[i] != 0][dataset->labels[i]]++;
+    for (guint label = 0; label < dataset->n_classes; label++) {
+        g_string_append_printf(text, "\n%10zu  %s", counts[0][label], dataset->classes[label]);
+        if (counts[1][label] > 0)
+            g_string_append_printf(text, " (and %zu augmented)", counts[1][label]);
+    }
+}
+
+/* Without what a slip of the hand adds: capitals, wide letters, a full stop at the end. */
+static char *fold_name(const char *name)
+{
+    g_autofree char *narrow = g_utf8_normalize(name, -1, G_NORMALIZE_NFKC);
+    const gsize length = strlen(narrow) - g_str_has_suffix(narrow, ".");
+
+    return g_utf8_casefold(narrow, (gssize)length);
+}
+
+static void warn_of_like_names(const NbDataset *dataset)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (char **name = dataset->classes; *name; name++) {
+        char *folded = fold_name(*name);
+        const char *earlier = g_hash_table_lookup(seen, folded);
+
+        if (earlier)
+            nb_message("\"%s\" and \"%s\" are two classes; if they are one, spell them alike",
+                       earlier, *name);
+        g_hash_table_insert(seen, folded, *name);
+    }
+}
+
+void nb_examples_print_summary(const NbExamples *examples)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    append_count(text, "", examples->dataset->n_samples, "sample");
+    append_count(text, " of ", examples->dataset->n_features, "feature");
+    if (examples->counts.n_stills > 0)
+        append_count(text, " from ", examples->counts.n_stills, "image");
+    if (examples->counts.n_frames > 0)
+        append_count(text, examples->counts.n_stills ? " and " : " from ",
+                     examples->counts.n_frames, "video frame");
+    if (examples->counts.n_unreadable > 0)
+        append_count(text, "; skipped ", examples->counts.n_unreadable, "unreadable file");
+    if (examples->counts.n_unmasked > 0) {
+        append_count(text, "; skipped ", examples->counts.n_unmasked, "image");
+        g_string_append(text, " without a mask");
+    }
+    append_classes(text, examples->dataset);
+    nb_message("%s", text->str);
+    warn_of_like_names(examples->dataset);
+}
+
+void nb_examples_hint_codec(const NbExamples *examples, const NbSourceOptions *options)
+{
+    if (examples->counts.n_stills > 0 && examples->counts.n_frames == 0 &&
+        !(options->augment & NB_AUGMENT_CODEC) &&
+        examples->dataset->recipe.sets & COMPRESSIBLE_SETS)
+        nb_message("hint: compression changes texture, so a model from stills alone may fail on "
+                   "video; for video, train with --augment codec");
 }

@@ -17,7 +17,7 @@
     "mjpg|mjpeg|mxf|"
 #define SAFETENSORS_LENGTH_SIZE 8
 
-static const char *const litter[] = {
+static const char *const ignored_names[] = {
     "__MACOSX",   "@eaDir",    "$RECYCLE.BIN", "System Volume Information",
     "lost+found", "Thumbs.db", "desktop.ini",  NULL,
 };
@@ -125,7 +125,7 @@ GPtrArray *nb_folder_list(const char *path, GError **error)
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
 
     while ((name = g_dir_read_name(folder))) {
-        if (name[0] != '.' && !g_strv_contains(litter, name))
+        if (name[0] != '.' && !g_strv_contains(ignored_names, name))
             g_ptr_array_add(names, g_strdup(name));
     }
     g_dir_close(folder);

@@ -33,7 +33,7 @@ G_GNUC_NORETURN static void fail(j_common_ptr jpeg)
 
 /* libjpeg only warns where it makes pixels up. A missing end marker alone loses nothing, unless
  * more scans might have followed. */
-static void hear_warning(j_common_ptr jpeg, int level)
+static void handle_warning(j_common_ptr jpeg, int level)
 {
     const int code = jpeg->err->msg_code;
 
@@ -189,7 +189,7 @@ NbImage *nb_jpeg_read(FILE *file, guint *orientation, GError **error)
 
     decoder.jpeg.err = jpeg_std_error(&decoder.errors);
     decoder.errors.error_exit = fail;
-    decoder.errors.emit_message = hear_warning;
+    decoder.errors.emit_message = handle_warning;
     if (!decode(&decoder, file, orientation, error))
         g_clear_pointer(&decoder.image, nb_image_unref);
     jpeg_destroy_decompress(&decoder.jpeg);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads each task's pictures, marks them, and sends them through augmenter and batch. */
+/* Reads each entry's pictures, annotates them, and sends them through augmenter and batch. */
 #include "tool/sources/pictures.h"
 
 #include "base/resources.h"
@@ -19,69 +19,71 @@
 #define GROWTH 1.5
 
 typedef struct Reader {
-    const NbPlan *plan;
-    NbExamples *examples;
+    const NbManifest *manifest;
+    NbDataset *dataset;
+    NbPictureCounts *counts;
     NbAugmenter *augmenter;
     NbStillQueue *stills;
     NbProgress *progress;
     guint32 next_group;
     double most_samples; /* That the memory can hold. */
 
-    const NbTask *task;
+    const NbManifestEntry *entry;
     const NbMedia *media;
-    guint n_tasks_done, n_examples_done;
+    guint n_entries_done, n_examples_done;
 } Reader;
 
-/* Takes `failure` over: as the error if the file is vital, and otherwise to report and count it. */
+/* Takes `failure` over: as the error if the file is required, and otherwise to report and count it.
+ */
 static gboolean skip_file(Reader *reader, GError *failure, GError **error)
 {
-    if (reader->task->vital) {
+    if (reader->entry->required) {
         g_propagate_error(error, failure);
         return FALSE;
     }
     nb_message("skipped %s", failure->message);
-    reader->examples->n_unreadable++;
+    reader->counts->n_unreadable++;
     g_error_free(failure);
     return TRUE;
 }
 
-/* The first of the task's examples that is not yet marked; NULL after the last. */
-static const NbExample *next_example(const Reader *reader)
+/* The first of the entry's examples that is not yet marked; NULL after the last. */
+static const NbLabelledRegion *next_example(const Reader *reader)
 {
-    const GArray *examples = reader->task->examples;
+    const GArray *examples = reader->entry->examples;
 
     return examples && reader->n_examples_done < examples->len
-               ? &g_array_index(examples, NbExample, reader->n_examples_done)
+               ? &g_array_index(examples, NbLabelledRegion, reader->n_examples_done)
                : NULL;
 }
 
-static gboolean mark_examples(Reader *reader, const NbScene *scene, GError **error)
+static gboolean mark_examples(Reader *reader, const NbAnnotated *annotated, GError **error)
 {
-    const NbPicture *picture = &scene->image->picture;
-    const char *path = reader->task->regions_path;
-    const NbExample *example;
+    const NbPicture *picture = &annotated->image->picture;
+    const char *path = reader->entry->regions_path;
+    const NbLabelledRegion *example;
 
-    while ((example = next_example(reader)) && example->region->frame == scene->frame) {
+    while ((example = next_example(reader)) && example->region->frame == annotated->frame) {
         NbRect inside = example->region->rect;
 
-        if (!nb_regions_check(example->region, 1, &reader->examples->dataset->recipe, path, error))
+        if (!nb_regions_check(example->region, 1, &reader->dataset->recipe, path, error))
             return FALSE;
         if (!nb_area_clip(&inside, picture->width, picture->height))
             return nb_fail(
                 error, NB_ERROR_INVALID, "%s:%u: the region lies outside %s, which is %dx%d", path,
                 example->region->line, reader->media->name, picture->width, picture->height);
-        nb_marks_add(scene->marks, example->region, example->label);
+        nb_annotations_add(annotated->annotations, example->region, example->label);
         reader->n_examples_done++;
     }
     return TRUE;
 }
 
-static gboolean check_room(const Reader *reader, const NbScene *scene, GError **error)
+static gboolean check_room(const Reader *reader, const NbAnnotated *annotated, GError **error)
 {
-    const NbDataset *dataset = reader->examples->dataset;
-    const NbPicture *picture = &scene->image->picture;
-    const NbRegion *regions = (const NbRegion *)scene->marks->regions->data;
-    const guint n_regions = scene->marks->regions->len;
+    const NbDataset *dataset = reader->dataset;
+    const NbPicture *picture = &annotated->image->picture;
+    const NbRegion *regions = (const NbRegion *)annotated->annotations->regions->data;
+    const guint n_regions = annotated->annotations->regions->len;
     gsize n_new = 0;
 
     if (!nb_regions_check_area(regions, n_regions, picture->width, picture->height, error)) {
@@ -103,41 +105,42 @@ static gboolean check_room(const Reader *reader, const NbScene *scene, GError **
     return TRUE;
 }
 
-static gboolean add_scene(Reader *reader, NbScene *scene, GError **error)
+static gboolean add_annotated(Reader *reader, NbAnnotated *annotated, GError **error)
 {
     const NbRegion whole = {
-        .rect = {0, 0, scene->image->picture.width, scene->image->picture.height}};
+        .rect = {0, 0, annotated->image->picture.width, annotated->image->picture.height}};
 
-    if (!reader->task->examples)
-        nb_marks_add(scene->marks, &whole, reader->task->label);
-    else if (!mark_examples(reader, scene, error))
+    if (!reader->entry->examples)
+        nb_annotations_add(annotated->annotations, &whole, reader->entry->label);
+    else if (!mark_examples(reader, annotated, error))
         return FALSE;
-    scene->file = reader->task->file;
-    scene->first_group = reader->next_group;
-    reader->next_group += scene->marks->regions->len;
-    return check_room(reader, scene, error) && nb_augmenter_add(reader->augmenter, scene, error);
+    annotated->file = reader->entry->file;
+    annotated->first_group = reader->next_group;
+    reader->next_group += annotated->annotations->regions->len;
+    return check_room(reader, annotated, error) &&
+           nb_augmenter_add(reader->augmenter, annotated, error);
 }
 
 static gboolean check_all_marked(const Reader *reader, guint32 n_frames, GError **error)
 {
-    const NbExample *example = next_example(reader);
+    const NbLabelledRegion *example = next_example(reader);
 
     return !example || nb_fail(error, NB_ERROR_INVALID,
                                "%s:%u: frame is %" G_GUINT64_FORMAT ", but the last of %s is %u",
-                               reader->task->regions_path, example->region->line,
+                               reader->entry->regions_path, example->region->line,
                                example->region->frame, reader->media->name, n_frames - 1);
 }
 
-static gboolean read_mask(const Reader *reader, const NbScene *scene, GError **error)
+static gboolean read_mask(const Reader *reader, const NbAnnotated *annotated, GError **error)
 {
-    const NbPicture *picture = &scene->image->picture;
-    NbMask *mask = &scene->marks->mask;
+    const NbPicture *picture = &annotated->image->picture;
+    NbMask *mask = &annotated->annotations->mask;
 
-    if (!nb_mask_read(reader->task->mask, reader->plan->classes, mask, error))
+    if (!nb_mask_read(reader->entry->mask, reader->manifest->classes, mask, error))
         return FALSE;
     if (mask->width != picture->width || mask->height != picture->height)
         return nb_fail(error, NB_ERROR_INVALID,
-                       "%s: the mask is %dx%d, but %s is %dx%d when upright", reader->task->mask,
+                       "%s: the mask is %dx%d, but %s is %dx%d when upright", reader->entry->mask,
                        mask->width, mask->height, reader->media->name, picture->width,
                        picture->height);
     return TRUE;
@@ -146,15 +149,15 @@ static gboolean read_mask(const Reader *reader, const NbScene *scene, GError **e
 static gboolean read_still(Reader *reader, GError **error)
 {
     GError *failure = NULL;
-    g_auto(NbScene) scene = {
+    g_auto(NbAnnotated) annotated = {
         .image = nb_still_queue_next(reader->stills, &failure),
-        .marks = nb_marks_new(),
+        .annotations = nb_annotations_new(),
     };
 
-    if (!scene.image || (reader->task->mask && !read_mask(reader, &scene, &failure)))
+    if (!annotated.image || (reader->entry->mask && !read_mask(reader, &annotated, &failure)))
         return skip_file(reader, failure, error);
-    reader->examples->n_stills++;
-    return add_scene(reader, &scene, error) && check_all_marked(reader, 1, error);
+    reader->counts->n_stills++;
+    return add_annotated(reader, &annotated, error) && check_all_marked(reader, 1, error);
 }
 
 static void show_frame(const Reader *reader, const NbVideo *video, guint32 frame)
@@ -163,7 +166,7 @@ static void show_frame(const Reader *reader, const NbVideo *video, guint32 frame
     g_autofree char *note = part > 0 ? g_strdup_printf("frame %u, %.0f%%", frame, 100 * part)
                                      : g_strdup_printf("frame %u", frame);
 
-    nb_progress_update(reader->progress, reader->n_tasks_done, note);
+    nb_progress_update(reader->progress, reader->n_entries_done, note);
 }
 
 /* Frames are counted, not sought: a seek need not land on the frame that a viewer numbers so. */
@@ -171,7 +174,7 @@ static gboolean read_video(Reader *reader, GError **error)
 {
     GError *failure = NULL;
     g_autoptr(NbVideo) video = nb_video_open(reader->media->location, &failure);
-    const gboolean every_frame = !reader->task->examples;
+    const gboolean every_frame = !reader->entry->examples;
     const NbPicture *picture;
     guint32 frame = 0;
 
@@ -187,10 +190,11 @@ static gboolean read_video(Reader *reader, GError **error)
             show_frame(reader, video, frame);
         if (!every_frame && next_example(reader)->region->frame != frame)
             continue;
-        g_auto(NbScene) scene = {nb_image_copy(picture), nb_marks_new(), .frame = frame};
+        g_auto(NbAnnotated)
+            annotated = {nb_image_copy(picture), nb_annotations_new(), .frame = frame};
 
-        reader->examples->n_frames++;
-        if (!add_scene(reader, &scene, error))
+        reader->counts->n_frames++;
+        if (!add_annotated(reader, &annotated, error))
             return FALSE;
     }
     if (failure)
@@ -202,15 +206,15 @@ static gboolean read_video(Reader *reader, GError **error)
     return check_all_marked(reader, frame, error);
 }
 
-static gboolean read_tasks(Reader *reader, GError **error)
+static gboolean read_entries(Reader *reader, GError **error)
 {
-    const GArray *tasks = reader->plan->tasks;
+    const GArray *entries = reader->manifest->entries;
 
-    for (; reader->n_tasks_done < tasks->len; reader->n_tasks_done++) {
-        reader->task = &g_array_index(tasks, NbTask, reader->n_tasks_done);
-        reader->media = reader->plan->files->pdata[reader->task->file];
+    for (; reader->n_entries_done < entries->len; reader->n_entries_done++) {
+        reader->entry = &g_array_index(entries, NbManifestEntry, reader->n_entries_done);
+        reader->media = reader->manifest->files->pdata[reader->entry->file];
         reader->n_examples_done = 0;
-        nb_progress_update(reader->progress, reader->n_tasks_done, NULL);
+        nb_progress_update(reader->progress, reader->n_entries_done, NULL);
         if (!nb_media_is_numbers(reader->media) &&
             !(reader->media->kind == NB_MEDIA_STILL ? read_still : read_video)(reader, error))
             return FALSE;
@@ -218,12 +222,13 @@ static gboolean read_tasks(Reader *reader, GError **error)
     return nb_augmenter_finish(reader->augmenter, error);
 }
 
-static GPtrArray *list_stills(const NbPlan *plan)
+static GPtrArray *list_stills(const NbManifest *manifest)
 {
     GPtrArray *paths = g_ptr_array_new();
 
-    for (guint i = 0; i < plan->tasks->len; i++) {
-        const NbMedia *media = plan->files->pdata[g_array_index(plan->tasks, NbTask, i).file];
+    for (guint i = 0; i < manifest->entries->len; i++) {
+        const NbMedia *media =
+            manifest->files->pdata[g_array_index(manifest->entries, NbManifestEntry, i).file];
 
         if (media->kind == NB_MEDIA_STILL)
             g_ptr_array_add(paths, media->location);
@@ -231,15 +236,15 @@ static GPtrArray *list_stills(const NbPlan *plan)
     return paths;
 }
 
-static void add_to_batch(const NbScene *scene, gpointer batch)
+static void add_to_batch(const NbAnnotated *annotated, gpointer batch)
 {
-    nb_batch_add(batch, scene);
+    nb_batch_add(batch, annotated);
 }
 
-gboolean nb_pictures_measure(const NbPlan *plan, const NbSourceOptions *options, NbEngine *engine,
-                             NbExamples *examples, GArray *origins, GError **error)
+gboolean nb_measure_pictures(const NbManifest *manifest, const NbSourceOptions *options,
+                             NbEngine *engine, NbDataset *dataset, GArray *origins,
+                             NbPictureCounts *counts, GError **error)
 {
-    NbDataset *dataset = examples->dataset;
     NbEngineStats stats;
 
     nb_engine_get_stats(engine, &stats);
@@ -256,19 +261,20 @@ gboolean nb_pictures_measure(const NbPlan *plan, const NbSourceOptions *options,
 
     if (!augmenter)
         return FALSE;
-    g_autoptr(GPtrArray) paths = list_stills(plan);
+    g_autoptr(GPtrArray) paths = list_stills(manifest);
     g_autoptr(NbStillQueue) stills =
         nb_still_queue_new((const char *const *)paths->pdata, paths->len, params.n_threads);
-    g_autoptr(NbProgress) progress = nb_progress_new(
-        "Measuring", paths->len == plan->tasks->len ? "images" : "files", plan->tasks->len);
-    Reader reader = {plan, examples, augmenter, stills, .progress = progress};
+    g_autoptr(NbProgress) progress =
+        nb_progress_new("Measuring", paths->len == manifest->entries->len ? "images" : "files",
+                        manifest->entries->len);
+    Reader reader = {manifest, dataset, counts, augmenter, stills, .progress = progress};
 
     reader.most_samples = (double)dataset->capacity +
                           (double)nb_memory_available() /
                               (double)(dataset->n_features * sizeof(float) + BYTES_BESIDE_FEATURES);
     for (gsize i = 0; i < dataset->n_samples; i++)
         reader.next_group = MAX(reader.next_group, dataset->groups[i] + 1);
-    if (!read_tasks(&reader, error))
+    if (!read_entries(&reader, error))
         return FALSE;
     nb_batch_flush(batch);
     return TRUE;

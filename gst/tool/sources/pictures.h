@@ -1,10 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Carries out a plan's tasks on images and videos. */
+/* Measures the images and videos of a manifest. */
 #pragma once
 
-#include "tool/sources/plan.h"
+#include "tool/sources/batch.h"
+#include "tool/sources/manifest.h"
 
-/* Appends the samples to examples->dataset, whose classes start with the plan's, and raises the
- * counts in `examples`. `origins` may be NULL. */
-gboolean nb_pictures_measure(const NbPlan *plan, const NbSourceOptions *options, NbEngine *engine,
-                             NbExamples *examples, GArray *origins, GError **error);
+typedef struct NbPictureCounts {
+    guint n_stills;     /* Images that were read. */
+    guint64 n_frames;   /* Video frames that were measured. */
+    guint n_unreadable; /* Each was named on standard error. */
+    guint n_unmasked;   /* Images passed over for want of a mask. */
+} NbPictureCounts;
+
+/* Appends the samples to `dataset`, whose classes start with the manifest's, and raises the counts.
+ * `origins` may be NULL. */
+gboolean nb_measure_pictures(const NbManifest *manifest, const NbSourceOptions *options,
+                             NbEngine *engine, NbDataset *dataset, GArray *origins,
+                             NbPictureCounts *counts, GError **error);

@@ -19,7 +19,8 @@ static void check_size(GdkPixbufLoader *loader, int width, int height, GError **
         gdk_pixbuf_loader_set_size(loader, 0, 0);
 }
 
-static gboolean feed(GdkPixbufLoader *loader, FILE *file, GError *const *refusal, GError **error)
+static gboolean write_file(GdkPixbufLoader *loader, FILE *file, GError *const *refusal,
+                           GError **error)
 {
     guint8 chunk[65536];
     gsize n;
@@ -40,7 +41,7 @@ static GdkPixbuf *load(FILE *file, GError **error)
 
     g_signal_connect(loader, "size-prepared", G_CALLBACK(check_size), (gpointer)&refusal);
     GdkPixbuf *pixbuf =
-        feed(loader, file, &refusal, &failure) ? gdk_pixbuf_loader_get_pixbuf(loader) : NULL;
+        write_file(loader, file, &refusal, &failure) ? gdk_pixbuf_loader_get_pixbuf(loader) : NULL;
 
     if (refusal)
         g_propagate_error(error, refusal);

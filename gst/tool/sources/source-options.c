@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The options that label sources, and those that make a recipe. */
+#include "tool/sources/source-options.h"
+
 #include "tool/options.h"
 #include "tool/sources/augment.h"
-#include "tool/sources/examples.h"
 
 void nb_source_options_clear(NbSourceOptions *options)
 {

@@ -137,21 +137,21 @@ static gboolean read_bus(NbWindow *window, GstClockTime timeout, GError **error)
             continue;
         }
 
-        g_autoptr(GError) complaint = nb_gst_message_error(message);
+        g_autoptr(GError) failure = nb_gst_message_error(message);
 
         if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING) {
-            nb_message("%s", complaint->message);
+            nb_message("%s", failure->message);
         } else if (window->closed || is_closing(window, message)) {
             window->closed = TRUE;
         } else {
-            g_propagate_error(error, g_steal_pointer(&complaint));
+            g_propagate_error(error, g_steal_pointer(&failure));
             return FALSE;
         }
     }
 }
 
-/* The times are the window's own, which go on when the reel starts again. */
-static void show(NbWindow *window, const NbReelFrame *frame)
+/* The times are the window's own, which go on when the playlist starts again. */
+static void show(NbWindow *window, const NbPlaylistFrame *frame)
 {
     GstSample *sample = frame->sample;
     GstBuffer *buffer = gst_buffer_copy(gst_sample_get_buffer(sample));
@@ -166,11 +166,11 @@ static void show(NbWindow *window, const NbReelFrame *frame)
     gst_app_src_push_buffer(GST_APP_SRC(window->source), buffer);
 }
 
-static gboolean play(NbWindow *window, NbReel *reel, GError **error)
+static gboolean play(NbWindow *window, NbPlaylist *playlist, GError **error)
 {
-    NbReelFrame frame;
+    NbPlaylistFrame frame;
 
-    if (!nb_reel_next(reel, &frame, error))
+    if (!nb_playlist_next(playlist, &frame, error))
         return !*error;
 
     if (!add_sink(window, frame.live, error))
@@ -187,16 +187,16 @@ static gboolean play(NbWindow *window, NbReel *reel, GError **error)
             return FALSE;
         if (is_full || window->closed)
             continue;
-        if (!nb_reel_next(reel, &frame, error))
+        if (!nb_playlist_next(playlist, &frame, error))
             return !*error;
         show(window, &frame);
     }
     return TRUE;
 }
 
-gboolean nb_window_run(NbWindow *window, NbReel *reel, GError **error)
+gboolean nb_window_run(NbWindow *window, NbPlaylist *playlist, GError **error)
 {
-    const gboolean played = play(window, reel, error);
+    const gboolean played = play(window, playlist, error);
 
     /* The last drag may still be on the bus, which the step to NULL would empty. */
     gst_pipeline_set_auto_flush_bus(GST_PIPELINE(window->pipeline), FALSE);

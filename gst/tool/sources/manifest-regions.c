@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "tool/paths.h"
 #include "tool/print.h"
-#include "tool/sources/plan.h"
+#include "tool/sources/manifest.h"
 
 #include <string.h>
 
@@ -18,14 +18,14 @@ typedef struct Names {
 } Names;
 
 typedef struct Matcher {
-    NbPlan *plan;
+    NbManifest *manifest;
     guint first, n_files;
     const char *path;
     int label;
     Names names;
     gboolean foreign;    /* The rows' paths are from another machine: only their ends match. */
     char *prefix;        /* What those paths start with. */
-    GPtrArray *examples; /* [file]: an array of NbExample */
+    GPtrArray *examples; /* [file]: an array of NbLabelledRegion */
     GHashTable *missing;
 } Matcher;
 
@@ -54,7 +54,7 @@ static const char *next_ending(const char *path)
 static void index_files(Matcher *matcher)
 {
     for (int file = 0; file < (int)matcher->n_files; file++) {
-        const NbMedia *media = matcher->plan->files->pdata[matcher->first + file];
+        const NbMedia *media = matcher->manifest->files->pdata[matcher->first + file];
         g_autofree char *full = g_canonicalize_filename(media->location, NULL);
         g_autofree char *folded = nb_path_fold(full);
 
@@ -109,14 +109,14 @@ static gboolean add_row(Matcher *matcher, const NbRegion *region, GError **error
         if (g_hash_table_add(matcher->missing, region->file) && matcher->n_files > 1) {
             nb_message("%s:%u: skipped \"%s\", which is not among the sources", matcher->path,
                        region->line, region->file);
-            matcher->plan->n_missing++;
+            matcher->manifest->n_missing++;
         }
         return TRUE;
     }
     const int label = matcher->label >= 0
                           ? matcher->label
-                          : nb_dataset_add_class(matcher->plan->labels, region->name, error);
-    const NbExample example = {region, label};
+                          : nb_dataset_add_class(matcher->manifest->labels, region->name, error);
+    const NbLabelledRegion example = {region, label};
 
     for (guint i = file; label >= 0 && i < (region->file ? file + 1U : matcher->n_files); i++)
         g_array_append_val(matcher->examples->pdata[i], example);
@@ -125,31 +125,31 @@ static gboolean add_row(Matcher *matcher, const NbRegion *region, GError **error
 
 static int compare_examples(gconstpointer first, gconstpointer second)
 {
-    const NbRegion *a = ((const NbExample *)first)->region,
-                   *b = ((const NbExample *)second)->region;
+    const NbRegion *a = ((const NbLabelledRegion *)first)->region,
+                   *b = ((const NbLabelledRegion *)second)->region;
 
     return (a->frame > b->frame) - (a->frame < b->frame);
 }
 
-static gboolean add_tasks(Matcher *matcher, const GArray *regions, GError **error)
+static gboolean add_entries(Matcher *matcher, const GArray *regions, GError **error)
 {
-    const guint n_before = matcher->plan->tasks->len;
+    const guint n_before = matcher->manifest->entries->len;
 
     for (guint i = 0; i < matcher->n_files; i++) {
         GArray *examples = matcher->examples->pdata[i];
 
         if (examples->len == 0)
             continue;
-        NbTask *task = nb_plan_add_task(matcher->plan, matcher->first + i);
+        NbManifestEntry *entry = nb_manifest_add_entry(matcher->manifest, matcher->first + i);
 
         g_array_sort(examples, compare_examples);
-        task->examples = g_array_ref(examples);
-        task->regions_path = matcher->path;
+        entry->examples = g_array_ref(examples);
+        entry->regions_path = matcher->path;
     }
     if (regions->len == 0)
         return nb_fail(error, NB_ERROR_INVALID, "%s: there is a header, but no region",
                        matcher->path);
-    if (matcher->plan->tasks->len == n_before)
+    if (matcher->manifest->entries->len == n_before)
         return nb_fail(error, NB_ERROR_INVALID,
                        "%s: none of the files that it names, such as \"%s\", is among the sources",
                        matcher->path, g_array_index(regions, NbRegion, 0).file);
@@ -167,14 +167,14 @@ static gboolean match(Matcher *matcher, const GArray *regions, GError **error)
     for (guint i = 0; i < regions->len && matcher->foreign; i++)
         matcher->foreign = !rows[i].file || find_local(matcher, rows[i].file) == NO_FILE;
     for (guint i = 0; i < matcher->n_files; i++)
-        g_ptr_array_add(matcher->examples, g_array_new(FALSE, FALSE, sizeof(NbExample)));
+        g_ptr_array_add(matcher->examples, g_array_new(FALSE, FALSE, sizeof(NbLabelledRegion)));
     for (guint i = 0; i < regions->len; i++) {
         if (!add_row(matcher, &rows[i], error)) {
             g_prefix_error(error, "%s:%u: ", matcher->path, rows[i].line);
             return FALSE;
         }
     }
-    return add_tasks(matcher, regions, error);
+    return add_entries(matcher, regions, error);
 }
 
 static GHashTable *new_table(void)
@@ -182,21 +182,22 @@ static GHashTable *new_table(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
-gboolean nb_plan_add_regions(NbPlan *plan, guint first, const char *path, int label, GError **error)
+gboolean nb_manifest_add_regions(NbManifest *manifest, guint first, const char *path, int label,
+                                 GError **error)
 {
     GArray *regions =
         nb_regions_load(path, label < 0 ? NB_REGIONS_EXAMPLES : NB_REGIONS_UNLABELLED, error);
 
     if (!regions)
         return FALSE;
-    g_ptr_array_add(plan->regions, regions);
+    g_ptr_array_add(manifest->regions, regions);
     g_autoptr(GHashTable) exact = new_table(), relative = new_table(), endings = new_table();
     g_autoptr(GHashTable) missing = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) examples = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     Matcher matcher = {
-        .plan = plan,
+        .manifest = manifest,
         .first = first,
-        .n_files = plan->files->len - first,
+        .n_files = manifest->files->len - first,
         .path = path,
         .label = label,
         .names = {exact, relative, endings},

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds each image's mask. */
 #include "tool/paths.h"
-#include "tool/sources/plan.h"
+#include "tool/sources/manifest.h"
 
 #include <string.h>
 
@@ -26,17 +26,18 @@ static const NbMedia *find_mask(GHashTable *masks, const NbMedia *image)
     return mask ? mask : g_hash_table_lookup(masks, stem);
 }
 
-gboolean nb_plan_add_masks(NbPlan *plan, guint first, const char *folder, GError **error)
+gboolean nb_manifest_add_masks(NbManifest *manifest, guint first, const char *folder,
+                               GError **error)
 {
     g_autoptr(GPtrArray) listed = nb_media_list_new();
     g_autoptr(GHashTable) by_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const guint n_before = plan->tasks->len;
+    const guint n_before = manifest->entries->len;
 
     if (!nb_media_list_add(listed, folder, error))
         return FALSE;
     const gboolean one_pair =
-        plan->files->len == first + 1 && !g_file_test(folder, G_FILE_TEST_IS_DIR);
+        manifest->files->len == first + 1 && !g_file_test(folder, G_FILE_TEST_IS_DIR);
 
     for (guint i = 0; i < listed->len; i++) {
         NbMedia *mask = listed->pdata[i];
@@ -46,8 +47,8 @@ gboolean nb_plan_add_masks(NbPlan *plan, guint first, const char *folder, GError
             g_hash_table_add(paths, g_canonicalize_filename(mask->location, NULL));
         }
     }
-    for (guint file = first; file < plan->files->len; file++) {
-        const NbMedia *image = plan->files->pdata[file];
+    for (guint file = first; file < manifest->files->len; file++) {
+        const NbMedia *image = manifest->files->pdata[file];
         const NbMedia *mask = one_pair ? listed->pdata[0] : find_mask(by_stem, image);
         g_autofree char *path = g_canonicalize_filename(image->location, NULL);
 
@@ -55,11 +56,11 @@ gboolean nb_plan_add_masks(NbPlan *plan, guint first, const char *folder, GError
         if (g_hash_table_contains(paths, path))
             continue;
         if (mask && image->kind == NB_MEDIA_STILL)
-            nb_plan_add_task(plan, file)->mask = g_strdup(mask->location);
+            nb_manifest_add_entry(manifest, file)->mask = g_strdup(mask->location);
         else
-            plan->n_unmasked++;
+            manifest->n_unmasked++;
     }
-    if (plan->tasks->len == n_before)
+    if (manifest->entries->len == n_before)
         return nb_fail(error, NB_ERROR_INVALID,
                        "%s: no image has a mask in it; the mask of NAME.jpg is NAME.png", folder);
     return TRUE;

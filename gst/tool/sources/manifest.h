@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The files that the sources stand for, and how each is labelled, before any pixel is read. */
+#pragma once
+
+#include "base/region.h"
+#include "model/dataset.h"
+#include "tool/sources/classes.h"
+#include "tool/sources/inputs.h"
+#include "tool/sources/source-options.h"
+
+/* A row of a regions file. */
+typedef struct NbLabelledRegion {
+    const NbRegion *region;
+    guint8 label;
+} NbLabelledRegion;
+
+/* One file to read. Its labels come from `examples`, or else from `mask`, or else from `label`; a
+ * file of numbers has its own. */
+typedef struct NbManifestEntry {
+    guint file;        /* An index into NbManifest.files. */
+    gboolean required; /* Whether failing to read it is an error, and not only counted. */
+    guint8 label;
+    char *mask;
+    GArray *examples;         /* NbLabelledRegion, by frame. */
+    const char *regions_path; /* Where those came from. */
+} NbManifestEntry;
+
+typedef struct NbManifest {
+    GPtrArray *files;   /* NbMedia */
+    GArray *entries;    /* NbManifestEntry */
+    NbDataset *labels;  /* No samples: only the classes that labels index. */
+    NbClasses *classes; /* For masks, whose names come first there; else NULL. */
+    GPtrArray *regions; /* Each regions file's array, which the examples point into. */
+    guint n_missing;    /* Files that a regions file names in vain; each was reported. */
+    guint n_unmasked;
+} NbManifest;
+
+/* Borrows from `options`. */
+NbManifest *nb_manifest_new(char *const *sources, const NbSourceOptions *options, GError **error);
+void nb_manifest_free(NbManifest *manifest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbManifest, nb_manifest_free)
+
+/* For the two below. The result is valid until the next call. */
+NbManifestEntry *nb_manifest_add_entry(NbManifest *manifest, guint file);
+
+/* These add the entries for manifest->files from `first` on. */
+
+/* A `label` of 0 or more replaces those of the file. */
+gboolean nb_manifest_add_regions(NbManifest *manifest, guint first, const char *path, int label,
+                                 GError **error);
+gboolean nb_manifest_add_masks(NbManifest *manifest, guint first, const char *folder,
+                               GError **error);

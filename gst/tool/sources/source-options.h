@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The options that label sources, and those that make a recipe. */
+#pragma once
+
+#include "model/recipe.h"
+
+/* As typed, or NULL. */
+typedef struct NbRecipeText {
+    char *scope, *tile_size, *blocks, *features, *augment, *seed;
+} NbRecipeText;
+
+/* What the options below fill in. Start from NB_SOURCE_OPTIONS_INIT. */
+typedef struct NbSourceOptions {
+    /* Each is given once for all sources, or once for each source of pictures. */
+    GStrv regions, masks, labels;
+    char *classes;
+
+    NbRecipe recipe;
+    gboolean
+        recipe_given; /* Then a .nbf with another recipe is refused; else it sets the recipe. */
+    guint augment;    /* NbAugment flags */
+    guint64 seed;
+    NbRecipeText typed;
+
+    /* No option: keeps the classes that a file lists and no sample has. */
+    gboolean keep_empty_classes;
+} NbSourceOptions;
+
+#define NB_SOURCE_OPTIONS_INIT ((NbSourceOptions){.recipe = NB_RECIPE_DEFAULT})
+
+void nb_source_options_clear(NbSourceOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbSourceOptions, nb_source_options_clear)
+
+/* --regions, --masks, --classes and --label. `options` must outlive the context. */
+void nb_source_options_add(NbSourceOptions *options, GOptionContext *context);
+
+/* --scope, --tile-size, --blocks, --features, --augment and --seed. `eval` leaves these out,
+ * and sets `recipe` and `recipe_given` from its model. */
+void nb_recipe_options_add(NbSourceOptions *options, GOptionContext *context);
