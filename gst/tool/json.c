@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Shorthand for JsonBuilder, and a printer that writes 0.91 where JsonGenerator has
- * 0.91000000000000003. */
+/* Shorthand for JsonBuilder, and its output as one line. */
 #include "tool/json.h"
 
 #include "base/save.h"
@@ -15,8 +14,10 @@ static JsonBuilder *member(JsonBuilder *builder, const char *name)
 
 void nb_json_add_string(JsonBuilder *builder, const char *name, const char *value)
 {
-    if (value)
-        json_builder_add_string_value(member(builder, name), value);
+    g_autofree char *valid = value ? g_utf8_make_valid(value, -1) : NULL;
+
+    if (valid)
+        json_builder_add_string_value(member(builder, name), valid);
     else
         json_builder_add_null_value(member(builder, name));
 }
@@ -28,7 +29,10 @@ void nb_json_add_int(JsonBuilder *builder, const char *name, gint64 value)
 
 void nb_json_add_double(JsonBuilder *builder, const char *name, double value)
 {
-    json_builder_add_double_value(member(builder, name), value);
+    if (isfinite(value))
+        json_builder_add_double_value(member(builder, name), value);
+    else
+        json_builder_add_null_value(member(builder, name));
 }
 
 void nb_json_add_boolean(JsonBuilder *builder, const char *name, gboolean value)
@@ -54,87 +58,37 @@ void nb_json_begin_array(JsonBuilder *builder, const char *name)
     json_builder_begin_array(member(builder, name));
 }
 
-static void append_node(GString *out, JsonNode *node);
-
-static void append_string(GString *out, const char *text)
+static gboolean shorten_number(const GMatchInfo *match, GString *out, gpointer unused)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *digits = g_match_info_fetch(match, 0);
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
 
-    g_string_append_c(out, '"');
-    for (const char *c = valid; *c; c++) {
-        if (*c == '"' || *c == '\\')
-            g_string_append_printf(out, "\\%c", *c);
-        else if (g_ascii_iscntrl(*c))
-            g_string_append_printf(out, "\\u%04x", (guint)*c);
-        else
-            g_string_append_c(out, *c);
-    }
-    g_string_append_c(out, '"');
+    g_string_append(out, g_ascii_formatd(text, sizeof text, "%.9g", g_ascii_strtod(digits, NULL)));
+    return FALSE;
 }
 
-static void append_object(GString *out, JsonObject *object)
+/* The generator writes 0.91 as 0.91000000000000003, and has no setting for that. */
+static GString *to_line(JsonBuilder *builder)
 {
-    g_autoptr(GList) names = json_object_get_members(object);
-
-    g_string_append_c(out, '{');
-    for (const GList *name = names; name; name = name->next) {
-        if (name != names)
-            g_string_append_c(out, ',');
-        append_string(out, name->data);
-        g_string_append_c(out, ':');
-        append_node(out, json_object_get_member(object, name->data));
-    }
-    g_string_append_c(out, '}');
-}
-
-static void append_array(GString *out, JsonArray *array)
-{
-    g_string_append_c(out, '[');
-    for (guint i = 0; i < json_array_get_length(array); i++) {
-        if (i)
-            g_string_append_c(out, ',');
-        append_node(out, json_array_get_element(array, i));
-    }
-    g_string_append_c(out, ']');
-}
-
-static void append_node(GString *out, JsonNode *node)
-{
-    const GType type = json_node_get_value_type(node);
-    char number[G_ASCII_DTOSTR_BUF_SIZE];
-
-    if (JSON_NODE_HOLDS_OBJECT(node))
-        append_object(out, json_node_get_object(node));
-    else if (JSON_NODE_HOLDS_ARRAY(node))
-        append_array(out, json_node_get_array(node));
-    else if (type == G_TYPE_STRING)
-        append_string(out, json_node_get_string(node));
-    else if (type == G_TYPE_INT64)
-        g_string_append_printf(out, "%" G_GINT64_FORMAT, json_node_get_int(node));
-    else if (type == G_TYPE_BOOLEAN)
-        g_string_append(out, json_node_get_boolean(node) ? "true" : "false");
-    else if (type == G_TYPE_DOUBLE && isfinite(json_node_get_double(node)))
-        g_string_append(out,
-                        g_ascii_formatd(number, sizeof number, "%.9g", json_node_get_double(node)));
-    else
-        g_string_append(out, "null");
-}
-
-static char *nb_json_to_string(JsonBuilder *builder)
-{
+    /* Numbers with a point or an exponent, outside strings. */
+    g_autoptr(GRegex) numbers = g_regex_new(
+        "\"([^\"\\\\]++|\\\\.)*+\"(*SKIP)(*FAIL)|\\d++[.e][\\d.e+-]+", G_REGEX_RAW, 0, NULL);
     g_autoptr(JsonNode) root = json_builder_get_root(builder);
-    GString *out = g_string_new(NULL);
+    g_autofree char *exact = json_to_string(root, FALSE);
+    g_autofree char *text =
+        g_regex_replace_eval(numbers, exact, -1, 0, 0, shorten_number, NULL, NULL);
+    GString *line = g_string_new(text);
 
-    append_node(out, root);
-    g_string_append_c(out, '\n');
-    return g_string_free(out, FALSE);
+    /* JSON-GLib 1.6 forgets to escape this one control character. */
+    g_string_replace(line, "\x1F", "\\u001f", 0);
+    return g_string_append_c(line, '\n');
 }
 
 void nb_json_print(JsonBuilder *builder)
 {
-    g_autofree char *text = nb_json_to_string(builder);
+    g_autoptr(GString) line = to_line(builder);
 
-    nb_print("%s", text);
+    nb_print("%s", line->str);
 }
 
 static void add_value(JsonBuilder *builder, const char *name, const GValue *value);
@@ -177,6 +131,7 @@ gboolean nb_stats_save(const GstStructure *stats, const char *path, GError **err
     g_autoptr(JsonBuilder) builder = json_builder_new();
 
     add_structure(builder, NULL, stats);
-    g_autofree char *text = nb_json_to_string(builder);
-    return nb_save_bytes(path, text, strlen(text), error);
+    g_autoptr(GString) line = to_line(builder);
+
+    return nb_save_bytes(path, line->str, line->len, error);
 }

@@ -58,3 +58,13 @@ def test_in_launch_lines(nbclassify, folder, paint, film, frames_of, tmp_path):
     records = [json.loads(line) for line in done.stdout.splitlines()]
     assert [(r["model"], r["source"]) for r in records] == [(name, f"{name}.mkv")] * 2
     assert len(frames_of(tmp_path / f"{name}.mp4")) == 2
+
+
+def test_json_has_short_numbers_and_leaves_names_alone(nbclassify, tmp_path):
+    name = 'a\x1f\\"0.12345678901234567'
+    (tmp_path / "data").write_text("0 1:0\n0 1:1\n1 1:5\n1 1:6\n")
+    nbclassify("train", "data", "--classifier", "rbf", "--plain", "--cost", 2, "--gamma", 0.1,
+               "--device", "cpu", "-o", f"{name}.nbm", cwd=tmp_path)
+    text = nbclassify("info", f"{name}.nbm", "--json", cwd=tmp_path).stdout
+    assert json.loads(text)["model"] == name
+    assert '"gamma":0.100000001,"cost":2,' in text
