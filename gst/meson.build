@@ -9,7 +9,8 @@ subdir('learn')
 core_lib = shared_library('nbclassify-core',
   base_sources, compute_sources, model_sources, engine_sources, learn_sources,
   include_directories: includes,
-  dependencies: [glib_dep, json_dep, opencl_dep, m_dep, threads_dep, cc.find_library('dl', required: false)],
+  dependencies: [glib_dep, json_dep, gst_tag_dep, opencl_dep, m_dep, threads_dep,
+    cc.find_library('dl', required: false)],
   link_whole: kernel_libs,
   gnu_symbol_visibility: 'hidden',
   # Its threads outlive the plugin that started them.

@@ -3,100 +3,30 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <gst/tag/tag.h>
 #include <stdio.h>
 #include <string.h>
 
 /* GLib's normalisation takes quadratic time, so it gets pieces of at most about this size. */
 #define MAX_COMPOSED_BYTES 1024
-#define SNIFFED_BYTES 4096
 #define DOS_END_OF_FILE 0x1A
+/* Two bytes that are characters in every encoding, and what they are in UTF-16. */
+#define END_MARK "\x1A\x1A"
+#define WIDE_END_MARK "\u1A1A"
 
-typedef struct Encoding {
-    const char *mark;
-    gsize mark_size;
-    guint unit; /* Bytes. */
-    gboolean big_endian;
-} Encoding;
-
-/* UTF-32's little-endian mark starts with UTF-16's, so it comes first. */
-static const Encoding encodings[] = {
-    {"\xFF\xFE\0\0", 4, 4, FALSE}, {"\0\0\xFE\xFF", 4, 4, TRUE},  {"\xFF\xFE", 2, 2, FALSE},
-    {"\xFE\xFF", 2, 2, TRUE},      {"\xEF\xBB\xBF", 3, 1, FALSE},
-};
-
-/* Where Windows-1252 differs from Latin-1: from 0x80. */
-static const gunichar2 windows_1252[32] = {
-    0x20AC, 0x0081, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021, 0x02C6, 0x2030, 0x0160,
-    0x2039, 0x0152, 0x008D, 0x017D, 0x008F, 0x0090, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
-    0x2013, 0x2014, 0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0x009D, 0x017E, 0x0178,
-};
-
-/* Without a mark, the zero bytes of digits, separators and line ends give wide text away. */
-static Encoding detect_encoding(const guint8 *data, gsize size)
+/* As UTF-8; NULL unless all of it is text. GStreamer trims zero bytes off its input, which halves
+ * the last character of UTF-16, and its result stops at the first zero character. So an end mark
+ * goes in behind the text, and must come out again. */
+static char *convert(const void *data, gsize size)
 {
-    const gsize n = MIN(size, SNIFFED_BYTES);
-    gsize zeros[4] = {0};
+    g_autoptr(GString) bytes = g_string_append(g_string_new_len(data, (gssize)size), END_MARK);
+    g_autofree char *text = gst_tag_freeform_string_to_utf8(bytes->str, (int)bytes->len, NULL);
+    const char *end = text && g_str_has_suffix(text, END_MARK) ? END_MARK : WIDE_END_MARK;
 
-    for (guint i = 0; i < G_N_ELEMENTS(encodings); i++) {
-        const Encoding *encoding = &encodings[i];
-
-        if (size >= encoding->mark_size && !memcmp(data, encoding->mark, encoding->mark_size))
-            return *encoding;
-    }
-    for (gsize i = 0; i < n; i++)
-        zeros[i % 4] += data[i] == 0;
-    const gsize even = zeros[0] + zeros[2], odd = zeros[1] + zeros[3];
-
-    if (size % 4 == 0 && n > 0 && MAX(zeros[0], zeros[3]) == n / 4 && even + odd > n / 2)
-        return (Encoding){.unit = 4, .big_endian = zeros[0] > zeros[3]};
-    if (size % 2 == 0 && MAX(even, odd) > n / 32)
-        return (Encoding){.unit = 2, .big_endian = even > odd};
-    return (Encoding){.unit = 1};
-}
-
-static gunichar read_unit(const guint8 *data, const Encoding *encoding)
-{
-    gunichar value = 0;
-
-    for (guint i = 0; i < encoding->unit; i++)
-        value = value << 8 | data[encoding->big_endian ? i : encoding->unit - 1 - i];
-    return value;
-}
-
-static gboolean append_wide(GString *text, const guint8 *data, gsize size, const Encoding *encoding)
-{
-    if (size % encoding->unit != 0)
-        return FALSE;
-    for (gsize i = 0; i < size; i += encoding->unit) {
-        gunichar c = read_unit(data + i, encoding);
-
-        if (encoding->unit == 2 && (c & 0xFC00) == 0xD800 && i + 2 < size) {
-            const gunichar low = read_unit(data + (i += 2), encoding);
-
-            if ((low & 0xFC00) != 0xDC00)
-                return FALSE;
-            c = 0x10000 + ((c & 0x3FF) << 10 | (low & 0x3FF));
-        }
-        if (c == 0 || !g_unichar_validate(c))
-            return FALSE;
-        g_string_append_unichar(text, c);
-    }
-    return TRUE;
-}
-
-static gboolean append_narrow(GString *text, const guint8 *data, gsize size)
-{
-    if (size == 0)
-        return TRUE;
-    if (memchr(data, 0, size))
-        return FALSE;
-    if (g_utf8_validate_len((const char *)data, size, NULL)) {
-        g_string_append_len(text, (const char *)data, (gssize)size);
-        return TRUE;
-    }
-    for (gsize i = 0; i < size; i++)
-        g_string_append_unichar(text, data[i] >> 5 == 4 ? windows_1252[data[i] - 0x80] : data[i]);
-    return TRUE;
+    if (!text || !g_str_has_suffix(text, end))
+        return NULL;
+    text[strlen(text) - strlen(end)] = '\0';
+    return g_steal_pointer(&text);
 }
 
 /* Also drops the marks that joining files leaves at the start of lines. */
@@ -141,24 +71,23 @@ static char *compose(const char *text)
 
 char *nb_text_decode(const void *data, gsize size, GError **error)
 {
-    const Encoding encoding = detect_encoding(data, size);
-    const guint8 *body = size ? (const guint8 *)data + encoding.mark_size : data;
-    g_autoptr(GString) text = g_string_new(NULL);
-
     if (size >= 4 && (!memcmp(data, "PK\3\4", 4) || !memcmp(data, "\xD0\xCF\x11\xE0", 4))) {
         g_set_error(error, NB_ERROR, NB_ERROR_INVALID,
                     "this is a workbook or an archive, not text; save it as CSV");
         return NULL;
     }
-    size -= encoding.mark_size;
-    if (encoding.unit == 1 ? !append_narrow(text, body, size)
-                           : !append_wide(text, body, size, &encoding)) {
+    g_autofree char *text = convert(data, size);
+
+    /* Broken Unicode is taken for Windows-1252, in which its byte-order mark is these letters. */
+    if (!text || g_str_has_prefix(text, "ÿþ") || g_str_has_prefix(text, "þÿ") ||
+        g_str_has_prefix(text, "ï»¿")) {
         g_set_error(error, NB_ERROR, NB_ERROR_INVALID,
-                    "this is not text: it has zero bytes or broken characters");
+                    "this is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark: it "
+                    "has zero bytes or broken characters; save it as UTF-8");
         return NULL;
     }
-    unify_line_ends(text->str);
-    return compose(text->str);
+    unify_line_ends(text);
+    return compose(text);
 }
 
 static gboolean read_all(const char *path, GString *bytes, GError **error)
@@ -220,8 +149,8 @@ char *nb_text_strip(char *text)
 
 char *nb_text_from_name(const char *name)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *text = convert(name, strlen(name));
 
-    append_narrow(text, (const guint8 *)name, strlen(name));
-    return compose(text->str);
+    /* A name cannot be refused, and Latin-1 keeps any two apart. */
+    return text ? compose(text) : g_convert(name, -1, "UTF-8", "ISO-8859-1", NULL, NULL, NULL);
 }

@@ -6,9 +6,9 @@
 
 #define NB_MAX_TEXT_BYTES (256 << 20)
 
-/* Takes UTF-8, UTF-16 and UTF-32, with or without a byte-order mark, and else Windows-1252. The
- * result is composed (NFC), so that names which look alike are equal. Fails on binary data. Free
- * it with g_free(). */
+/* Takes UTF-8, Windows-1252, and UTF-16 with a byte-order mark, of at most NB_MAX_TEXT_BYTES, and
+ * fails on anything else. The result is composed (NFC), so that names which look alike are equal.
+ * Free it with g_free(). GStreamer need not have been started. */
 NB_API char *nb_text_decode(const void *data, gsize size, GError **error);
 
 /* The same from a file or a pipe; errors name it. */

@@ -342,18 +342,14 @@ static GString *make_header(JsonObject *metadata, const GPtrArray *tensors, guin
     return header;
 }
 
-static void fill_in_checksum(GString *header, const GPtrArray *tensors)
+static void fill_in_checksum(guint8 *bytes, gsize size)
 {
     /* With its key, since a class could have the same name as the blank digits. */
     static const char blank[] = "\"checksum\":\"" BLANK_CHECKSUM;
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    char *digits = strstr(header->str + LENGTH_BYTES, blank) + strlen(blank) - CHECKSUM_DIGITS;
+    g_autofree char *checksum = g_compute_checksum_for_data(G_CHECKSUM_SHA256, bytes, size);
+    guint8 *found = memmem(bytes, size, blank, strlen(blank));
 
-    g_checksum_update(checksum, (const guint8 *)header->str, (gssize)header->len);
-    for (guint i = 0; i < tensors->len; i++)
-        g_checksum_update(checksum, nb_tensor_data(tensors->pdata[i]),
-                          (gssize)tensor_size(tensors->pdata[i]));
-    memcpy(digits, g_checksum_get_string(checksum), CHECKSUM_DIGITS);
+    memcpy(found + strlen(blank) - CHECKSUM_DIGITS, checksum, CHECKSUM_DIGITS);
 }
 
 gboolean nb_safetensors_save(const char *path, JsonObject *metadata, const NbTensor *tensors,
@@ -364,18 +360,19 @@ gboolean nb_safetensors_save(const char *path, JsonObject *metadata, const NbTen
 
     json_object_set_string_member(metadata, "checksum", BLANK_CHECKSUM);
     g_autoptr(GString) header = make_header(metadata, ordered, &data_size);
+    const guint64 size = header->len + data_size;
 
-    if (header->len + data_size > max_size)
+    if (size > max_size)
         return nb_fail(error, NB_ERROR_LIMIT, "%s would be past the limit of %u GiB", path,
                        (guint)(max_size >> 30));
-    g_autoptr(NbSave) save = nb_save_begin(path, error);
+    g_autofree guint8 *bytes = size <= G_MAXSSIZE ? g_try_malloc(size) : NULL;
 
-    if (!save)
-        return FALSE;
-    fill_in_checksum(header, ordered);
-    (void)fwrite(header->str, 1, header->len, nb_save_stream(save));
+    if (!bytes)
+        return nb_fail(error, NB_ERROR_FAILED, "there is not enough memory to write %s", path);
+    guint8 *end = mempcpy(bytes, header->str, header->len);
+
     for (guint i = 0; i < ordered->len; i++)
-        (void)fwrite(nb_tensor_data(ordered->pdata[i]), 1, tensor_size(ordered->pdata[i]),
-                     nb_save_stream(save));
-    return nb_save_commit(save, error);
+        end = mempcpy(end, nb_tensor_data(ordered->pdata[i]), tensor_size(ordered->pdata[i]));
+    fill_in_checksum(bytes, size);
+    return nb_save_bytes(path, bytes, size, error);
 }

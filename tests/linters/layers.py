@@ -16,8 +16,11 @@ ALLOWED["meta"] = ALLOWED["base"] | {"base", "GStreamer"}
 ALLOWED["video"] = ALLOWED["learn"] - {"OpenCL"} | {"learn", "meta", "GStreamer"}
 ALLOWED["elements"] = ALLOWED["video"] | {"video"}
 ALLOWED["tool"] = ALLOWED["elements"] | {"heavy libraries"}
+# For its decoder of text, which needs no gst_init(). The layers above go through base.
+ALLOWED["base"] |= {"GStreamer's tag library"}
 
 LIBRARIES = {
+    "GStreamer's tag library": r"gst/tag/",
     "GStreamer": r"gst/",
     "OpenCL": r"CL/",
     "heavy libraries": r"cblas\.h|mpi\.h|jpeglib\.h|png\.h|gdk-pixbuf/",

@@ -316,19 +316,27 @@ static void test_killed_save_keeps_the_old_file(void)
     }
 }
 
-static void test_killed_save_leaves_no_litter(void)
+static void test_killed_save_leaves_no_half_file(void)
 {
     g_autoptr(NbModel) model = make_model(NB_CLASSIFIER_BAYES);
-    const int probe = open(".", O_TMPFILE | O_WRONLY, 0600);
 
-    if (probe < 0) {
-        g_test_skip("the file system has no nameless files");
-        return;
-    }
-    close(probe);
-    g_assert_cmpint(g_mkdir("killed", 0700), ==, 0);
-    save_until_killed(model, "killed/m.nbm", 100);
-    g_assert_cmpint(g_rmdir("killed"), ==, 0);
+    save_until_killed(model, "new.nbm", 100);
+    g_assert_false(g_file_test("new.nbm", G_FILE_TEST_EXISTS));
+}
+
+static void test_save_writes_into_a_pipe(void)
+{
+    char received[8] = "";
+
+    g_assert_cmpint(mkfifo("pipe", 0600), ==, 0);
+    g_assert_true(nb_save_check("pipe", NULL));
+    const int reader = open("pipe", O_RDONLY | O_NONBLOCK);
+
+    g_assert_true(nb_save_bytes("pipe", "one", 3, NULL));
+    g_assert_cmpint(read(reader, received, sizeof received), ==, 3);
+    g_assert_cmpstr(received, ==, "one");
+    close(reader);
+    g_assert_false(nb_save_bytes("/dev/full", "one", 3, NULL));
 }
 
 static void test_save_by_root_keeps_the_owner(void)
@@ -392,7 +400,8 @@ int main(int argc, char **argv)
     g_test_add_func("/dataset/class-names-and-their-limit", test_class_names_and_their_limit);
     g_test_add_func("/save/failure-keeps-the-old-file", test_failed_save_keeps_the_old_file);
     g_test_add_func("/save/kill-keeps-the-old-file", test_killed_save_keeps_the_old_file);
-    g_test_add_func("/save/kill-leaves-no-litter", test_killed_save_leaves_no_litter);
+    g_test_add_func("/save/kill-leaves-no-half-file", test_killed_save_leaves_no_half_file);
+    g_test_add_func("/save/writes-into-a-pipe", test_save_writes_into_a_pipe);
     g_test_add_func("/save/root-keeps-the-owner", test_save_by_root_keeps_the_owner);
     g_test_add_func("/save/keeps-links-and-permissions", test_save_keeps_links_and_permissions);
     const int status = g_test_run();

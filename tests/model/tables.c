@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Text, CSV, regions and classes files, in the forms that people save them in. */
+/* Text, CSV and regions files, in the forms that people save them in. */
 #include "base/csv.h"
 #include "base/region.h"
 #include "base/text.h"
-#include "tool/sources/classes.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -15,30 +14,50 @@ typedef struct Case {
     const char *text, *expected;
 } Case;
 
+typedef struct Bytes {
+    const char *data;
+    gsize size;
+} Bytes;
+
 static void test_every_encoding_gives_utf8(void)
 {
-    static const struct {
-        const char *bytes;
-        gsize size;
-    } forms[] = {
+    static const Bytes forms[] = {
         {BYTES("\xC3\xA9\xE2\x82\xAC\n1\n")},
         {BYTES("\xEF\xBB\xBF\xC3\xA9\xE2\x82\xAC\r\n1\r\n")},
         {BYTES("e\xCC\x81\xE2\x82\xAC\r1\r")},
         {BYTES("\xE9\x80\r\r\n1\n\x1A")},
         {BYTES("\xFF\xFE\xE9\0\xAC\x20\n\0001\0\n\0")},
-        {BYTES("\xE9\0\xAC\x20\n\0001\0\n\0")},
-        {BYTES("\0\xE9\x20\xAC\0\n\0001\0\n")},
-        {BYTES("\xFF\xFE\0\0\xE9\0\0\0\xAC\x20\0\0\n\0\0\0001\0\0\0\n\0\0\0")},
+        {BYTES("\xFE\xFF\0\xE9\x20\xAC\0\n\0001\0\n")},
     };
 
     for (guint i = 0; i < G_N_ELEMENTS(forms); i++) {
-        g_autofree char *text = nb_text_decode(forms[i].bytes, forms[i].size, NULL);
+        g_autofree char *text = nb_text_decode(forms[i].data, forms[i].size, NULL);
 
         g_assert_cmpstr(text, ==, "é€\n1\n");
     }
     g_autofree char *emoji = nb_text_decode(BYTES("\xFE\xFF\xD8\x3C\xDF\x33"), NULL);
 
     g_assert_cmpstr(emoji, ==, "🌳");
+}
+
+static void test_the_last_character_is_kept(void)
+{
+    static const struct {
+        Bytes bytes;
+        const char *expected;
+    } cases[] = {
+        {{BYTES("\xFF\xFE\x34\0\x30\0")}, "40"},
+        {{BYTES("\xFE\xFF\0a\x4E\0")}, "a一"},
+        {{BYTES("a \n\n")}, "a \n\n"},
+        {{BYTES("\xFF\xFE")}, ""},
+        {{BYTES("")}, ""},
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = nb_text_decode(cases[i].bytes.data, cases[i].bytes.size, NULL);
+
+        g_assert_cmpstr(text, ==, cases[i].expected);
+    }
 }
 
 static void test_binary_data_is_not_text(void)
@@ -49,6 +68,41 @@ static void test_binary_data_is_not_text(void)
     g_assert_nonnull(strstr(error->message, "save it as CSV"));
     g_assert_null(nb_text_decode(BYTES("a\0b"), NULL));
     g_assert_null(nb_text_decode(BYTES("\xFE\xFF\xD8\x3C"), NULL));
+}
+
+static void test_other_encodings_are_refused(void)
+{
+    static const Bytes forms[] = {
+        /* UTF-16 without a mark, and UTF-32. */
+        {BYTES("\xE9\0\xAC\x20\n\0001\0\n\0")},
+        {BYTES("\0\xE9\x20\xAC\0\n\0001\0\n")},
+        {BYTES("\xFF\xFE\0\0\xE9\0\0\0\xAC\x20\0\0\n\0\0\0001\0\0\0\n\0\0\0")},
+        /* Cut within a character; filled with zeros by a crash; half UTF-8; Shift JIS. */
+        {BYTES("\xFF\xFEs\0k\0y")},
+        {BYTES("\xFF\xFEs\0\0\0y\0")},
+        {BYTES("sky\n\0\0")},
+        {BYTES("\xEF\xBB\xBFsky\ncaf\xE9\n")},
+        {BYTES("\x90\x85\n")},
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(forms); i++) {
+        g_autoptr(GError) error = NULL;
+
+        g_assert_null(nb_text_decode(forms[i].data, forms[i].size, &error));
+        g_assert_nonnull(strstr(error->message, "save it as UTF-8"));
+    }
+}
+
+static void test_any_name_becomes_text(void)
+{
+    static const Case cases[] = {
+        {"caf\xE9\x80 ", "café€ "}, {"cafe\xCC\x81", "café"}, {"\x90\xE9", "\xC2\x90é"}, {"", ""}};
+
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = nb_text_from_name(cases[i].text);
+
+        g_assert_cmpstr(text, ==, cases[i].expected);
+    }
 }
 
 static void test_fields_stay_text_in_a_spreadsheet(void)
@@ -222,65 +276,14 @@ static void test_saved_regions_read_back(void)
     g_rmdir(folder);
 }
 
-static void test_classes_files(void)
-{
-    static const Case cases[] = {
-        {"sky\n-\nroad, wet\nsky\n", "sky|-|road, wet|sky"},
-        {"# Our classes\n\n sky \n\n\"road\";;\n", "sky|road"},
-        {"Name\nsky\nroad\n", "sky|road"},
-        {"Classes of the yard:\nsky\nroad\n", "sky|road"},
-        {"0 sky\n1: road\n", "sky|road"},
-        {"1 euro\n2 euro\n", "1 euro|2 euro"},
-        {"0\n1\n", "0|1"},
-        {"# label:color_rgb:parts:actions\nbackground:0,0,0::\na:b:255, 1,2::\n-:9,9,9\n",
-         "background=0|a:b=ff0102|-=90909"},
-        {"Survey\n\nNote;Name;ID\nx;road;2\n;sky;0\n", "sky|-|road"},
-        {"name,r,g,b\nsky,1,2,3\n", "sky=10203"},
-        {"\n-\n", "f: no class is named"},
-        {"sky\nunknown\n", "f:2: no class may be called"},
-        {"Yard survey\n\nsky\nroad\n", "f:1: \"Yard survey\" may be a title or the first class"},
-        {"sky:1,2,3\nroad:1,2,300\n", "f:2: \"road:1,2,300\" is not name:r,g,b"},
-        {"sky:1.5,2,3::\n", "f:1: \"sky:1.5,2,3::\" is not name:r,g,b"},
-        {"sky:1,2,3\nroad:1,2,3\n", "f: two classes have the colour 1,2,3"},
-        {"id,name\n0,sky\n0,road\n", "f:3: the value 0 is listed twice"},
-    };
-
-    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(GError) error = NULL;
-        g_autoptr(NbClasses) classes = nb_classes_parse(cases[i].text, "f", &error);
-        g_autoptr(GString) out = g_string_new(error ? error->message : NULL);
-
-        for (guint value = 0; classes && value < classes->n_lines; value++) {
-            const NbClassLine *line = &classes->lines[value];
-
-            g_string_append_printf(out, "%s%s", value ? "|" : "",
-                                   line->label == NB_UNLABELLED ? "-"
-                                                                : classes->names[line->label]);
-            if (line->colour != NB_NO_COLOUR)
-                g_string_append_printf(out, "=%x", line->colour);
-        }
-        if (error)
-            g_string_truncate(out, strlen(cases[i].expected));
-        g_assert_cmpstr(out->str, ==, cases[i].expected);
-    }
-}
-
-static void test_the_class_limit_is_named(void)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GError) error = NULL;
-
-    for (guint i = 0; i <= NB_MAX_CLASSES; i++)
-        g_string_append_printf(text, "c%u\n", i);
-    g_assert_null(nb_classes_parse(text->str, "f", &error));
-    g_assert_cmpstr(error->message, ==, "f:256: past the limit of 255 classes");
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/text/every-encoding-gives-utf8", test_every_encoding_gives_utf8);
     g_test_add_func("/text/binary-data-is-not-text", test_binary_data_is_not_text);
+    g_test_add_func("/text/last-character-is-kept", test_the_last_character_is_kept);
+    g_test_add_func("/text/other-encodings-are-refused", test_other_encodings_are_refused);
+    g_test_add_func("/text/any-name-becomes-text", test_any_name_becomes_text);
     g_test_add_func("/csv/fields-stay-text", test_fields_stay_text_in_a_spreadsheet);
     g_test_add_func("/regions/as-spreadsheets-save-them", test_regions_as_spreadsheets_save_them);
     g_test_add_func("/regions/polygons", test_polygons_as_tools_write_them);
@@ -289,7 +292,5 @@ int main(int argc, char **argv)
     g_test_add_func("/regions/zones-are-named-or-numbered", test_zones_are_named_or_numbered);
     g_test_add_func("/regions/limit-is-per-frame", test_the_region_limit_is_per_frame);
     g_test_add_func("/regions/saved-read-back", test_saved_regions_read_back);
-    g_test_add_func("/classes/forms", test_classes_files);
-    g_test_add_func("/classes/limit-is-named", test_the_class_limit_is_named);
     return g_test_run();
 }

@@ -23,7 +23,9 @@ FORMS = {
     "comments": ("# 9:9 é\n\n" + CLEAN.replace("\n", " # 4:1\n\n")).encode(),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 big-endian": CLEAN.encode("utf-16-be"),
+    "utf-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "utf-16 with no last line end": CLEAN.strip().encode("utf-16"),
+    "windows-1252": ("# café\n" + CLEAN).encode("cp1252"),
     "qid": re.sub(r"(?m)^(\S+)", r"\1 qid:7", CLEAN).encode(),
     "from zero": re.sub(r"(\d):", lambda index: f"{int(index[1]) - 1}:", CLEAN).encode(),
     "unsorted": CLEAN.replace("1:0.5 3:-2", "3:-2 1:0.5").encode(),
@@ -39,10 +41,23 @@ def test_every_form_of_a_file_reads_the_same(nbclassify, tmp_path, form):
     assert np.array_equal(rows.toarray(), ROWS)
 
 
-def test_rows_survive_growing_wider_and_longer_than_a_piece(nbclassify, tmp_path):
+@pytest.mark.parametrize("content, complaint", [
+    (CLEAN.encode("utf-16-le"), "without a byte-order mark"),
+    (CLEAN.encode("utf-16-be"), "without a byte-order mark"),
+    (CLEAN.strip().encode("utf-16")[:-1], "data.libsvm"),
+])
+def test_unmarked_or_broken_utf_16_is_refused(nbclassify, tmp_path, content, complaint):
+    (tmp_path / "data.libsvm").write_bytes(content)
+    assert complaint in nbclassify("train", "data.libsvm", *PLAIN, "-o", "m.nbm", cwd=tmp_path,
+                                   status=1).stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_rows_survive_growing_wider_and_longer_than_a_piece(nbclassify, tmp_path, encoding):
     labels, rows = clouds(900, width=300)
     rows = np.tril(rows)
     write(tmp_path / "data", labels, rows)
+    (tmp_path / "data").write_bytes((tmp_path / "data").read_text().encode(encoding))
     nbclassify("features", tmp_path / "data", "--device", "cpu", "-o", tmp_path / "out.libsvm")
     assert np.array_equal(load_svmlight_file(str(tmp_path / "out.libsvm"))[0].toarray(), rows)
 

@@ -82,3 +82,8 @@ def test_a_flipped_byte_is_refused_by_every_reader(nbclassify, folder, tmp_path)
                  ["eval", "m.nbm", folder / "data"], ["convert", "m.nbm", "m.model"],
                  ["train", "f.nbf", "-o", "new.nbm"]):
         assert "checksum" in nbclassify(*call, cwd=tmp_path, status=1).stderr
+
+
+def test_a_file_can_be_saved_to_standard_output(nbclassify, folder):
+    done = nbclassify("convert", "rbf.nbm", "/dev/stdout", cwd=folder)
+    assert done.stdout.startswith("svm_type c_svc\n")

@@ -2,8 +2,8 @@
 /* LIBSVM's data files and model files.
  *
  * Data: a line a sample, with a whole-number label and then index:value pairs; absent means 0. Also
- * read: any line ends, tabs, "+1", comments, blank lines, a byte-order mark, UTF-16, "qid:",
- * unsorted indices, and indices from 0, which a file shows by having one. */
+ * read: any line ends, tabs, "+1", comments, blank lines, a byte-order mark, UTF-16 with one,
+ * "qid:", unsorted indices, and indices from 0, which a file shows by having one. */
 #pragma once
 
 #include "model/dataset.h"

@@ -349,59 +349,55 @@ NbModel *nb_libsvm_model_load(const char *path, GError **error)
     return g_steal_pointer(&model);
 }
 
-static void write_negated(FILE *stream, Key key, const float *numbers, guint n)
+static void write_negated(GString *out, Key key, const float *numbers, guint n)
 {
-    fputs(keys[key].name, stream);
+    g_string_append(out, keys[key].name);
     for (guint i = 0; i < n; i++)
-        nb_libsvm_write_number(stream, " ", -numbers[i]);
-    fputc('\n', stream);
+        nb_libsvm_write_number(out, " ", -numbers[i]);
+    g_string_append_c(out, '\n');
 }
 
-static void write_header(FILE *stream, const NbModel *model, const int *labels)
+static void write_header(GString *out, const NbModel *model, const int *labels)
 {
     const guint k = model->n_classes, n_pairs = k * (k - 1) / 2;
     const NbRbf *rbf = &model->rbf;
 
-    nb_libsvm_write_number(stream, "svm_type c_svc\nkernel_type rbf\ngamma ", rbf->gamma);
-    fprintf(stream, "\nnr_class %u\ntotal_sv %u\n", k, rbf->n_centres);
-    write_negated(stream, KEY_RHO, rbf->biases, n_pairs);
-    fputs("label", stream);
+    nb_libsvm_write_number(out, "svm_type c_svc\nkernel_type rbf\ngamma ", rbf->gamma);
+    g_string_append_printf(out, "\nnr_class %u\ntotal_sv %u\n", k, rbf->n_centres);
+    write_negated(out, KEY_RHO, rbf->biases, n_pairs);
+    g_string_append(out, "label");
     for (guint c = 0; c < k; c++)
-        fprintf(stream, " %d", labels[rbf->ranks[c]]);
-    fputc('\n', stream);
+        g_string_append_printf(out, " %d", labels[rbf->ranks[c]]);
+    g_string_append_c(out, '\n');
     if (rbf->slopes[0] != NB_UNCALIBRATED_SLOPE) {
-        write_negated(stream, KEY_PROB_A, rbf->slopes, n_pairs);
-        write_negated(stream, KEY_PROB_B, rbf->intercepts, n_pairs);
+        write_negated(out, KEY_PROB_A, rbf->slopes, n_pairs);
+        write_negated(out, KEY_PROB_B, rbf->intercepts, n_pairs);
     }
-    fputs("nr_sv", stream);
+    g_string_append(out, "nr_sv");
     for (guint c = 0; c < k; c++)
-        fprintf(stream, " %u", rbf->counts[c]);
-    fputs("\nSV\n", stream);
+        g_string_append_printf(out, " %u", rbf->counts[c]);
+    g_string_append(out, "\nSV\n");
 }
 
 gboolean nb_libsvm_model_save(const NbModel *model, const char *path, GError **error)
 {
     const gsize n_weights = model->n_classes - 1;
     g_autoptr(NbModel) ranked = NULL;
-    g_autoptr(NbSave) save = NULL;
+    g_autoptr(GString) out = g_string_new(NULL);
     int labels[NB_MAX_CLASSES];
 
     if (model->classifier != NB_CLASSIFIER_RBF || model->rbf.layer == NB_RBF_DENSE)
         return nb_fail(error, NB_ERROR_INVALID,
                        "LIBSVM has no form for a %s; train with --classifier rbf and no --budget",
                        model->classifier == NB_CLASSIFIER_RBF ? "budget model" : "bayes model");
-    save = nb_save_begin(path, error);
-    if (!save)
-        return FALSE;
     ranked = sort_classes(model, compare_ranks);
     nb_libsvm_labels(model->classes, model->n_classes, labels);
-    write_header(nb_save_stream(save), ranked, labels);
+    write_header(out, ranked, labels);
     for (gsize i = 0; i < ranked->rbf.n_centres; i++) {
         for (gsize w = 0; w < n_weights; w++)
-            nb_libsvm_write_number(nb_save_stream(save), w ? " " : "",
-                                   ranked->rbf.weights[i * n_weights + w]);
-        nb_libsvm_write_row(nb_save_stream(save), ranked->rbf.centres + i * ranked->n_axes,
-                            ranked->n_axes, ranked->recipe.from_zero);
+            nb_libsvm_write_number(out, w ? " " : "", ranked->rbf.weights[i * n_weights + w]);
+        nb_libsvm_write_row(out, ranked->rbf.centres + i * ranked->n_axes, ranked->n_axes,
+                            ranked->recipe.from_zero);
     }
-    return nb_save_commit(save, error);
+    return nb_save_bytes(path, out->str, out->len, error);
 }

@@ -4,11 +4,11 @@
 
 #include "base/resources.h"
 
-#include <errno.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
+#define PIECE_BYTES (256 << 10)
+#define MAX_LINE_BYTES (16 << 20)
 #define MAX_QUOTED_BYTES 40
 #define SPACE " \t"
 /* So many digits, and their power of ten, are exact in a double. */
@@ -181,115 +181,84 @@ void nb_vectors_clear(NbVectors *rows)
     g_free(rows->seen);
 }
 
-static const char *format_number(char text[G_ASCII_DTOSTR_BUF_SIZE], float number)
+void nb_libsvm_write_number(GString *out, const char *before, float number)
 {
-    g_ascii_formatd(text, G_ASCII_DTOSTR_BUF_SIZE, "%.6g", number);
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+    g_ascii_formatd(text, sizeof text, "%.6g", number);
     if ((float)g_ascii_strtod(text, NULL) != number)
-        g_ascii_formatd(text, G_ASCII_DTOSTR_BUF_SIZE, "%.9g", number);
-    return text;
+        g_ascii_formatd(text, sizeof text, "%.9g", number);
+    g_string_append(g_string_append(out, before), text);
 }
 
-void nb_libsvm_write_number(FILE *stream, const char *before, float number)
+void nb_libsvm_write_row(GString *out, const float *values, guint width, gboolean from_zero)
 {
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-
-    fprintf(stream, "%s%s", before, format_number(text, number));
-}
-
-void nb_libsvm_write_row(FILE *stream, const float *values, guint width, gboolean from_zero)
-{
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    char index[16];
 
     for (guint i = 0; i < width; i++) {
-        if (values[i] != 0)
-            fprintf(stream, " %u:%s", from_zero ? i : i + 1, format_number(text, values[i]));
+        if (values[i] != 0) {
+            g_snprintf(index, sizeof index, " %u:", from_zero ? i : i + 1);
+            nb_libsvm_write_number(out, index, values[i]);
+        }
     }
-    fputc('\n', stream);
+    g_string_append_c(out, '\n');
 }
 
-#define PIECE_BYTES (256 << 10)
-#define MAX_LINE_BYTES (16 << 20)
+/* Lines */
 
 struct NbLines {
     char *path;
-    FILE *file;
+    GIOChannel *channel;
     GString *buffer;
     gsize start; /* Of what has not been returned. */
     guint64 number;
-    gboolean cut_short;
-    int low_byte; /* Of a UTF-16 unit: 0 or 1; -1 for narrow text. */
+    gboolean ended, cut_short;
 };
 
-static int find_low_byte(const char *start, gsize size)
+static gboolean read_piece(NbLines *lines, gsize size, GError **error)
 {
-    for (int low = 0; low < 2 && size >= 2; low++) {
-        if ((start[low] == '\xff' && start[!low] == '\xfe') || (start[low] && !start[!low]))
-            return low;
-    }
-    return -1;
-}
+    const gsize kept = g_string_erase(lines->buffer, 0, (gssize)lines->start)->len;
+    char *piece = g_string_set_size(lines->buffer, kept + size)->str + kept;
+    const GIOStatus status = g_io_channel_read_chars(lines->channel, piece, size, &size, error);
 
-/* Only ASCII matters in these files. Returns the new size. */
-static gsize narrow(char *piece, gsize size, int low)
-{
-    for (gsize i = 0; i < size / 2; i++) {
-        const char *unit = piece + 2 * i;
-        const gboolean mark = unit[low] == '\xff' && unit[!low] == '\xfe';
-
-        piece[i] = (char)(mark ? ' ' : unit[!low] ? '?' : unit[low]);
-    }
-    return size / 2;
-}
-
-/* Appends a piece of the file, in which every kind of line end has become "\n". */
-static gboolean read_piece(NbLines *lines, GError **error)
-{
-    gsize kept = lines->buffer->len - lines->start, size;
-    char *piece, *end;
-
-    g_string_erase(lines->buffer, 0, (gssize)lines->start);
-    lines->start = 0;
-    g_string_set_size(lines->buffer, kept + PIECE_BYTES);
-    piece = lines->buffer->str + kept;
-    size = fread(piece, 1, PIECE_BYTES, lines->file);
-    if (ferror(lines->file))
-        return nb_fail(error, NB_ERROR_FAILED, "%s: %s", lines->path, g_strerror(errno));
-    if (lines->number == 0)
-        lines->low_byte = find_low_byte(piece, size);
-    if (lines->low_byte >= 0)
-        size = narrow(piece, size, lines->low_byte);
     g_string_truncate(lines->buffer, kept + size);
-    end = piece + size;
-    for (char *c = piece; (c = memchr(c, '\r', end - c)); c++) {
-        int next = c + 1 < end ? c[1] : ungetc(getc(lines->file), lines->file);
-
-        *c = next == '\n' ? ' ' : '\n';
-    }
-    return TRUE;
+    lines->start = 0;
+    lines->ended = status == G_IO_STATUS_EOF;
+    if (status == G_IO_STATUS_ERROR)
+        g_prefix_error(error, "%s: ", lines->path);
+    return status != G_IO_STATUS_ERROR;
 }
 
+/* nb_text_load() would hold the whole file. Only ASCII matters here, which is the same in UTF-8 and
+ * in any code page; the channel decodes what is marked as UTF-16. */
 NbLines *nb_lines_open(const char *path, GError **error)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     g_autoptr(NbLines) lines = g_new0(NbLines, 1);
 
     lines->path = g_strdup(path);
     lines->buffer = g_string_new(NULL);
-    lines->file = fopen(path, "rbe");
-    if (!lines->file) {
-        g_set_error(error, NB_ERROR, NB_ERROR_FAILED, "%s: %s", path, g_strerror(errno));
+    lines->channel = g_io_channel_new_file(path, "r", error);
+    if (!lines->channel) {
+        g_prefix_error(error, "%s: ", path);
         return NULL;
     }
-    if (!read_piece(lines, error))
+    g_io_channel_set_encoding(lines->channel, NULL, NULL);
+    g_io_channel_set_buffer_size(lines->channel, PIECE_BYTES);
+    if (!read_piece(lines, 2, error))
         return NULL;
-    if (g_str_has_prefix(lines->buffer->str, byte_order_mark))
-        lines->start = strlen(byte_order_mark);
-    return g_steal_pointer(&lines);
+    const char *encoding = g_str_equal(lines->buffer->str, "\xFF\xFE")   ? "UTF-16LE"
+                           : g_str_equal(lines->buffer->str, "\xFE\xFF") ? "UTF-16BE"
+                                                                         : NULL;
+
+    lines->start = encoding ? 2 : 0;
+    return g_io_channel_set_encoding(lines->channel, encoding, error) == G_IO_STATUS_NORMAL
+               ? g_steal_pointer(&lines)
+               : NULL;
 }
 
 void nb_lines_free(NbLines *lines)
 {
-    g_clear_pointer(&lines->file, fclose);
+    g_clear_pointer(&lines->channel, g_io_channel_unref);
     g_string_free(lines->buffer, TRUE);
     g_free(lines->path);
     g_free(lines);
@@ -311,23 +280,24 @@ static char *next_raw_line(NbLines *lines, GError **error)
     lines->number++;
     for (;;) {
         char *line = lines->buffer->str + lines->start;
-        gsize left = lines->buffer->len - lines->start;
-        const char *end = memchr(line, '\n', left);
-        gsize length = end ? (gsize)(end - line) : left;
+        const gsize left = lines->buffer->len - lines->start, length = strcspn(line, "\r\n");
 
-        if (length > MAX_LINE_BYTES || memchr(line, '\0', length)) {
+        if (length > MAX_LINE_BYTES || (length < left && line[length] == '\0')) {
             g_set_error(error, NB_ERROR, NB_ERROR_INVALID, "this is not LIBSVM's text: %s",
-                        length > MAX_LINE_BYTES ? "the line is over 16 MiB long" : "it is binary");
+                        length > MAX_LINE_BYTES
+                            ? "the line is over 16 MiB long"
+                            : "it is binary, or UTF-16 without a byte-order mark");
             nb_lines_blame(lines, error);
             return NULL;
         }
-        if (end || feof(lines->file)) {
-            lines->cut_short = !end && length > 0;
+        /* A line end may be two bytes long. */
+        if (length + 2 <= left || lines->ended) {
+            lines->cut_short = length == left && left > 0;
+            lines->start += MIN(length + 1 + (strncmp(line + length, "\r\n", 2) == 0), left);
             line[length] = '\0';
-            lines->start += MIN(length + 1, left);
             return left > 0 ? line : NULL;
         }
-        if (!read_piece(lines, error))
+        if (!read_piece(lines, PIECE_BYTES, error))
             return NULL;
     }
 }
@@ -338,7 +308,9 @@ const char *nb_lines_next(NbLines *lines, GError **error)
 
     while ((line = next_raw_line(lines, error))) {
         *strchrnul(line, '#') = '\0';
-        line += strspn(line, " \t");
+        if (g_str_has_prefix(line, "\uFEFF"))
+            line += strlen("\uFEFF");
+        line += strspn(line, SPACE);
         /* DOS ends a file with Ctrl-Z. */
         if (*line && *line != '\x1a')
             return line;

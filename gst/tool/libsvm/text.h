@@ -4,8 +4,6 @@
 
 #include "base/error.h"
 
-#include <stdio.h>
-
 /* Moves past the word at `*text` and the space behind it. */
 void nb_libsvm_skip_word(const char **text);
 
@@ -32,10 +30,10 @@ void nb_vectors_clear(NbVectors *rows);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbVectors, nb_vectors_clear)
 
 /* Writes `before` and the number, with digits enough to read it back exactly. */
-void nb_libsvm_write_number(FILE *stream, const char *before, float number);
+void nb_libsvm_write_number(GString *out, const char *before, float number);
 
 /* Ends a line with the pairs of the values that are not 0. */
-void nb_libsvm_write_row(FILE *stream, const float *values, guint width, gboolean from_zero);
+void nb_libsvm_write_row(GString *out, const float *values, guint width, gboolean from_zero);
 
 /* Reads a file in pieces, since it may be several times the size of its numbers. */
 typedef struct NbLines NbLines;

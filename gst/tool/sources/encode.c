@@ -148,7 +148,6 @@ gboolean nb_still_write(const NbPicture *picture, const char *path, GError **err
 gboolean nb_map_write(const guint8 *values, int width, int height, const guint32 *colours,
                       guint n_colours, const char *path, GError **error)
 {
-    g_autoptr(NbSave) save = nb_save_begin(path, error);
     guint8 palette[256][3] = {{0}};
     png_image png = {
         .version = PNG_IMAGE_VERSION,
@@ -159,15 +158,14 @@ gboolean nb_map_write(const guint8 *values, int width, int height, const guint32
         .colormap_entries = G_N_ELEMENTS(palette),
     };
 
-    if (!save)
-        return FALSE;
     for (guint i = 0; i < MIN(n_colours, G_N_ELEMENTS(palette)); i++) {
         for (int channel = 0; channel < 3; channel++)
             palette[i][channel] = colours[i] >> (16 - 8 * channel) & 255;
     }
-    /* Where the stream itself failed, committing says why, and replaces nothing. */
-    if (!png_image_write_to_stdio(&png, nb_save_stream(save), FALSE, values, width, palette) &&
-        !ferror(nb_save_stream(save)))
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+    g_autofree guint8 *bytes = g_malloc(size);
+
+    if (!png_image_write_to_memory(&png, bytes, &size, FALSE, values, width, palette))
         return nb_fail(error, NB_ERROR_FAILED, "%s: %s", path, png.message);
-    return nb_save_commit(save, error);
+    return nb_save_bytes(path, bytes, size, error);
 }
