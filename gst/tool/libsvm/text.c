@@ -243,17 +243,20 @@ NbLines *nb_lines_open(const char *path, GError **error)
         return NULL;
     }
     g_io_channel_set_encoding(lines->channel, NULL, NULL);
-    g_io_channel_set_buffer_size(lines->channel, PIECE_BYTES);
+    g_io_channel_set_buffered(lines->channel, FALSE);
     if (!read_piece(lines, 2, error))
         return NULL;
-    const char *encoding = g_str_equal(lines->buffer->str, "\xFF\xFE")   ? "UTF-16LE"
-                           : g_str_equal(lines->buffer->str, "\xFE\xFF") ? "UTF-16BE"
-                                                                         : NULL;
+    const gboolean little = g_str_equal(lines->buffer->str, "\xFF\xFE");
 
-    lines->start = encoding ? 2 : 0;
-    return g_io_channel_set_encoding(lines->channel, encoding, error) == G_IO_STATUS_NORMAL
-               ? g_steal_pointer(&lines)
-               : NULL;
+    if (little || g_str_equal(lines->buffer->str, "\xFE\xFF")) {
+        lines->start = 2;
+        g_io_channel_set_buffered(lines->channel, TRUE);
+        g_io_channel_set_buffer_size(lines->channel, PIECE_BYTES);
+        if (g_io_channel_set_encoding(lines->channel, little ? "UTF-16LE" : "UTF-16BE", error) !=
+            G_IO_STATUS_NORMAL)
+            return NULL;
+    }
+    return g_steal_pointer(&lines);
 }
 
 void nb_lines_free(NbLines *lines)
