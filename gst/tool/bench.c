@@ -47,18 +47,18 @@ static void bench_clear(NbBench *bench)
     if (folder)
         g_rmdir(bench->folder);
     g_free(bench->folder);
-    g_clear_pointer(&bench->scene, nb_image_unref);
+    g_clear_pointer(&bench->image, nb_image_unref);
     g_clear_object(&bench->json);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbBench, bench_clear)
 
-static NbImage *read_scene(const char *input, GError **error)
+static NbImage *read_picture(const char *input, GError **error)
 {
     g_autoptr(NbVideo) video = NULL;
     const NbPicture *frame;
 
     if (!input)
-        return nb_scene_generate();
+        return nb_bench_generate_picture();
     if (nb_still_has_extension(input))
         return nb_still_read(input, error);
     video = nb_video_open(input, error);
@@ -82,8 +82,8 @@ static gboolean prepare(NbBench *bench, const Options *options, GError **error)
     bench->only = options->only;
     bench->plot = options->plot;
     bench->json = options->json ? json_builder_new() : NULL;
-    bench->scene = read_scene(options->input, error);
-    bench->folder = bench->scene ? g_dir_make_tmp("nbclassify-XXXXXX", error) : NULL;
+    bench->image = read_picture(options->input, error);
+    bench->folder = bench->image ? g_dir_make_tmp("nbclassify-XXXXXX", error) : NULL;
     return bench->folder != NULL;
 }
 

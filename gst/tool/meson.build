@@ -3,12 +3,13 @@ gst_app_dep = dependency('gstreamer-app-1.0', version: gst_version)
 tool_sources = files(
   'engine-options.c',
   'gstreamer.c',
+  'harness.c',
+  'image-sample.c',
   'json.c',
   'options.c',
   'paths.c',
   'print.c',
   'program.c',
-  'still-sample.c',
 )
 tool_deps = [core_dep, json_dep, gst_dep, gst_app_dep, gst_video_dep]
 
@@ -22,7 +23,6 @@ tool_sources += files(
   'sources/codec.c',
   'sources/encode.c',
   'sources/examples.c',
-  'sources/h264.c',
   'sources/inputs.c',
   'sources/jpeg.c',
   'sources/manifest-masks.c',
@@ -56,15 +56,12 @@ tool_deps += rbf_dep
 tool_sources += files(
   'run.c',
   'run/encoder.c',
-  'run/feed.c',
-  'run/map.c',
-  'run/names.c',
   'run/numbers.c',
   'run/pictures.c',
   'run/properties.c',
+  'run/reader.c',
   'run/records.c',
   'run/runner.c',
-  'run/stage.c',
   'run/writer.c',
 )
 tool_deps += [meta_dep, video_dep]
@@ -75,16 +72,14 @@ tool_sources += files('teach.c', 'teach/playlist.c', 'teach/window.c')
 # The machine: devices, bench
 tool_sources += files(
   'bench.c',
-  'bench/bandwidth.c',
   'bench/frame.c',
-  'bench/frames.c',
-  'bench/models.c',
-  'bench/plot.c',
   'bench/results.c',
   'bench/scaling.c',
   'bench/split.c',
   'bench/stream.c',
   'bench/streams.c',
+  'bench/sweep.c',
+  'bench/workload.c',
   'devices.c',
 )
 

@@ -114,42 +114,12 @@ static void append_confusion(GString *page, const NbEvaluation *e)
     append(page, "</table></div>\n");
 }
 
-/* Each sample of `to` is the mean of a box of `step` by `step`, as far as that lies inside. */
-static void shrink_plane(const guint8 *from, ptrdiff_t from_stride, int width, int height,
-                         int channels, int step, guint8 *to, ptrdiff_t to_stride)
-{
-    for (int top = 0; top < height; top += step, to += to_stride) {
-        for (int i = 0; i < (width + step - 1) / step * channels; i++) {
-            const int left = i / channels * step;
-            int sum = 0, count = 0;
-
-            for (int y = top; y < MIN(top + step, height); y++) {
-                for (int x = left; x < MIN(left + step, width); x++, count++)
-                    sum += from[y * from_stride + (ptrdiff_t)x * channels + i % channels];
-            }
-            to[i] = sum / MAX(count, 1);
-        }
-    }
-}
-
-static NbImage *make_thumbnail(const NbImage *image)
+static void append_thumbnail(GString *page, NbImage *image, const char *description)
 {
     const int width = image->picture.width, height = image->picture.height;
     const int step = MAX(MAX(width, height) / THUMBNAIL_SIDE, 1);
-    NbImage *small = nb_image_new((width + step - 1) / step, (height + step - 1) / step);
-
-    small->picture.limited_range = image->picture.limited_range;
-    small->picture.matrix = image->picture.matrix;
-    shrink_plane(image->luma, image->stride, width, height, 1, step, small->luma, small->stride);
-    shrink_plane(image->chroma, image->stride, (width + 1) / 2, (height + 1) / 2, 2, step,
-                 small->chroma, small->stride);
-    return small;
-}
-
-static void append_thumbnail(GString *page, const NbImage *image, const char *description)
-{
-    g_autoptr(NbImage) small = make_thumbnail(image);
-    g_autoptr(GBytes) png = nb_still_encode(&small->picture, "png", NULL);
+    g_autoptr(GBytes) png = nb_still_encode(image, (width + step - 1) / step,
+                                            (height + step - 1) / step, "thumbnail.png", NULL);
 
     if (!png)
         return;
@@ -159,7 +129,7 @@ static void append_thumbnail(GString *page, const NbImage *image, const char *de
 }
 
 static void append_mistake(GString *page, const NbEvaluation *e, const NbExamples *examples,
-                           gsize sample, const NbImage *image)
+                           gsize sample, NbImage *image)
 {
     const NbOrigin *origin = &examples->origins[sample];
     const NbMedia *file = examples->files->pdata[origin->file];

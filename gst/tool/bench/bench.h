@@ -10,7 +10,7 @@
 #include <json-glib/json-glib.h>
 
 typedef struct NbBench {
-    NbImage *scene;     /* Mirrored to fill every frame. */
+    NbImage *image;     /* Mirrored to fill every frame. */
     char *folder;       /* Temporary, for the models. */
     double seconds;     /* For each figure. */
     const char *only;   /* A pattern for the cases' names, or NULL. */

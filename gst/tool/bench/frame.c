@@ -6,16 +6,15 @@
 #define FRAMES_PER_TURN 8
 
 static const NbWorkload workloads[] = {
-    {"texture", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
-    {"texture plain", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_PLAIN, 0},
-    {"texture tile 16", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 16, NB_STAND_IN_BAYES,
-     0},
-    {"texture BGRx", 1920, 1080, GST_VIDEO_FORMAT_BGRx, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
-    {"detail", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_STAND_IN_BAYES, 0},
-    {"detail rbf 256", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_STAND_IN_BUDGET, 0},
-    {"detail rbf", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_STAND_IN_RBF, 0},
-    {"mode tile 64", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_MODE, 64, NB_STAND_IN_BAYES, 0},
-    {"gradient", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_GRADIENT, 32, NB_STAND_IN_BAYES, 0},
+    {"texture", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
+    {"texture plain", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_PLAIN, 0},
+    {"texture tile 16", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 16, NB_BENCH_BAYES, 0},
+    {"texture BGRx", 1920, 1080, GST_VIDEO_FORMAT_BGRx, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
+    {"detail", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_BAYES, 0},
+    {"detail rbf 256", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_BUDGET, 0},
+    {"detail rbf", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_RBF, 0},
+    {"mode tile 64", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_MODE, 64, NB_BENCH_BAYES, 0},
+    {"gradient", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_GRADIENT, 32, NB_BENCH_BAYES, 0},
 };
 
 enum {
@@ -68,9 +67,7 @@ static void measure(const NbBench *bench, NbStream *stream, const GPtrArray *fra
 static gboolean run_workload(NbResults *results, const NbWorkload *workload, GError **error)
 {
     const NbBench *bench = results->bench;
-    g_autoptr(GstStructure) properties = nb_workload_properties(workload, bench, error);
-    g_autoptr(NbStream) stream =
-        properties ? nb_stream_new(workload, properties, error, "device=cpu n-threads=1") : NULL;
+    g_autoptr(NbStream) stream = nb_stream_new(bench, workload, error, "device=cpu n-threads=1");
     double values[2][N_FIGURES];
 
     if (!stream)

@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Suite `scaling`: how a frame's time goes with its size and with threads. */
 #include "compute/devices.h"
+#include "kernels/cpu.h"
 #include "tool/bench/stream.h"
+
+#include <stdatomic.h>
 
 #define FRAMES_PER_TURN 16
 
 static const NbWorkload workloads[] = {
-    {"320x240", 320, 240, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
-    {"720p", 1280, 720, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
-    {"1080p", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
-    {"4K", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
-    {"8K", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
+    {"320x240", 320, 240, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
+    {"720p", 1280, 720, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
+    {"1080p", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
+    {"4K", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
+    {"8K", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
 };
 
 static const NbFigure figures[] = {
@@ -42,29 +45,63 @@ static void take_turns(const NbBench *bench, const GPtrArray *streams, const GPt
         medians[i] = nb_array_quantile(times->pdata[i], 0.5);
 }
 
+typedef struct Reading {
+    const GPtrArray *frames;
+    atomic_uint next;
+    double end;
+} Reading;
+
+static gpointer read_frames(gpointer data)
+{
+    Reading *reading = data;
+    guint total = 0;
+
+    do {
+        GstBuffer *frame = reading->frames->pdata[reading->next++ % reading->frames->len];
+        GstMapInfo map;
+
+        gst_buffer_map(frame, &map, GST_MAP_READ);
+        for (gsize i = 0; i < map.size; i += NB_CACHE_LINE)
+            total += map.data[i];
+        gst_buffer_unmap(frame, &map);
+    } while (nb_now() < reading->end);
+    return GUINT_TO_POINTER(total); /* Returned, or the reads would be optimised away. */
+}
+
+/* The bytes a second at which threads read the ring when they do nothing else. */
+static double memory_bandwidth(const GPtrArray *frames, guint n_threads, double seconds)
+{
+    const double started = nb_now();
+    Reading reading = {frames, 0, started + seconds};
+    g_autofree GThread **threads = g_new(GThread *, n_threads);
+
+    for (guint i = 0; i < n_threads; i++)
+        threads[i] = g_thread_new("read", read_frames, &reading);
+    for (guint i = 0; i < n_threads; i++)
+        g_thread_join(threads[i]);
+    return reading.next * (double)gst_buffer_get_size(frames->pdata[0]) / (nb_now() - started);
+}
+
 static gboolean run_workload(NbResults *results, const NbWorkload *workload, GError **error)
 {
     const NbBench *bench = results->bench;
     const guint threads[] = {1, 2, bench->n_threads ? bench->n_threads : nb_cpu_count()};
     const double n_pixels = (double)workload->width * workload->height;
-    g_autoptr(GstStructure) properties = nb_workload_properties(workload, bench, error);
     g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func((GDestroyNotify)nb_stream_free);
     g_autoptr(GPtrArray) frames = nb_workload_frames(workload, bench, TRUE, NULL);
     double times[G_N_ELEMENTS(threads)] = {0};
 
     for (gsize i = 0; i < G_N_ELEMENTS(threads); i++) {
-        g_ptr_array_add(streams, properties ? nb_stream_new(workload, properties, error,
-                                                            "device=cpu n-threads=%u", threads[i])
-                                            : NULL);
+        g_ptr_array_add(
+            streams, nb_stream_new(bench, workload, error, "device=cpu n-threads=%u", threads[i]));
         if (!streams->pdata[i])
             return FALSE;
     }
     take_turns(bench, streams, frames, times);
-    nb_results_add(
-        results, workload->name,
-        (const double[]){times[0] * 1e6, times[0] * 1e9 / n_pixels, times[0] / times[1], threads[2],
-                         times[0] / times[2], n_pixels * 1.5e-9 / times[2],
-                         nb_memory_bandwidth(frames, threads[2], bench->seconds) * 1e-9});
+    nb_results_add(results, workload->name,
+                   (const double[]){times[0] * 1e6, times[0] * 1e9 / n_pixels, times[0] / times[1],
+                                    threads[2], times[0] / times[2], n_pixels * 1.5e-9 / times[2],
+                                    memory_bandwidth(frames, threads[2], bench->seconds) * 1e-9});
     return nb_streams_check(streams, error);
 }
 

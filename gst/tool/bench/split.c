@@ -16,21 +16,19 @@
 #define SETTLING_WINDOW 5
 
 static const NbWorkload workloads[] = {
-    {"960 blocks mode", 1536, 2560, GST_VIDEO_FORMAT_NV12, NB_SET_MODE, 256, NB_STAND_IN_PLAIN, 60},
-    {"9600 blocks mode", 6144, 6400, GST_VIDEO_FORMAT_NV12, NB_SET_MODE, 256, NB_STAND_IN_PLAIN,
-     600},
-    {"320x240 texture", 320, 240, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
-    {"1080p texture", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
-    {"4K texture", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
-    {"4K detail", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_STAND_IN_BAYES, 0},
-    {"8K texture", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0},
-    {"8K detail tile 64", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 64, NB_STAND_IN_BAYES,
-     0},
-    {"4K rbf 256", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_STAND_IN_BUDGET, 0},
-    {"1080p rbf 256", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_STAND_IN_BUDGET, 0},
-    {"1080p rbf", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_STAND_IN_RBF, 0},
-    {"720p rbf tile 16", 1280, 720, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 16, NB_STAND_IN_RBF, 0},
-    {"4K rbf", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_STAND_IN_RBF, 0},
+    {"960 blocks mode", 1536, 2560, GST_VIDEO_FORMAT_NV12, NB_SET_MODE, 256, NB_BENCH_PLAIN, 60},
+    {"9600 blocks mode", 6144, 6400, GST_VIDEO_FORMAT_NV12, NB_SET_MODE, 256, NB_BENCH_PLAIN, 600},
+    {"320x240 texture", 320, 240, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
+    {"1080p texture", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
+    {"4K texture", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
+    {"4K detail", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_BAYES, 0},
+    {"8K texture", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
+    {"8K detail tile 64", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 64, NB_BENCH_BAYES, 0},
+    {"4K rbf 256", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_BUDGET, 0},
+    {"1080p rbf 256", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_BUDGET, 0},
+    {"1080p rbf", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_RBF, 0},
+    {"720p rbf tile 16", 1280, 720, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 16, NB_BENCH_RBF, 0},
+    {"4K rbf", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_RBF, 0},
 };
 
 static const NbFigure figures[] = {
@@ -47,17 +45,16 @@ static const NbFigure figures[] = {
     {NULL, NULL, NULL},
 };
 
-typedef struct Contest {
+typedef struct Comparison {
     const NbBench *bench;
     const NbWorkload *workload;
     GPtrArray *streams; /* In the order of an NbSweep's times. */
     GstBuffer *frame;
-} Contest;
+} Comparison;
 
-static NbStream *contestant(const Contest *contest, const GstStructure *properties, int index,
-                            GError **error)
+static NbStream *new_stream(const Comparison *comparison, int index, GError **error)
 {
-    const NbBench *bench = contest->bench;
+    const NbBench *bench = comparison->bench;
     g_autofree char *both = g_strconcat("cpu,", bench->device, NULL);
     const char *devices = index == NB_SWEEP_CPU      ? "cpu"
                           : index == NB_SWEEP_DEVICE ? bench->device
@@ -66,33 +63,33 @@ static NbStream *contestant(const Contest *contest, const GstStructure *properti
                               : index == NB_SWEEP_TWO_PHASE ? NB_SPLIT_TWO_PHASE
                                                             : NB_SPLIT_FIXED;
 
-    return nb_stream_new(contest->workload, properties, error,
+    return nb_stream_new(bench, comparison->workload, error,
                          "device=%s n-threads=%u memory=%s split=%s device-share=%g", devices,
                          bench->n_threads, bench->memory, nb_split_names[split],
                          (double)MIN(index, NB_SWEEP_DEVICE) / NB_SWEEP_DEVICE);
 }
 
 /* The mean, so that what `learned` spends on trials counts. */
-static double mean_time(const Contest *contest, int index, double seconds)
+static double mean_time(const Comparison *comparison, int index, double seconds)
 {
     double total = 0;
     guint n = 0;
 
-    nb_stream_push(contest->streams->pdata[index], contest->frame);
+    nb_stream_push(comparison->streams->pdata[index], comparison->frame);
     for (; n < LEAST_FRAMES_PER_TURN || total < seconds; n++)
-        total += nb_stream_push(contest->streams->pdata[index], contest->frame);
+        total += nb_stream_push(comparison->streams->pdata[index], comparison->frame);
     return total / n;
 }
 
 /* `times` start as 0. */
-static void time_all(const Contest *contest, double *times)
+static void time_all(const Comparison *comparison, double *times)
 {
-    const double end = nb_now() + contest->bench->seconds * NB_SWEEP_N_TIMES;
-    const double turn = MIN(TURN_SECONDS, contest->bench->seconds / LEAST_ROUNDS);
+    const double end = nb_now() + comparison->bench->seconds * NB_SWEEP_N_TIMES;
+    const double turn = MIN(TURN_SECONDS, comparison->bench->seconds / LEAST_ROUNDS);
 
     for (int round = 1; round <= LEAST_ROUNDS || nb_now() < end; round++) {
         for (int i = 0; i < NB_SWEEP_N_TIMES; i++)
-            times[i] += (mean_time(contest, i, turn) - times[i]) / round;
+            times[i] += (mean_time(comparison, i, turn) - times[i]) / round;
     }
 }
 
@@ -126,31 +123,30 @@ static void report(NbResults *results, const NbSweep *sweep, double ordinary,
 static gboolean run_workload(NbResults *results, const NbWorkload *workload, NbSweep *sweep,
                              GError **error)
 {
-    g_autoptr(GstStructure) properties = nb_workload_properties(workload, results->bench, error);
     g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func((GDestroyNotify)nb_stream_free);
     g_autoptr(GPtrArray) ordinary = nb_workload_frames(workload, results->bench, FALSE, NULL);
     g_autoptr(GPtrArray) ours = NULL;
     g_autoptr(GstAllocator) allocator = NULL;
-    Contest contest = {results->bench, workload, streams, ordinary->pdata[0]};
+    Comparison comparison = {results->bench, workload, streams, ordinary->pdata[0]};
     double first_times[LEARNING_FRAMES], ordinary_time;
 
     for (int i = 0; i < NB_SWEEP_N_TIMES; i++) {
-        g_ptr_array_add(streams, properties ? contestant(&contest, properties, i, error) : NULL);
+        g_ptr_array_add(streams, new_stream(&comparison, i, error));
         if (!streams->pdata[i])
             return FALSE;
     }
     for (int i = 0; i < WARM_FRAMES; i++)
-        nb_stream_push(streams->pdata[NB_SWEEP_DEVICE], contest.frame);
-    ordinary_time = mean_time(&contest, NB_SWEEP_DEVICE, results->bench->seconds / LEAST_ROUNDS);
-    allocator = nb_stream_offer(streams->pdata[NB_SWEEP_DEVICE]);
+        nb_stream_push(streams->pdata[NB_SWEEP_DEVICE], comparison.frame);
+    ordinary_time = mean_time(&comparison, NB_SWEEP_DEVICE, results->bench->seconds / LEAST_ROUNDS);
+    allocator = nb_stream_get_allocator(streams->pdata[NB_SWEEP_DEVICE]);
     ours = nb_workload_frames(workload, results->bench, FALSE, allocator);
-    contest.frame = ours->pdata[0];
+    comparison.frame = ours->pdata[0];
 
     /* So that the process's threads have started, and found their cores. */
-    mean_time(&contest, NB_SWEEP_CPU, results->bench->seconds / LEAST_ROUNDS);
+    mean_time(&comparison, NB_SWEEP_CPU, results->bench->seconds / LEAST_ROUNDS);
     for (int i = 0; i < LEARNING_FRAMES; i++)
-        first_times[i] = nb_stream_push(streams->pdata[NB_SWEEP_LEARNED], contest.frame);
-    time_all(&contest, sweep->times);
+        first_times[i] = nb_stream_push(streams->pdata[NB_SWEEP_LEARNED], comparison.frame);
+    time_all(&comparison, sweep->times);
     report(results, sweep, ordinary_time, first_times);
     return nb_streams_check(streams, error);
 }

@@ -6,9 +6,8 @@
 
 typedef struct NbStream NbStream;
 
-/* `properties` are strings; `settings` adds more, as in a launch line, and has no spaces in values.
- */
-NbStream *nb_stream_new(const NbWorkload *workload, const GstStructure *properties, GError **error,
+/* `settings` are properties, as in a launch line. The model and any zones are the workload's. */
+NbStream *nb_stream_new(const NbBench *bench, const NbWorkload *workload, GError **error,
                         const char *settings, ...) G_GNUC_PRINTF(4, 5);
 void nb_stream_free(NbStream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbStream, nb_stream_free)
@@ -22,7 +21,7 @@ gboolean nb_stream_check(NbStream *stream, GError **error);
 gboolean nb_streams_check(const GPtrArray *streams, GError **error);
 
 /* The allocator that the element offers upstream by now; NULL if none. */
-GstAllocator *nb_stream_offer(NbStream *stream);
+GstAllocator *nb_stream_get_allocator(NbStream *stream);
 
 /* Its frames in turn; `*next` counts on from call to call. */
 static inline GstBuffer *nb_next_frame(const GPtrArray *frames, guint *next)

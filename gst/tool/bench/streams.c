@@ -9,8 +9,8 @@
 #define N_STREAMS 64
 #define N_ROUNDS 3
 
-static const NbWorkload workload = {
-    "1080p texture", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_STAND_IN_BAYES, 0};
+static const NbWorkload workload = {"1080p texture", 1920, 1080,           GST_VIDEO_FORMAT_NV12,
+                                    NB_SET_TEXTURE,  32,   NB_BENCH_BAYES, 0};
 
 static const NbFigure figures[] = {
     {"one_stream_fps", "One stream, frames/s", "%.0f"},
@@ -21,18 +21,18 @@ static const NbFigure figures[] = {
     {NULL, NULL, NULL},
 };
 
-typedef struct Race {
+typedef struct Load {
     const GPtrArray *frames;
     atomic_uint next; /* Shared, so that no stream finds its frame in the cache. */
     atomic_bool over;
-} Race;
+} Load;
 
-typedef struct Runner {
-    Race *race;
+typedef struct StreamThread {
+    Load *load;
     NbStream *stream;
-    GThread *thread;
+    GThread *handle;
     atomic_uint n_frames;
-} Runner;
+} StreamThread;
 
 typedef struct Outcome {
     double rate, fairness, resident_bytes;
@@ -40,12 +40,12 @@ typedef struct Outcome {
 
 static gpointer run(gpointer data)
 {
-    Runner *runner = data;
-    Race *race = runner->race;
+    StreamThread *thread = data;
+    Load *load = thread->load;
 
-    while (!race->over) {
-        nb_stream_push(runner->stream, race->frames->pdata[race->next++ % race->frames->len]);
-        runner->n_frames++;
+    while (!load->over) {
+        nb_stream_push(thread->stream, load->frames->pdata[load->next++ % load->frames->len]);
+        thread->n_frames++;
     }
     return NULL;
 }
@@ -61,41 +61,40 @@ static double resident_bytes(void)
     return g_ascii_strtod(rest, NULL) * (double)sysconf(_SC_PAGESIZE);
 }
 
-static Outcome race_streams(const GPtrArray *streams, guint n, const GPtrArray *frames,
-                            double seconds)
+static Outcome run_streams(const GPtrArray *streams, guint n, const GPtrArray *frames,
+                           double seconds)
 {
-    Race race = {.frames = frames};
-    Runner runners[N_STREAMS];
+    Load load = {.frames = frames};
+    StreamThread threads[N_STREAMS];
     Outcome outcome = {.fairness = INFINITY};
     double started, total = 0;
 
     for (guint i = 0; i < n; i++) {
-        runners[i] = (Runner){.race = &race, .stream = streams->pdata[i]};
-        runners[i].thread = g_thread_new("stream", run, &runners[i]);
+        threads[i] = (StreamThread){.load = &load, .stream = streams->pdata[i]};
+        threads[i].handle = g_thread_new("stream", run, &threads[i]);
     }
     started = nb_now();
     for (guint i = 0; i < n; i++)
-        runners[i].n_frames = 0;
+        threads[i].n_frames = 0;
     g_usleep((gulong)(seconds * G_USEC_PER_SEC));
     for (guint i = 0; i < n; i++) {
-        total += runners[i].n_frames;
-        outcome.fairness = MIN(outcome.fairness, runners[i].n_frames);
+        total += threads[i].n_frames;
+        outcome.fairness = MIN(outcome.fairness, threads[i].n_frames);
     }
     outcome.rate = total / (nb_now() - started);
     outcome.fairness /= total / n;
     outcome.resident_bytes = resident_bytes();
-    race.over = TRUE;
+    load.over = TRUE;
     for (guint i = 0; i < n; i++)
-        g_thread_join(runners[i].thread);
+        g_thread_join(threads[i].handle);
     return outcome;
 }
 
-static gboolean add_streams(GPtrArray *streams, guint n, const NbBench *bench,
-                            const GstStructure *properties, GError **error)
+static gboolean add_streams(GPtrArray *streams, guint n, const NbBench *bench, GError **error)
 {
     while (streams->len < n) {
-        NbStream *stream = nb_stream_new(&workload, properties, error, "device=cpu n-threads=%u",
-                                         bench->n_threads);
+        NbStream *stream =
+            nb_stream_new(bench, &workload, error, "device=cpu n-threads=%u", bench->n_threads);
 
         if (!stream)
             return FALSE;
@@ -111,19 +110,18 @@ gboolean nb_bench_streams(const NbBench *bench, GError **error)
         "Streams on threads of their own, with frames from a ring larger than the cache; the best "
         "of\nthree rounds. Memory is what each further stream adds, beside its frames.",
         figures);
-    g_autoptr(GstStructure) properties = nb_workload_properties(&workload, bench, error);
     g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func((GDestroyNotify)nb_stream_free);
     g_autoptr(GPtrArray) frames = nb_workload_frames(&workload, bench, TRUE, NULL);
     Outcome one, many = {0};
 
-    if (!properties || !add_streams(streams, 1, bench, properties, error))
+    if (!add_streams(streams, 1, bench, error))
         return FALSE;
-    one = race_streams(streams, 1, frames, bench->seconds);
-    if (!add_streams(streams, N_STREAMS, bench, properties, error))
+    one = run_streams(streams, 1, frames, bench->seconds);
+    if (!add_streams(streams, N_STREAMS, bench, error))
         return FALSE;
     for (int round = 0; round < N_ROUNDS; round++) {
-        const Outcome all = race_streams(streams, N_STREAMS, frames, 2 * bench->seconds);
-        const double alone = round > 0 ? race_streams(streams, 1, frames, bench->seconds).rate : 0;
+        const Outcome all = run_streams(streams, N_STREAMS, frames, 2 * bench->seconds);
+        const double alone = round > 0 ? run_streams(streams, 1, frames, bench->seconds).rate : 0;
 
         many = all.rate > many.rate ? all : many;
         one.rate = MAX(one.rate, alone);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What is timed: frames of the scene, and a model of a stated size. */
+/* What is timed: frames of a picture, and a model of a stated size. */
 #pragma once
 
 #include "tool/bench/bench.h"
@@ -8,12 +8,12 @@
 
 /* Ten classes, in the sizes that training gives for ten classes of land cover. Their numbers are
  * random: a model's time depends on its size alone. */
-typedef enum NbStandIn {
-    NB_STAND_IN_PLAIN,
-    NB_STAND_IN_BAYES,
-    NB_STAND_IN_BUDGET, /* rbf with --budget 256 */
-    NB_STAND_IN_RBF,
-} NbStandIn;
+typedef enum NbBenchModel {
+    NB_BENCH_PLAIN,
+    NB_BENCH_BAYES,
+    NB_BENCH_BUDGET, /* rbf with --budget 256 */
+    NB_BENCH_RBF,
+} NbBenchModel;
 
 typedef struct NbWorkload {
     const char *name;
@@ -21,25 +21,21 @@ typedef struct NbWorkload {
     GstVideoFormat format; /* NV12 or BGRx. */
     NbSet set;
     guint tile_size;
-    NbStandIn model;
+    NbBenchModel model;
     /* If not 0, the frame is this many images of `tile_size`, each one sample of 4x4 blocks. */
     guint n_images;
 } NbWorkload;
 
 /* Something like a landscape from above, for when no picture is given. */
-NbImage *nb_scene_generate(void);
+NbImage *nb_bench_generate_picture(void);
 
 GstVideoInfo nb_workload_info(const NbWorkload *workload);
 
-/* Frames of the scene, as an array of GstBuffer: one, or for a `ring` more than the cache holds.
- * `allocator` may be NULL. */
+/* Frames of the bench's image, as an array of GstBuffer: one, or for a `ring` more than the cache
+ * holds. `allocator` may be NULL. */
 GPtrArray *nb_workload_frames(const NbWorkload *workload, const NbBench *bench, gboolean ring,
                               GstAllocator *allocator);
 
-/* In bytes a second, for a ring from nb_workload_frames(). */
-double nb_memory_bandwidth(const GPtrArray *frames, guint n_threads, double seconds);
-
-/* Writes the model and any zones into the bench's folder, and gives them as nbclassify's
- * properties. */
-GstStructure *nb_workload_properties(const NbWorkload *workload, const NbBench *bench,
-                                     GError **error);
+/* Writes the model, and the zones if it has any. */
+gboolean nb_workload_save(const NbWorkload *workload, const char *model_path,
+                          const char *zones_path, GError **error);

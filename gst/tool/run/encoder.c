@@ -2,8 +2,8 @@
 /* Encodes frames into a file that browsers and players take. */
 #include "tool/run/encoder.h"
 
+#include "tool/harness.h"
 #include "tool/paths.h"
-#include "tool/run/stage.h"
 
 #include <gst/video/video.h>
 
@@ -26,7 +26,7 @@ static const Format formats[] = {
 };
 
 struct NbEncoder {
-    NbStage *stage;
+    NbHarness *harness;
     char *path;
     gboolean failed;
     GstClockTime first_pts, last_pts;
@@ -77,10 +77,10 @@ NbEncoder *nb_encoder_new(const char *path, GstCaps *caps, gboolean live, GError
     g_autofree char *description = describe(find_format(path), &info, live);
     encoder->path = g_strdup(path);
     encoder->first_pts = encoder->last_pts = GST_CLOCK_TIME_NONE;
-    encoder->stage = nb_stage_new(description, error);
-    if (encoder->stage)
-        g_object_set(nb_stage_get(encoder->stage, "sink"), "location", path, NULL);
-    if (note_result(encoder, encoder->stage && nb_stage_start(encoder->stage, error), error))
+    encoder->harness = nb_harness_new(description, error);
+    if (encoder->harness)
+        g_object_set(nb_harness_get(encoder->harness, "sink"), "location", path, NULL);
+    if (note_result(encoder, encoder->harness && nb_harness_start(encoder->harness, error), error))
         return encoder;
     nb_encoder_close(encoder, NULL);
     return NULL;
@@ -110,16 +110,16 @@ gboolean nb_encoder_push(NbEncoder *encoder, GstCaps *caps, GstBuffer *buffer, G
 {
     buffer = gst_buffer_make_writable(buffer);
     restamp(encoder, buffer);
-    return note_result(encoder, nb_stage_push(encoder->stage, caps, buffer, error), error);
+    return note_result(encoder, nb_harness_push(encoder->harness, caps, buffer, error), error);
 }
 
 gboolean nb_encoder_close(NbEncoder *encoder, GError **error)
 {
     /* A failure was reported when it happened, and its stream would never end. */
     const gboolean closed =
-        encoder->failed || note_result(encoder, nb_stage_drain(encoder->stage, error), error);
+        encoder->failed || note_result(encoder, nb_harness_drain(encoder->harness, error), error);
 
-    nb_stage_free(encoder->stage);
+    nb_harness_free(encoder->harness);
     g_free(encoder->path);
     g_free(encoder);
     return closed;

@@ -3,29 +3,142 @@
 #include "tool/run/pictures.h"
 
 #include "compute/devices.h"
-#include "engine/regions.h"
 #include "meta/meta.h"
+#include "tool/harness.h"
+#include "tool/image-sample.h"
 #include "tool/paths.h"
 #include "tool/print.h"
 #include "tool/run/encoder.h"
-#include "tool/run/names.h"
-#include "tool/run/stage.h"
 #include "tool/run/writer.h"
 #include "tool/sources/encode.h"
 #include "tool/sources/inputs.h"
-#include "video/picture.h"
+
+#include <string.h>
+
+#define MAX_COMPONENT_BYTES 100
 
 struct NbPictures {
     const NbRunSettings *settings;
     GStrv stems; /* [input] */
     NbWriter *writer;
-    NbStage *overlay;
+    NbHarness *overlay;
 
     guint input;
     gboolean live;
     guint64 n_frames;
     NbEncoder *encoder;
 };
+
+/* Users' text as one component of a path. */
+static char *path_component(const char *text)
+{
+    g_autofree char *start = g_strndup(text, MAX_COMPONENT_BYTES);
+    char *name = g_strdelimit(g_utf8_make_valid(*start ? start : "_", -1), "/\\", '_');
+
+    /* Names that were cut must still differ. */
+    if (strlen(text) > MAX_COMPONENT_BYTES) {
+        g_autofree char *cut = name;
+        name = g_strdup_printf("%s-%08x", cut, g_str_hash(text));
+    }
+    if (*name == '.')
+        *name = '_';
+    return name;
+}
+
+static char *without_extension(const char *path)
+{
+    const gsize length = strlen(path), extension = strlen(nb_path_extension(path));
+
+    return g_strndup(path, extension && extension + 1 < length ? length - extension - 1 : length);
+}
+
+static char *full_path(const NbMedia *media)
+{
+    if (media->kind != NB_MEDIA_STREAM)
+        return g_canonicalize_filename(media->location, NULL);
+    return g_strdelimit(path_component(media->name), ":?&=@", '_');
+}
+
+/* The length of the folders that all the files' paths start with. */
+static gsize common_folder_length(char *const *paths)
+{
+    const char *first = NULL;
+    gsize length = G_MAXSIZE;
+
+    for (; *paths; paths++) {
+        gsize same = 0;
+
+        if (**paths != '/')
+            continue;
+        first = first ? first : *paths;
+        for (gsize i = 0; i < length && first[i] && first[i] == (*paths)[i]; i++)
+            same = first[i] == '/' ? i + 1 : same;
+        length = same;
+    }
+    return length;
+}
+
+/* The stems that stand for more than one path. */
+static GHashTable *find_clashes(char *const *stems, char *const *paths)
+{
+    g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *clashes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (guint i = 0; stems[i]; i++) {
+        const char *owner = g_hash_table_lookup(owners, stems[i]);
+
+        if (owner && !g_str_equal(owner, paths[i]))
+            g_hash_table_add(clashes, g_strdup(stems[i]));
+        g_hash_table_insert(owners, stems[i], paths[i]);
+    }
+    return clashes;
+}
+
+/* Whether two inputs differ only above the folders that were named, as day1/a.jpg and day2/a.jpg.
+ */
+static gboolean folders_clash(char *const *stems, char *const *paths, guint n)
+{
+    g_auto(GStrv) bare_paths = g_new0(char *, n + 1);
+
+    for (guint i = 0; i < n; i++)
+        bare_paths[i] = without_extension(paths[i]);
+    g_autoptr(GHashTable) clashes = find_clashes(stems, bare_paths);
+    return g_hash_table_size(clashes) > 0;
+}
+
+/* A relative path without extension for each NbMedia, different for different inputs: its path
+ * below the folder that was named. Where those clash, more of their paths is kept, and then their
+ * extensions. */
+static GStrv make_stems(const GPtrArray *inputs)
+{
+    g_auto(GStrv) paths = g_new0(char *, inputs->len + 1);
+    GStrv stems = g_new0(char *, inputs->len + 1);
+
+    for (guint i = 0; i < inputs->len; i++) {
+        const NbMedia *media = inputs->pdata[i];
+
+        paths[i] = full_path(media);
+        stems[i] = *paths[i] == '/' ? without_extension(media->relative) : g_strdup(paths[i]);
+    }
+
+    const gboolean longer = folders_clash(stems, paths, inputs->len);
+    const gsize common = common_folder_length(paths);
+    for (guint i = 0; longer && i < inputs->len; i++) {
+        if (*paths[i] == '/') {
+            g_free(stems[i]);
+            stems[i] = without_extension(paths[i] + common);
+        }
+    }
+
+    g_autoptr(GHashTable) clashes = find_clashes(stems, paths);
+    for (guint i = 0; i < inputs->len; i++) {
+        if (g_hash_table_contains(clashes, stems[i])) {
+            g_autofree char *stem = stems[i];
+            stems[i] = g_strconcat(stem, ".", nb_path_extension(paths[i]), NULL);
+        }
+    }
+    return stems;
+}
 
 static const NbMedia *media_of(const NbPictures *pictures, guint input)
 {
@@ -77,11 +190,11 @@ static gboolean check_paths(const NbPictures *pictures, GError **error)
 
 static gboolean start_overlay(NbPictures *pictures, GError **error)
 {
-    pictures->overlay = nb_stage_new("nboverlay name=overlay", error);
+    pictures->overlay = nb_harness_new("nboverlay name=overlay", error);
     return pictures->overlay &&
            nb_properties_apply(pictures->settings->properties,
-                               nb_stage_get(pictures->overlay, "overlay"), error) &&
-           nb_stage_start(pictures->overlay, error);
+                               nb_harness_get(pictures->overlay, "overlay"), error) &&
+           nb_harness_start(pictures->overlay, error);
 }
 
 NbPictures *nb_pictures_new(const NbRunSettings *settings, GError **error)
@@ -90,7 +203,7 @@ NbPictures *nb_pictures_new(const NbRunSettings *settings, GError **error)
     NbPictures *pictures = g_new0(NbPictures, 1);
 
     pictures->settings = settings;
-    pictures->stems = nb_output_stems(settings->inputs);
+    pictures->stems = make_stems(settings->inputs);
     pictures->writer = nb_writer_new(n_threads ? n_threads : nb_cpu_count());
     if (check_paths(pictures, error) && (!settings->overlay || start_overlay(pictures, error)))
         return pictures;
@@ -111,25 +224,6 @@ gboolean nb_pictures_begin(NbPictures *pictures, guint input, gboolean live, GEr
     return close_video(pictures, error);
 }
 
-/* A copy of a region's pixels, or with NULL of all. Sets no error for a region that is outside. */
-static NbImage *cut(GstCaps *caps, GstBuffer *buffer, const NbRegion *region, GError **error)
-{
-    NbImage *image = NULL;
-    GstVideoInfo info;
-    GstVideoFrame frame;
-    NbPicture picture;
-
-    if (!gst_video_info_from_caps(&info, caps) ||
-        !gst_video_frame_map(&frame, &info, buffer, GST_MAP_READ)) {
-        g_set_error(error, NB_ERROR, NB_ERROR_FAILED, "cannot read a frame's pixels");
-        return NULL;
-    }
-    if (nb_picture_from_video_frame(&picture, &frame, error))
-        image = region ? nb_region_cut(region, &picture) : nb_image_copy(&picture);
-    gst_video_frame_unmap(&frame);
-    return image;
-}
-
 static NbImage *cut_result(GstCaps *caps, GstBuffer *buffer, const GstNbResult *part,
                            GError **error)
 {
@@ -143,7 +237,7 @@ static NbImage *cut_result(GstCaps *caps, GstBuffer *buffer, const GstNbResult *
         g_array_append_val(corners, corner);
     region.n_corners = corners->len;
     region.corners = (NbPoint *)(gpointer)corners->data;
-    return cut(caps, buffer, &region, error);
+    return nb_image_from_buffer(caps, buffer, &region, error);
 }
 
 /* `suffix` tells the parts of one frame apart. */
@@ -161,7 +255,7 @@ static gboolean add_crop(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer,
         return TRUE;
 
     const char *label = gst_nb_result_get_label_name(part, gst_nb_result_get_label(part));
-    g_autofree char *folder = nb_output_component(label);
+    g_autofree char *folder = path_component(label);
     g_autofree char *name = frame_name(pictures, pictures->input, gst_nb_result_get_frame(part));
     g_autofree char *path =
         g_strdup_printf("%s/%s/%s%s.png", pictures->settings->crops, folder, name, suffix);
@@ -178,7 +272,7 @@ static gboolean add_crops(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer
         return add_crop(pictures, caps, buffer, result, "", error);
     for (guint i = 0; i < gst_nb_result_get_n_regions(result); i++) {
         g_autoptr(GstNbResult) region = gst_nb_result_get_region(result, i);
-        g_autofree char *name = nb_output_component(gst_nb_result_get_name(region));
+        g_autofree char *name = path_component(gst_nb_result_get_name(region));
         g_autofree char *suffix = g_hash_table_add(names, g_strdup(name))
                                       ? g_strdup_printf("-%s", name)
                                       : g_strdup_printf("-%s~%u", name, i + 1);
@@ -210,13 +304,13 @@ static gboolean add_overlay(NbPictures *pictures, GstCaps *caps, GstBuffer *buff
         gst_buffer_unref(buffer);
         return TRUE;
     }
-    if (!nb_stage_push(pictures->overlay, caps, buffer, error))
+    if (!nb_harness_push(pictures->overlay, caps, buffer, error))
         return FALSE;
 
-    g_autoptr(GstBuffer) drawn = nb_stage_pop(pictures->overlay);
+    g_autoptr(GstBuffer) drawn = nb_harness_pop(pictures->overlay);
     if (is_video)
         return add_to_video(pictures, path, caps, drawn, error);
-    g_autoptr(NbImage) image = cut(caps, drawn, NULL, error);
+    g_autoptr(NbImage) image = nb_image_from_buffer(caps, drawn, NULL, error);
     return image && nb_writer_add_image(pictures->writer, image, path, error);
 }
 
@@ -247,7 +341,7 @@ gboolean nb_pictures_close(NbPictures *pictures, GError **error)
     gboolean closed = close_video(pictures, error);
 
     closed = nb_writer_close(pictures->writer, closed ? error : NULL) && closed;
-    nb_stage_free(pictures->overlay);
+    nb_harness_free(pictures->overlay);
     g_strfreev(pictures->stems);
     g_free(pictures);
     return closed;

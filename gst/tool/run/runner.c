@@ -3,17 +3,17 @@
 #include "tool/run/runner.h"
 
 #include "tool/gstreamer.h"
+#include "tool/harness.h"
 #include "tool/json.h"
 #include "tool/paths.h"
 #include "tool/run/pictures.h"
 #include "tool/run/records.h"
-#include "tool/run/stage.h"
 #include "tool/sources/inputs.h"
 #include "video/events.h"
 
 struct NbRunner {
     const NbRunSettings *settings;
-    NbStage *classifier, *exporter;
+    NbHarness *classifier, *exporter;
     NbRecords records;
     NbPictures *pictures;
     gboolean has_frames;
@@ -21,11 +21,11 @@ struct NbRunner {
 
 static gboolean make_classifier(NbRunner *runner, GError **error)
 {
-    runner->classifier = nb_stage_new("nbclassify name=classifier", error);
+    runner->classifier = nb_harness_new("nbclassify name=classifier", error);
     if (!runner->classifier)
         return FALSE;
 
-    GObject *element = nb_stage_get(runner->classifier, "classifier");
+    GObject *element = nb_harness_get(runner->classifier, "classifier");
     g_object_set(element, "model", runner->settings->model, NULL);
     return nb_properties_apply(runner->settings->properties, element, error);
 }
@@ -34,11 +34,11 @@ static gboolean make_exporter(NbRunner *runner, GError **error)
 {
     const char *output = runner->settings->output;
 
-    runner->exporter = nb_stage_new("nbexport name=exporter", error);
+    runner->exporter = nb_harness_new("nbexport name=exporter", error);
     if (!runner->exporter)
         return FALSE;
 
-    GObject *element = nb_stage_get(runner->exporter, "exporter");
+    GObject *element = nb_harness_get(runner->exporter, "exporter");
     if (output && nb_path_has_extension(output, "|csv|"))
         gst_util_set_object_arg(element, "format", "csv");
     return nb_properties_apply(runner->settings->properties, element, error);
@@ -52,8 +52,8 @@ NbRunner *nb_runner_new(const NbRunSettings *settings, GError **error)
     runner->records.path = settings->output;
     if (nb_gst_load_plugin(error) && make_classifier(runner, error) && make_exporter(runner, error))
         runner->pictures = nb_pictures_new(settings, error);
-    if (runner->pictures && nb_stage_start(runner->classifier, error) &&
-        nb_stage_start(runner->exporter, error))
+    if (runner->pictures && nb_harness_start(runner->classifier, error) &&
+        nb_harness_start(runner->exporter, error))
         return runner;
     nb_runner_close(runner, NULL);
     return NULL;
@@ -63,8 +63,8 @@ void nb_runner_resume(NbRunner *runner, guint input, guint64 frame)
 {
     const NbMedia *media = runner->settings->inputs->pdata[input];
 
-    nb_stage_send(runner->classifier, nb_source_event_new(media->name, frame));
-    nb_stage_send(runner->exporter, nb_source_event_new(media->name, frame));
+    nb_harness_send(runner->classifier, nb_source_event_new(media->name, frame));
+    nb_harness_send(runner->exporter, nb_source_event_new(media->name, frame));
 }
 
 gboolean nb_runner_begin(NbRunner *runner, guint input, gboolean live, GError **error)
@@ -75,10 +75,10 @@ gboolean nb_runner_begin(NbRunner *runner, guint input, gboolean live, GError **
 
 static gboolean export(NbRunner *runner, GstCaps *caps, GstBuffer *buffer, GError **error)
 {
-    gboolean written = nb_stage_push(runner->exporter, caps, gst_buffer_ref(buffer), error);
+    gboolean written = nb_harness_push(runner->exporter, caps, gst_buffer_ref(buffer), error);
     GstBuffer *record;
 
-    while (written && (record = nb_stage_pop(runner->exporter))) {
+    while (written && (record = nb_harness_pop(runner->exporter))) {
         GstMapInfo map;
 
         gst_buffer_map(record, &map, GST_MAP_READ);
@@ -91,10 +91,10 @@ static gboolean export(NbRunner *runner, GstCaps *caps, GstBuffer *buffer, GErro
 
 gboolean nb_runner_add(NbRunner *runner, GstCaps *caps, GstBuffer *buffer, GError **error)
 {
-    if (!nb_stage_push(runner->classifier, caps, buffer, error))
+    if (!nb_harness_push(runner->classifier, caps, buffer, error))
         return FALSE;
 
-    g_autoptr(GstBuffer) classified = nb_stage_pop(runner->classifier);
+    g_autoptr(GstBuffer) classified = nb_harness_pop(runner->classifier);
     runner->has_frames = TRUE;
     return export(runner, caps, classified, error) &&
            nb_pictures_add(runner->pictures, caps, g_steal_pointer(&classified), error);
@@ -106,7 +106,7 @@ static gboolean save_stats(NbRunner *runner, GError **error)
 
     if (!runner->settings->stats || !runner->has_frames)
         return TRUE;
-    g_object_get(nb_stage_get(runner->classifier, "classifier"), "stats", &stats, NULL);
+    g_object_get(nb_harness_get(runner->classifier, "classifier"), "stats", &stats, NULL);
     return nb_stats_save(stats, runner->settings->stats, error);
 }
 
@@ -117,8 +117,8 @@ gboolean nb_runner_close(NbRunner *runner, GError **error)
     if (runner->pictures)
         closed = nb_pictures_close(runner->pictures, closed ? error : NULL) && closed;
     closed = save_stats(runner, closed ? error : NULL) && closed;
-    nb_stage_free(runner->exporter);
-    nb_stage_free(runner->classifier);
+    nb_harness_free(runner->exporter);
+    nb_harness_free(runner->classifier);
     g_free(runner);
     return closed;
 }

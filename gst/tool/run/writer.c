@@ -1,54 +1,135 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A pool of threads that encode images and label maps, within a bounded memory. */
+/* A pool of threads that encode images, and paint and encode label maps, within a bounded memory.
+ */
 #include "tool/run/writer.h"
 
 #include "tool/paths.h"
-#include "tool/run/map.h"
 #include "tool/sources/encode.h"
+#include "video/palette.h"
 
 /* One image is always let in, however large. */
 #define MAX_QUEUED_PIXELS (64 << 20)
 #define MAX_QUEUED_IMAGES 64
+#define NO_CLASS 255
 
 /* Of an image or of a result. */
-typedef struct Task {
+typedef struct Item {
     NbImage *image;
     GstNbResult *result;
     char *path;
     gsize pixels;
-} Task;
+} Item;
 
 struct NbWriter {
     GThreadPool *pool;
     GMutex lock;
-    GCond task_done;
+    GCond item_done;
     gsize queued_pixels;
     guint queued_images;
     GError *error; /* The first. */
 };
 
-static void run_task(gpointer data, gpointer user_data)
+typedef struct Map {
+    guint8 *values;
+    int width, height;
+} Map;
+
+static NbRect clip(const Map *map, NbRect rect)
 {
-    g_autofree Task *task = data;
+    const int left = MAX(rect.x, 0), right = MIN(rect.x + rect.width, map->width);
+    const int top = MAX(rect.y, 0), bottom = MIN(rect.y + rect.height, map->height);
+
+    return (NbRect){left, top, MAX(right - left, 0), MAX(bottom - top, 0)};
+}
+
+static void fill(const Map *map, NbRect rect, int label)
+{
+    if (label == GST_NB_LABEL_SKIPPED)
+        return;
+    rect = clip(map, rect);
+    for (int y = rect.y; rect.width && y < rect.y + rect.height; y++)
+        memset(map->values + (gsize)y * map->width + rect.x, label < 0 ? NO_CLASS : label,
+               rect.width);
+}
+
+static void paint_tiles(const Map *map, const GstNbResult *result)
+{
+    const guint columns = gst_nb_result_get_columns(result);
+    gsize n_tiles;
+    const gint16 *labels = gst_nb_result_get_tile_labels(result, &n_tiles);
+
+    for (gsize i = 0; i < n_tiles; i++) {
+        NbRect tile;
+
+        gst_nb_result_get_tiles_rect(result, i % columns, i / columns, 1, 1, &tile.x, &tile.y,
+                                     &tile.width, &tile.height);
+        fill(map, tile, labels[i]);
+    }
+}
+
+/* A polygon that is one sample covers its own outline, not its bounds. */
+static void paint_polygon(const Map *map, const GstNbResult *region)
+{
+    NbRect rect;
+
+    gst_nb_result_get_rect(region, &rect.x, &rect.y, &rect.width, &rect.height);
+    for (int y = rect.y; y < rect.y + rect.height; y++) {
+        for (int x = rect.x; x < rect.x + rect.width; x++)
+            fill(map, (NbRect){x, y, 1, 1}, gst_nb_result_get_label_at(region, x, y));
+    }
+}
+
+static void paint(const Map *map, GstNbResult *result)
+{
+    paint_tiles(map, result);
+    /* Where regions overlap, the first one counts. */
+    for (guint i = gst_nb_result_get_n_regions(result); i-- > 0;) {
+        g_autoptr(GstNbResult) region = gst_nb_result_get_region(result, i);
+        double x, y;
+
+        if (gst_nb_result_get_tile_size(region) == 0 && gst_nb_result_get_corner(region, 0, &x, &y))
+            paint_polygon(map, region);
+        else
+            paint_tiles(map, region);
+    }
+}
+
+static gboolean write_map(GstNbResult *result, const char *path, GError **error)
+{
+    const guint n_classes = gst_nb_result_get_n_classes(result);
+    guint32 colours[NB_MAX_CLASSES];
+    int width, height;
+
+    gst_nb_result_get_frame_size(result, &width, &height);
+    g_autofree guint8 *values = g_malloc((gsize)width * height);
+    memset(values, NO_CLASS, (gsize)width * height);
+    paint(&(Map){values, width, height}, result);
+    nb_palette_fill(gst_nb_result_get_classes(result), n_classes, colours);
+    return nb_map_write(values, width, height, colours, n_classes, path, error);
+}
+
+static void write_item(gpointer data, gpointer user_data)
+{
+    g_autofree Item *item = data;
     NbWriter *writer = user_data;
     g_autoptr(GError) error = NULL;
 
-    if (nb_path_make_parents(task->path, &error)) {
-        if (task->image)
-            nb_still_write(&task->image->picture, task->path, &error);
+    if (nb_path_make_parents(item->path, &error)) {
+        if (item->image)
+            nb_still_write(item->image, item->path, &error);
         else
-            nb_result_write_map(task->result, task->path, &error);
+            write_map(item->result, item->path, &error);
     }
-    g_clear_pointer(&task->image, nb_image_unref);
-    g_clear_pointer(&task->result, gst_nb_result_unref);
-    g_free(task->path);
+    g_clear_pointer(&item->image, nb_image_unref);
+    g_clear_pointer(&item->result, gst_nb_result_unref);
+    g_free(item->path);
 
     g_mutex_lock(&writer->lock);
     if (!writer->error)
         writer->error = g_steal_pointer(&error);
-    writer->queued_pixels -= task->pixels;
+    writer->queued_pixels -= item->pixels;
     writer->queued_images--;
-    g_cond_signal(&writer->task_done);
+    g_cond_signal(&writer->item_done);
     g_mutex_unlock(&writer->lock);
 }
 
@@ -57,8 +138,8 @@ NbWriter *nb_writer_new(guint n_threads)
     NbWriter *writer = g_new0(NbWriter, 1);
 
     g_mutex_init(&writer->lock);
-    g_cond_init(&writer->task_done);
-    writer->pool = g_thread_pool_new(run_task, writer, (int)n_threads, FALSE, NULL);
+    g_cond_init(&writer->item_done);
+    writer->pool = g_thread_pool_new(write_item, writer, (int)n_threads, FALSE, NULL);
     return writer;
 }
 
@@ -75,22 +156,22 @@ gboolean nb_writer_close(NbWriter *writer, GError **error)
     const gboolean written = pass_error_on(writer, error);
 
     g_clear_error(&writer->error);
-    g_cond_clear(&writer->task_done);
+    g_cond_clear(&writer->item_done);
     g_mutex_clear(&writer->lock);
     g_free(writer);
     return written;
 }
 
-static gboolean add_task(NbWriter *writer, Task task, GError **error)
+static gboolean add_item(NbWriter *writer, Item item, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
 
     while (writer->queued_images >= MAX_QUEUED_IMAGES ||
-           (writer->queued_images && writer->queued_pixels + task.pixels > MAX_QUEUED_PIXELS))
-        g_cond_wait(&writer->task_done, &writer->lock);
-    writer->queued_pixels += task.pixels;
+           (writer->queued_images && writer->queued_pixels + item.pixels > MAX_QUEUED_PIXELS))
+        g_cond_wait(&writer->item_done, &writer->lock);
+    writer->queued_pixels += item.pixels;
     writer->queued_images++;
-    g_thread_pool_push(writer->pool, g_memdup2(&task, sizeof task), NULL);
+    g_thread_pool_push(writer->pool, g_memdup2(&item, sizeof item), NULL);
     return pass_error_on(writer, error);
 }
 
@@ -98,7 +179,7 @@ gboolean nb_writer_add_image(NbWriter *writer, NbImage *image, const char *path,
 {
     const gsize pixels = (gsize)image->picture.width * image->picture.height;
 
-    return add_task(writer, (Task){nb_image_ref(image), NULL, g_strdup(path), pixels}, error);
+    return add_item(writer, (Item){nb_image_ref(image), NULL, g_strdup(path), pixels}, error);
 }
 
 gboolean nb_writer_add_map(NbWriter *writer, GstNbResult *result, const char *path, GError **error)
@@ -107,5 +188,5 @@ gboolean nb_writer_add_map(NbWriter *writer, GstNbResult *result, const char *pa
 
     gst_nb_result_get_frame_size(result, &width, &height);
     const gsize pixels = (gsize)width * height;
-    return add_task(writer, (Task){NULL, gst_nb_result_ref(result), g_strdup(path), pixels}, error);
+    return add_item(writer, (Item){NULL, gst_nb_result_ref(result), g_strdup(path), pixels}, error);
 }

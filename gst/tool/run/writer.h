@@ -15,5 +15,6 @@ gboolean nb_writer_close(NbWriter *writer, GError **error);
 
 /* Both take a reference of their own. */
 gboolean nb_writer_add_image(NbWriter *writer, NbImage *image, const char *path, GError **error);
-/* As nb_result_write_map() has it. */
+/* A palette PNG of the frame's size in the overlay's colours: each pixel is its label, or 255 where
+ * it has no class. */
 gboolean nb_writer_add_map(NbWriter *writer, GstNbResult *result, const char *path, GError **error);

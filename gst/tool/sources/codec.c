@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Packs pictures onto sheets, one open sheet a quality, and unpacks them after the round trip.
+/* Packs pictures onto sheets, one open sheet a quality, takes those through H.264 and back, and
+ * unpacks them.
  *
  * Pictures start on macroblocks, as the tiles of a video do. One that is larger than a sheet is cut
  * into pieces. */
 #include "tool/sources/codec.h"
 
-#include "tool/sources/h264.h"
+#include "tool/gstreamer.h"
+#include "tool/harness.h"
+#include "tool/image-sample.h"
 #include "tool/sources/tone.h"
 
 #include <string.h>
@@ -16,6 +19,11 @@
 #define ROUND_UP(size) (((size) + MACROBLOCK - 1) / MACROBLOCK * MACROBLOCK)
 /* Not the number of threads: the order of the copies follows from it. */
 #define MAX_SHEETS_SENT 8
+/* x264's output depends on the frame rate, and on the number of threads if there are several. */
+#define FRAME_RATE 25
+#define ROUND_TRIP                                                                                 \
+    "x264enc speed-preset=medium pass=qual quantizer=%u threads=1 bitrate=2048000 ! "              \
+    "video/x-h264,profile=high ! avdec_h264 max-threads=1"
 
 static const guint crfs[] = {19, 22, 25, 28, 31, 34};
 
@@ -83,22 +91,64 @@ static void sheet_free(gpointer data)
     g_free(sheet);
 }
 
+/* Takes a picture of even size, encodes it at this CRF, and decodes it again. */
+static NbImage *round_trip(NbImage *image, guint crf, GError **error)
+{
+    g_autoptr(GstSample) sample = nb_image_to_sample(image);
+    g_autoptr(GstCaps) caps = gst_caps_copy(gst_sample_get_caps(sample));
+    g_autofree char *description = g_strdup_printf(ROUND_TRIP, crf);
+    g_autoptr(NbHarness) harness = nb_harness_new(description, error);
+
+    gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, FRAME_RATE, 1, NULL);
+    if (!harness || !nb_harness_start(harness, error) ||
+        !nb_harness_push(harness, caps, gst_buffer_ref(gst_sample_get_buffer(sample)), error) ||
+        !nb_harness_drain(harness, error))
+        return NULL;
+    g_autoptr(GstBuffer) decoded = nb_harness_pop(harness);
+    g_autoptr(GstCaps) decoded_caps = nb_harness_get_output_caps(harness);
+
+    if (!decoded)
+        g_set_error(error, NB_ERROR, NB_ERROR_FAILED, "no frame came back");
+    return decoded ? nb_image_from_buffer(decoded_caps, decoded, NULL, error) : NULL;
+}
+
 static void encode_sheet(gpointer data, gpointer unused)
 {
     Sheet *sheet = data;
     const NbRect used = {0, 0, sheet->y ? SHEET_WIDTH : sheet->x, sheet->bottom};
     const NbPicture part = nb_picture_crop(&sheet->image->picture, used);
-    g_autoptr(NbImage) frame = nb_image_copy(&part);
+    NbImage *frame = nb_image_copy(&part);
     g_autoptr(GAsyncQueue) done = g_async_queue_ref(sheet->done);
 
     nb_image_unref(sheet->image);
-    sheet->image = nb_h264_round_trip(frame, sheet->crf, &sheet->error);
+    sheet->image = round_trip(frame, sheet->crf, &sheet->error);
+    g_prefix_error(&sheet->error, "--augment codec: ");
     g_async_queue_push(done, sheet);
+}
+
+static gboolean check_elements(GError **error)
+{
+    static const char *const needs[][2] = {
+        {"x264enc", "gstreamer1.0-plugins-ugly"},
+        {"avdec_h264", "gstreamer1.0-libav"},
+    };
+
+    if (!nb_gst_init(error))
+        return FALSE;
+    for (guint i = 0; i < G_N_ELEMENTS(needs); i++) {
+        g_autoptr(GstElementFactory) factory = gst_element_factory_find(needs[i][0]);
+
+        if (!factory)
+            return nb_fail(error, NB_ERROR_FAILED,
+                           "--augment codec needs the GStreamer element %s; install %s",
+                           needs[i][0], needs[i][1]);
+    }
+    return TRUE;
 }
 
 NbCodec *nb_codec_new(guint n_threads, NbAnnotatedFunc *emit, gpointer data, GError **error)
 {
-    if (!nb_h264_check(error))
+    if (!check_elements(error))
         return NULL;
     NbCodec *codec = g_new0(NbCodec, 1);
 

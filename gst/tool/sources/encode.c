@@ -3,11 +3,11 @@
 #include "tool/sources/encode.h"
 
 #include "base/save.h"
-#include "engine/image.h"
+#include "tool/gstreamer.h"
+#include "tool/image-sample.h"
 #include "tool/paths.h"
 
 #include <gdk-pixbuf/gdk-pixbuf.h>
-#include <gst/video/video.h>
 #include <png.h>
 
 typedef struct Encoding {
@@ -24,14 +24,6 @@ static const Encoding encodings[] = {
     {"|tif|tiff|", "tiff", NULL, NULL},
 };
 
-static const GstVideoColorMatrix matrices[] = {
-    [NB_MATRIX_BT601] = GST_VIDEO_COLOR_MATRIX_BT601,
-    [NB_MATRIX_BT709] = GST_VIDEO_COLOR_MATRIX_BT709,
-    [NB_MATRIX_BT2020] = GST_VIDEO_COLOR_MATRIX_BT2020,
-    [NB_MATRIX_SMPTE240M] = GST_VIDEO_COLOR_MATRIX_SMPTE240M,
-    [NB_MATRIX_FCC] = GST_VIDEO_COLOR_MATRIX_FCC,
-};
-
 static const Encoding *find_encoding(const char *path)
 {
     for (guint i = 0; i < G_N_ELEMENTS(encodings); i++) {
@@ -46,83 +38,27 @@ gboolean nb_still_can_write(const char *path)
     return find_encoding(path) != NULL;
 }
 
-static guint8 to_byte(float value)
-{
-    return (guint8)(CLAMP(value, 0.0F, 255.0F) + 0.5F);
-}
-
-static void nv12_to_rgb(const NbPicture *picture, guint8 *rgb, ptrdiff_t stride)
-{
-    double kr, kb;
-
-    gst_video_color_matrix_get_Kr_Kb(matrices[picture->matrix], &kr, &kb);
-    const float black = picture->limited_range ? 16 : 0;
-    const float gain = picture->limited_range ? 255.0F / 219 : 1;
-    const double chroma_gain = picture->limited_range ? 2 * 255.0 / 224 : 2;
-    const float red = (float)(chroma_gain * (1 - kr)), blue = (float)(chroma_gain * (1 - kb));
-    const float green_red = (float)(red * kr / (1 - kr - kb));
-    const float green_blue = (float)(blue * kb / (1 - kr - kb));
-
-    for (int y = 0; y < picture->height; y++) {
-        const guint8 *luma = picture->planes[0] + y * picture->strides[0];
-        const guint8 *chroma = picture->planes[1] + y / 2 * picture->strides[1];
-        guint8 *out = rgb + y * stride;
-
-        for (int x = 0; x < picture->width; x++) {
-            const float level = ((float)luma[x] - black) * gain;
-            const float cb = (float)chroma[x & ~1] - 128, cr = (float)chroma[x | 1] - 128;
-
-            *out++ = to_byte(level + red * cr);
-            *out++ = to_byte(level - green_red * cr - green_blue * cb);
-            *out++ = to_byte(level + blue * cb);
-        }
-    }
-}
-
-/* Copies RGB of any order without passing through 4:2:0. FALSE for other formats. */
-static gboolean copy_rgb(const NbPicture *picture, guint8 *rgb, ptrdiff_t stride)
-{
-    const GstVideoFormatInfo *info =
-        gst_video_format_get_info(gst_video_format_from_string(nb_format_name(picture->format)));
-
-    if (!GST_VIDEO_FORMAT_INFO_IS_RGB(info))
-        return FALSE;
-    for (int y = 0; y < picture->height; y++) {
-        const guint8 *in = picture->planes[0] + y * picture->strides[0];
-        guint8 *out = rgb + y * stride;
-
-        for (int x = 0; x < picture->width; x++, in += info->pixel_stride[0]) {
-            for (int i = 0; i < 3; i++)
-                *out++ = in[info->poffset[i]];
-        }
-    }
-    return TRUE;
-}
-
-static GBytes *encode(const NbPicture *picture, const char *name, GError **error)
+GBytes *nb_still_encode(NbImage *image, int width, int height, const char *name, GError **error)
 {
     const Encoding *encoding = find_encoding(name);
+    GstVideoInfo info;
     char *bytes;
     gsize size;
 
-    if (!encoding) {
-        g_set_error(error, NB_ERROR, NB_ERROR_USAGE,
-                    "%s: an image's name must end in .png, .jpg, .bmp or .tif", name);
+    g_return_val_if_fail(encoding, NULL);
+    if (!nb_gst_init(error))
         return NULL;
-    }
-    g_autoptr(GdkPixbuf) pixbuf =
-        gdk_pixbuf_new(GDK_COLORSPACE_RGB, FALSE, 8, picture->width, picture->height);
+    gst_video_info_set_format(&info, GST_VIDEO_FORMAT_RGB, width, height);
+    g_autofree guint8 *pixels = g_try_malloc(info.size);
 
-    if (!pixbuf) {
+    if (!pixels) {
         g_set_error(error, NB_ERROR, NB_ERROR_FAILED, "%s: too little memory to encode it", name);
         return NULL;
     }
-    if (!copy_rgb(picture, gdk_pixbuf_get_pixels(pixbuf), gdk_pixbuf_get_rowstride(pixbuf))) {
-        g_autoptr(NbImage) copy = picture->format == NB_FORMAT_NV12 ? NULL : nb_image_copy(picture);
+    nb_image_convert(image, &info, pixels);
+    g_autoptr(GdkPixbuf) pixbuf = gdk_pixbuf_new_from_data(
+        pixels, GDK_COLORSPACE_RGB, FALSE, 8, width, height, info.stride[0], NULL, NULL);
 
-        nv12_to_rgb(copy ? &copy->picture : picture, gdk_pixbuf_get_pixels(pixbuf),
-                    gdk_pixbuf_get_rowstride(pixbuf));
-    }
     if (gdk_pixbuf_save_to_buffer(pixbuf, &bytes, &size, encoding->type, error, encoding->option,
                                   encoding->value, NULL))
         return g_bytes_new_take(bytes, size);
@@ -130,16 +66,10 @@ static GBytes *encode(const NbPicture *picture, const char *name, GError **error
     return NULL;
 }
 
-GBytes *nb_still_encode(const NbPicture *picture, const char *extension, GError **error)
+gboolean nb_still_write(NbImage *image, const char *path, GError **error)
 {
-    g_autofree char *name = g_strconcat("image.", extension, NULL);
-
-    return encode(picture, name, error);
-}
-
-gboolean nb_still_write(const NbPicture *picture, const char *path, GError **error)
-{
-    g_autoptr(GBytes) bytes = encode(picture, path, error);
+    g_autoptr(GBytes) bytes =
+        nb_still_encode(image, image->picture.width, image->picture.height, path, error);
 
     return bytes &&
            nb_save_bytes(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);

@@ -2,12 +2,12 @@
 /* An input that never ends: a video starts again, a still repeats, and images take turns. */
 #include "tool/teach/playlist.h"
 
+#include "tool/image-sample.h"
 #include "tool/print.h"
 #include "tool/program.h"
 #include "tool/sources/inputs.h"
 #include "tool/sources/still.h"
 #include "tool/sources/video.h"
-#include "tool/still-sample.h"
 
 /* For stills, and for video that does not say. */
 #define FRAME_TIME (GST_SECOND / 20)
@@ -53,7 +53,7 @@ static GstSample *read_still(NbPlaylist *playlist, const NbMedia *media, GError 
 
         if (!image)
             return NULL;
-        playlist->sample = nb_still_sample_new(image);
+        playlist->sample = nb_image_to_sample(image);
     }
     if (playlist->n_frames == FRAMES_OF_A_STILL && playlist->inputs->len > 1)
         return NULL;
