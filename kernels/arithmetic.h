@@ -24,6 +24,7 @@ NB_INLINE void nb_load_rows(const float *from, float *to)
         to[i] = from[i];
 }
 
+#include "kernels/fitting.h"
 #include "kernels/formulas/features.h"
 #include "kernels/formulas/score.h"
 
@@ -45,7 +46,7 @@ static void to_floats(int32_t (*sums)[NB_RUN_CELLS], int n_sums, int n_blocks, f
 static void features(const NbMeasuring *recipe, const NbCorrection *colour, const NbFeatureRun *run)
 {
     for (int i = 0; i < run->n_samples; i += NB_LANES) {
-        const NbLanes lanes = {
+        const NbFeatureLanes lanes = {
             .sums = run->sums + i,
             .above = run->above + i,
             .below = run->below + i,
@@ -77,4 +78,10 @@ static void init_arithmetic(NbKernels *kernels)
     kernels->features = features;
     kernels->score = score;
     kernels->batch = NB_SPAN * NB_LANES;
+    kernels->distances = distances;
+    kernels->gaussians = gaussians;
+    kernels->add_scaled = add_scaled;
+    kernels->add_squares = add_squares;
+    kernels->smo_move = smo_move;
+    kernels->smo_partner = smo_partner;
 }

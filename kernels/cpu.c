@@ -4,46 +4,63 @@
 
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/auxv.h>
 
-static const char *const names[NB_N_CPU_LEVELS] = {
-    [NB_CPU_C] = "c",
-    [NB_CPU_NEON] = "neon",
-    [NB_CPU_AVX2] = "avx2",
-    [NB_CPU_AVX512] = "avx512",
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#define UP_TO(flag) (2 * (flag)-1)
+
+static const struct {
+    const char *name;
+    unsigned allowed;
+} caps[] = {
+    {"c", 0},
+    {"neon", UP_TO(NB_CPU_DOTPROD)},
+    {"avx2", UP_TO(NB_CPU_AVX2)},
+    {"avx-vnni", UP_TO(NB_CPU_AVX_VNNI)},
+    {"avx512", UP_TO(NB_CPU_AVX512_VNNI)},
 };
 
-const char *nb_cpu_level_name(NbCpuLevel level)
+unsigned nb_cpu_detect(void)
 {
-    return names[level];
-}
+    unsigned flags = 0;
 
-bool nb_cpu_supports(NbCpuLevel level)
-{
 #if defined(__x86_64__)
-    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    unsigned eax, ebx, ecx, edx;
 
-    if (level == NB_CPU_AVX2)
-        return avx2;
-    if (level == NB_CPU_AVX512)
-        return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return 0;
+    flags = NB_CPU_AVX2;
+    /* Older compilers have no name for this one. */
+    if (__get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) && eax & 1 << 4)
+        flags |= NB_CPU_AVX_VNNI;
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+        flags |= NB_CPU_AVX512 | (__builtin_cpu_supports("avx512vnni") ? NB_CPU_AVX512_VNNI : 0);
 #elif defined(__aarch64__)
-    if (level == NB_CPU_NEON)
-        return true;
+    flags = NB_CPU_NEON | (getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? NB_CPU_DOTPROD : 0);
 #endif
-    return level == NB_CPU_C;
+    return flags;
 }
 
-NbCpuLevel nb_cpu_level(void)
+unsigned nb_cpu_flags(void)
 {
     const char *cap = getenv("NBCLASSIFY_CPU");
-    NbCpuLevel best = NB_CPU_C;
 
-    for (NbCpuLevel level = NB_CPU_C; level < NB_N_CPU_LEVELS; level++) {
-        if (nb_cpu_supports(level))
-            best = level;
-        if (cap && strcasecmp(cap, names[level]) == 0)
-            break;
+    for (size_t i = 0; cap && i < sizeof caps / sizeof *caps; i++) {
+        if (strcasecmp(cap, caps[i].name) == 0)
+            return nb_cpu_detect() & caps[i].allowed;
     }
-    return best;
+    return nb_cpu_detect();
+}
+
+const char *nb_cpu_name(unsigned flags)
+{
+    size_t i = 0;
+
+    while (flags & ~caps[i].allowed)
+        i++;
+    return caps[i].name;
 }

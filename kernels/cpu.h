@@ -4,22 +4,21 @@
 
 #include "kernels/api.h"
 
-#include <stdbool.h>
-
 #define NB_CACHE_LINE 64
 
-typedef enum NbCpuLevel {
-    NB_CPU_C,
-    NB_CPU_NEON,
-    NB_CPU_AVX2,
-    NB_CPU_AVX512,
-    NB_N_CPU_LEVELS,
-} NbCpuLevel;
+/* Where two have the same kernel, the higher flag wins. */
+typedef enum NbCpuFlag {
+    NB_CPU_NEON = 1 << 0,
+    NB_CPU_DOTPROD = 1 << 1,
+    NB_CPU_AVX2 = 1 << 2,
+    NB_CPU_AVX_VNNI = 1 << 3,
+    NB_CPU_AVX512 = 1 << 4,
+    NB_CPU_AVX512_VNNI = 1 << 5,
+} NbCpuFlag;
 
-NB_API const char *nb_cpu_level_name(NbCpuLevel level);
-
-/* Whether this build has the level, and this processor runs it. */
-NB_API bool nb_cpu_supports(NbCpuLevel level);
-
-/* The best supported level that the environment's NBCLASSIFY_CPU allows. */
-NB_API NbCpuLevel nb_cpu_level(void);
+/* What this processor runs. */
+NB_API unsigned nb_cpu_detect(void);
+/* The same, less what the environment's NBCLASSIFY_CPU rules out. */
+NB_API unsigned nb_cpu_flags(void);
+/* The lowest value of NBCLASSIFY_CPU that allows all of these. */
+NB_API const char *nb_cpu_name(unsigned flags);

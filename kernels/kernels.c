@@ -1,28 +1,28 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Fills the table of kernels for an instruction set. */
+/* Fills the table of kernels for the instruction sets at hand. */
 #include "kernels/kernels.h"
 
 #include <pthread.h>
 
 static NbKernels best;
 
-void nb_kernels_init(NbKernels *kernels, NbCpuLevel level)
+void nb_kernels_init(NbKernels *kernels, unsigned flags)
 {
     nb_kernels_init_c(kernels);
 #if defined(__x86_64__)
-    if (level >= NB_CPU_AVX2)
+    if (flags & NB_CPU_AVX2)
         nb_kernels_init_avx2(kernels);
-    if (level >= NB_CPU_AVX512)
+    if (flags & NB_CPU_AVX512)
         nb_kernels_init_avx512(kernels);
 #elif defined(__aarch64__)
-    if (level >= NB_CPU_NEON)
+    if (flags & NB_CPU_NEON)
         nb_kernels_init_neon(kernels);
 #endif
 }
 
 static void choose_best(void)
 {
-    nb_kernels_init(&best, nb_cpu_level());
+    nb_kernels_init(&best, nb_cpu_flags());
 }
 
 const NbKernels *nb_kernels(void)

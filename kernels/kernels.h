@@ -4,9 +4,9 @@
 #pragma once
 
 #include "kernels/cpu.h"
-#include "kernels/formulas/colour.h"
 #include "kernels/formulas/scoring.h"
 #include "kernels/formulas/sums.h"
+#include "kernels/formulas/unpack.h"
 #include "kernels/picture.h"
 
 /* Rows of sums and features are read and written in whole vectors, of at most this many. */
@@ -37,7 +37,7 @@ typedef void (*NbBlockFunc)(const NbPlanes *planes, const NbBand *band, int bloc
 typedef void (*NbUnpackFunc)(const NbPacking *packing, const uint8_t *const *rows, int width,
                              uint8_t *upper, uint8_t *lower, uint8_t *chroma);
 
-/* Samples side by side; see NbLanes. */
+/* Samples side by side; see NbFeatureLanes. */
 typedef struct NbFeatureRun {
     int n_samples;
     const float *sums, *above, *below;
@@ -48,10 +48,34 @@ typedef struct NbFeatureRun {
     ptrdiff_t feature_stride;
 } NbFeatureRun;
 
+/* Changes `n` values in each row. Bytes become (value * keep + add) / 256. Little-endian values of
+ * 16 bits become (value * keep / 256 + add) & mask. `keep` is at most 256, and nothing overflows.
+ */
+typedef void (*NbBlendFunc)(uint8_t *rows, ptrdiff_t stride, int n_rows, const uint16_t *keep,
+                            const uint16_t *add, int n, uint16_t mask);
+
+/* The samples of one class in sequential minimal optimisation (SMO), as a multiple of NB_MAX_LANES.
+ * The last two arrays hold 0 where beta can move that way, and else minus infinity. */
+typedef struct NbSmoRun {
+    unsigned first, n; /* `first` is only added to the index that is chosen. */
+    float *slack;      /* y - f */
+    const float *can_rise, *can_fall;
+} NbSmoRun;
+
+/* The least that 2 - 2K counts for, as between equal samples. */
+#define NB_SMO_LEAST_CURVATURE 1e-7F
+
+/* The greatest value so far, and the first index that has it. */
+typedef struct NbMaximum {
+    float value;
+    unsigned index;
+} NbMaximum;
+
 typedef struct NbKernels {
     NbUnpackFunc unpack;
-    NbCellsFunc texture, detail;
-    NbBlockFunc block[NB_N_PASSES]; /* But for NB_PASS_CELLS. */
+    /* Each pass has one of these two. */
+    NbCellsFunc cells[NB_N_PASSES];
+    NbBlockFunc block[NB_N_PASSES];
     void (*to_floats)(int32_t (*sums)[NB_RUN_CELLS], int n_sums, int n_blocks, float *floats,
                       ptrdiff_t stride);
     void (*features)(const NbMeasuring *recipe, const NbCorrection *colour,
@@ -60,12 +84,29 @@ typedef struct NbKernels {
     void (*score)(const NbScoring *model, const float *features, ptrdiff_t feature_stride,
                   float *sheet);
     int batch;
+
+    NbBlendFunc blend_8, blend_16;
+
+    /* For fitting. The first turns products into squared distances. */
+    void (*distances)(float *products, float norm, const float *norms, size_t n);
+    /* out = exp(-gamma * distances), in place or not. */
+    void (*gaussians)(float *out, const float *distances, float gamma, size_t n);
+    void (*add_scaled)(float *sums, const float *terms, float factor, size_t n);
+    /* Adds (term - origin)^2 to each sum. */
+    void (*add_squares)(float *sums, const float *terms, float origin, size_t n);
+    /* Moves `step` from one sample's beta to another's, given their rows of the matrix, and looks
+     * for the greatest slack that can rise. */
+    void (*smo_move)(const NbSmoRun *run, const float *to, const float *from, float step,
+                     NbMaximum *riser);
+    /* Looks for the partner with which the riser, given its row and slack, gains most. Returns
+     * the greatest difference in slack. */
+    float (*smo_partner)(const NbSmoRun *run, const float *row, float slack, NbMaximum *partner);
 } NbKernels;
 
-/* `level` is one that nb_cpu_supports(). */
-NB_API void nb_kernels_init(NbKernels *kernels, NbCpuLevel level);
+/* `flags` are among those of nb_cpu_detect(). */
+NB_API void nb_kernels_init(NbKernels *kernels, unsigned flags);
 
-/* The table for nb_cpu_level(). */
+/* The table for nb_cpu_flags(). */
 NB_API const NbKernels *nb_kernels(void);
 
 void nb_kernels_init_c(NbKernels *kernels);

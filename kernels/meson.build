@@ -1,5 +1,5 @@
 kernel_builds = {
-  'c': [['c/kernels.c', 'colour.c', 'cpu.c', 'kernels.c', 'picture.c', 'sets.c'], []],
+  'c': [['c/kernels.c', 'cpu.c', 'extractors.c', 'kernels.c', 'picture.c'], []],
 }
 if host_machine.cpu_family() == 'x86_64'
   kernel_builds += {

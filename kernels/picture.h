@@ -3,7 +3,6 @@
 #pragma once
 
 #include "kernels/api.h"
-#include "kernels/formulas/colour.h"
 #include "kernels/formulas/geometry.h"
 #include "kernels/formulas/unpack.h"
 

@@ -1,20 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads the memory that is left from /proc, the cgroup tree and the resource limits. */
+/* Reads the cores and the memory that are left from /proc, the cgroup tree and the resource limits.
+ */
 #include "base/resources.h"
 
+#include <sched.h>
 #include <string.h>
 #include <sys/resource.h>
 
 #define KIB 1024
-
-static const struct {
-    const char *controller; /* As in /proc/self/cgroup. */
-    const char *root, *limit, *usage, *cache;
-} hierarchies[] = {
-    {"0::", "/sys/fs/cgroup", "memory.max", "memory.current", "\ninactive_file "},
-    {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
-     "\ntotal_inactive_file "},
-};
 
 /* The number that follows `key` in the file, or `fallback`. */
 static guint64 read_number(const char *folder, const char *name, const char *key, guint64 fallback)
@@ -37,26 +30,65 @@ static guint64 remainder_of(guint64 limit, guint64 used)
     return limit - MIN(used, limit);
 }
 
-/* A limit on any ancestor binds too. Idle file cache counts as free. */
-static guint64 left_by_cgroups(const char *membership, guint h)
+/* Idle file cache counts as free. */
+static guint64 memory_in(const char *group, gboolean v1)
 {
-    const char *found = strstr(membership, hierarchies[h].controller);
-    g_autofree char *folder = NULL;
-    guint64 left = G_MAXUINT64;
+    const guint64 limit =
+        read_number(group, v1 ? "memory.limit_in_bytes" : "memory.max", "", G_MAXUINT64);
+    const guint64 usage =
+        read_number(group, v1 ? "memory.usage_in_bytes" : "memory.current", "", 0);
+    const guint64 cache =
+        read_number(group, "memory.stat", v1 ? "\ntotal_inactive_file " : "\ninactive_file ", 0);
 
-    if (!found)
-        return left;
-    found += strlen(hierarchies[h].controller);
-    folder = g_strdup_printf("%s%.*s", hierarchies[h].root, (int)strcspn(found, "\n"), found);
-    while (g_str_has_prefix(folder, hierarchies[h].root)) {
-        guint64 limit = read_number(folder, hierarchies[h].limit, "", G_MAXUINT64);
-        guint64 usage = read_number(folder, hierarchies[h].usage, "", 0);
-        guint64 cache = read_number(folder, "memory.stat", hierarchies[h].cache, 0);
+    return remainder_of(limit, remainder_of(usage, cache));
+}
 
-        left = MIN(left, remainder_of(limit, remainder_of(usage, cache)));
-        *strrchr(folder, '/') = '\0';
+/* No quota is "max", or -1, which reads as the largest number. */
+static guint64 cores_in(const char *group, gboolean v1)
+{
+    const guint64 quota = read_number(group, v1 ? "cpu.cfs_quota_us" : "cpu.max", "", G_MAXUINT64);
+    const guint64 period =
+        read_number(group, v1 ? "cpu.cfs_period_us" : "cpu.max", v1 ? "" : " ", 1);
+
+    return MAX(quota / MAX(period, 1), 1);
+}
+
+guint64 nb_cgroup_allowance(const char *root, const char *controller)
+{
+    g_autofree char *path = g_build_filename(root, "proc/self/cgroup", NULL), *text = NULL;
+    g_auto(GStrv) lines =
+        g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? text : "", "\n", -1);
+    guint64 least = G_MAXUINT64;
+
+    for (char **line = lines; *line; line++) {
+        /* "ID:CONTROLLERS:GROUP", with no controllers in version 2. */
+        g_auto(GStrv) fields = g_strsplit(*line, ":", 3);
+        g_auto(GStrv) names = g_strsplit(g_strv_length(fields) == 3 ? fields[1] : "none", ",", -1);
+        const gboolean v1 = *names != NULL;
+
+        if (v1 && !g_strv_contains((const char *const *)names, controller))
+            continue;
+        g_autofree char *top =
+            g_build_filename(root, "sys/fs/cgroup", v1 ? controller : NULL, NULL);
+        g_autofree char *group = g_strconcat(top, fields[2], NULL);
+
+        for (; g_str_has_prefix(group, top); *strrchr(group, '/') = '\0') {
+            const guint64 own = (g_str_equal(controller, "cpu") ? cores_in : memory_in)(group, v1);
+
+            least = MIN(least, own);
+        }
     }
-    return left;
+    return least;
+}
+
+guint nb_cpu_count(void)
+{
+    const guint64 quota = nb_cgroup_allowance("/", "cpu");
+    cpu_set_t mask;
+    const guint64 n_cores = sched_getaffinity(0, sizeof mask, &mask) == 0 ? (guint)CPU_COUNT(&mask)
+                                                                          : g_get_num_processors();
+
+    return MIN(n_cores, quota);
 }
 
 static guint64 left_by_limit(int resource, const char *key)
@@ -70,17 +102,11 @@ static guint64 left_by_limit(int resource, const char *key)
 
 guint64 nb_memory_available(void)
 {
-    g_autofree char *membership = NULL;
-    guint64 left = read_number("/proc", "meminfo", "MemAvailable:", G_MAXUINT64 / KIB) * KIB;
-    guint64 address_space = left_by_limit(RLIMIT_AS, "VmSize:");
-    guint64 data = left_by_limit(RLIMIT_DATA, "VmData:");
+    const guint64 system =
+        read_number("/proc", "meminfo", "MemAvailable:", G_MAXUINT64 / KIB) * KIB;
+    const guint64 groups = nb_cgroup_allowance("/", "memory");
+    const guint64 address_space = left_by_limit(RLIMIT_AS, "VmSize:");
+    const guint64 data = left_by_limit(RLIMIT_DATA, "VmData:");
 
-    if (g_file_get_contents("/proc/self/cgroup", &membership, NULL, NULL)) {
-        for (guint h = 0; h < G_N_ELEMENTS(hierarchies); h++) {
-            guint64 in_group = left_by_cgroups(membership, h);
-
-            left = MIN(left, in_group);
-        }
-    }
-    return MIN(left, MIN(address_space, data));
+    return MIN(MIN(system, groups), MIN(address_space, data));
 }

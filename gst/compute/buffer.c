@@ -1,14 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Buffer objects, shared virtual memory and pinned memory behind one set of calls. */
-#include "compute/buffer.h"
+#include "compute/opencl.h"
 
 #define ALIGNMENT 128 /* The most that clSVMAlloc() takes. */
 #define GRANULE 4096
-
-static gboolean is_svm(const NbClBuffer *buffer)
-{
-    return buffer->kind == NB_CL_SVM_FINE || buffer->kind == NB_CL_SVM_COARSE;
-}
+#define MOST_SPARE (8 << 20)
 
 static guint8 *map_object(cl_mem object, const NbClQueue *queue, cl_map_flags flags, gsize size,
                           GError **error)
@@ -29,7 +25,7 @@ static gboolean allocate(NbClBuffer *buffer, const NbClQueue *queue, gsize size,
         buffer->pointer = g_try_malloc(size);
         return buffer->pointer || nb_cl_check(CL_OUT_OF_HOST_MEMORY, "malloc", error);
     }
-    if (is_svm(buffer)) {
+    if (nb_cl_buffer_is_svm(buffer)) {
         const cl_svm_mem_flags grain =
             buffer->kind == NB_CL_SVM_FINE ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
 
@@ -53,7 +49,7 @@ void nb_cl_buffer_clear(NbClBuffer *buffer, const NbClQueue *queue)
 {
     if (buffer->kind == NB_CL_HOST)
         g_free(buffer->pointer);
-    else if (buffer->pointer && is_svm(buffer))
+    else if (buffer->pointer && nb_cl_buffer_is_svm(buffer))
         clSVMFree(queue->context, buffer->pointer);
     else if (buffer->pointer && nb_cl_buffer_unmap(buffer, queue, buffer->pointer, NULL))
         clFinish(queue->id);
@@ -66,7 +62,8 @@ gboolean nb_cl_buffer_reserve(NbClBuffer *buffer, const NbClQueue *queue, gsize 
                               GError **error)
 {
     /* A share that creeps upwards should not allocate on every frame. */
-    const gsize roomy = (MAX(size, buffer->size + buffer->size / 2) / GRANULE + 1) * GRANULE;
+    const gsize roomy =
+        (MAX(size, buffer->size + MIN(buffer->size / 2, MOST_SPARE)) / GRANULE + 1) * GRANULE;
 
     if (buffer->size > 0 && size <= buffer->size)
         return TRUE;
@@ -77,13 +74,6 @@ gboolean nb_cl_buffer_reserve(NbClBuffer *buffer, const NbClQueue *queue, gsize 
     }
     buffer->size = roomy;
     return TRUE;
-}
-
-gboolean nb_cl_buffer_bind(const NbClBuffer *buffer, cl_kernel kernel, guint index, GError **error)
-{
-    if (is_svm(buffer))
-        return NB_CL(error, clSetKernelArgSVMPointer, kernel, index, buffer->pointer);
-    return NB_CL(error, clSetKernelArg, kernel, index, sizeof(cl_mem), &buffer->object);
 }
 
 guint8 *nb_cl_buffer_map(const NbClBuffer *buffer, const NbClQueue *queue, gsize size,
@@ -111,17 +101,16 @@ gboolean nb_cl_buffer_unmap(const NbClBuffer *buffer, const NbClQueue *queue, gu
 gboolean nb_cl_buffer_write(const NbClBuffer *buffer, const NbClQueue *queue, gsize offset,
                             const void *from, gsize size, GError **error)
 {
-    if (is_svm(buffer))
+    if (nb_cl_buffer_is_svm(buffer))
         return NB_CL(error, clEnqueueSVMMemcpy, queue->id, CL_FALSE, buffer->pointer + offset, from,
                      size, 0, NULL, NULL);
     return NB_CL(error, clEnqueueWriteBuffer, queue->id, buffer->object, CL_FALSE, offset, size,
-                 from, 0, NULL, NULL);
+                 from, 0, NULL, nb_cl_next_event(queue, FALSE));
 }
 
 gboolean nb_cl_buffer_read(const NbClBuffer *buffer, const NbClQueue *queue, gsize offset, void *to,
-                           gsize size, cl_event *done, GError **error)
+                           gsize size, GError **error)
 {
-    g_clear_pointer(done, clReleaseEvent);
     return NB_CL(error, clEnqueueReadBuffer, queue->id, buffer->object, CL_FALSE, offset, size, to,
-                 0, NULL, done);
+                 0, NULL, nb_cl_next_event(queue, TRUE));
 }

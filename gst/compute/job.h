@@ -2,7 +2,7 @@
 /* A job: independent items, of which any device can run a range. It knows nothing of pixels. */
 #pragma once
 
-#include "compute/command.h"
+#include "compute/device.h"
 #include "compute/split.h"
 #include "compute/thread.h"
 
@@ -12,40 +12,34 @@ typedef struct NbJob NbJob;
 typedef struct NbDevice {
     const NbDeviceInfo *info;
     NbMemory memory;
-    NbWorker *worker;
     struct NbFrameHeap *heap; /* NULL if it reads any memory equally well. */
 } NbDevice;
 
 /* One device's part in a job. */
-typedef struct NbTicket {
-    NbErrand errand;
+typedef struct NbDeviceJob {
+    NbDeviceCommand command;
     NbJob *job;
     NbDevice *device;
     guint index;
-    double grace_seconds, seconds_per_work; /* What its deadlines allow. */
-    pthread_mutex_t guard;
-    gboolean revoked; /* Under `guard`. */
+    double seconds_per_work; /* What its deadlines allow. */
+
     /* Under the job's lock. */
     gboolean open;
     GError *error;
-} NbTicket;
+} NbDeviceJob;
 
 /* Jobs that differ in this have nothing to learn from each other. */
-typedef struct NbJobNature {
+typedef struct NbJobKind {
     double per_pixel, per_sample;
     gint64 shape;
-} NbJobNature;
+} NbJobKind;
 
 struct NbJob {
     /* Its maker's. */
-    void (*run_on_cpu)(NbJob *job, guint first, guint count);
-    /* Threads share a job's last items by slices, if `n_slices` is more than 1. */
-    void (*run_slice)(NbJob *job, guint item, guint slice);
-    guint n_slices;
+    NbLoop cpu;
     /* On the device's own thread. On failure, the CPU does the whole range again. */
-    gboolean (*run_on_device)(NbTicket *ticket, NbRange range, GError **error);
-    guint least_chunk; /* The fewest items that a thread should take at once. */
-    NbJobNature nature;
+    gboolean (*run_on_device)(NbDeviceJob *part, NbRange range, GError **error);
+    NbJobKind kind;
 
     guint n_items;
     double *work;   /* [item + 1]: rough seconds on one thread, for all the items before. */
@@ -59,8 +53,8 @@ struct NbJob {
     pthread_cond_t closed;
     atomic_uint n_open;
     double started;
-    NbDeal deal;
-    NbTicket tickets[NB_MAX_DEVICES];
+    NbSplit split;
+    NbDeviceJob device_jobs[NB_MAX_DEVICES];
 };
 
 /* For a zeroed job. `destroy` frees it when the last reference goes. */
@@ -72,11 +66,6 @@ gboolean nb_job_is_shared(const NbJob *job);
 
 /* Gives `work` to fill in, of which the first is 0. */
 NB_API double *nb_job_set_n_items(NbJob *job, guint n_items);
-
-/* A device touches its caller's memory only between these two, and never calls the driver there.
- * Entering fails once the device has been given up, when that memory may be gone. */
-NB_API gboolean nb_ticket_enter(NbTicket *ticket, GError **error);
-NB_API void nb_ticket_leave(NbTicket *ticket);
 
 /* Sends a device to claim items until none is left for it. */
 void nb_job_send(NbJob *job, guint index, NbDevice *device, double seconds_per_work);

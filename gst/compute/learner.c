@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Learns each device's pace, and whether it helps at all. */
+/* Learns each device's timing, and whether it helps at all. */
 #include "compute/learner.h"
 
 #include <math.h>
@@ -24,22 +24,22 @@
 /* In jobs. A trial that seems to have cost more met a stall of the whole process. */
 #define MOST_TRIAL_COST 100
 
-static double rate_of(const NbPace *pace)
+static double rate_of(const NbDeviceTiming *timing)
 {
-    return pace->work / (pace->seconds - pace->latency);
+    return timing->work / (timing->seconds - timing->latency);
 }
 
-static double predict(const NbPace *pace, double work)
+static double predict(const NbDeviceTiming *timing, double work)
 {
-    return pace->latency + work / rate_of(pace);
+    return timing->latency + work / rate_of(timing);
 }
 
-static guint playing(const NbLearner *learner)
+static guint active_devices(const NbLearner *learner)
 {
     guint devices = 0;
 
     for (guint device = 0; device < NB_MAX_DEVICES; device++)
-        devices |= (guint)!learner->paces[device].benched << device;
+        devices |= (guint)!learner->timings[device].sidelined << device;
     return devices & learner->present;
 }
 
@@ -55,12 +55,12 @@ static double common_finish(const NbLearner *learner, guint devices, double work
         guint in_time = 0;
 
         FOR_EACH_DEVICE (device, devices) {
-            rates += rate_of(&learner->paces[device]);
-            lost += rate_of(&learner->paces[device]) * learner->paces[device].latency;
+            rates += rate_of(&learner->timings[device]);
+            lost += rate_of(&learner->timings[device]) * learner->timings[device].latency;
         }
         finish = (work + lost) / rates;
         FOR_EACH_DEVICE (device, devices)
-            in_time |= (guint)(learner->paces[device].latency <= finish) << device;
+            in_time |= (guint)(learner->timings[device].latency <= finish) << device;
         if (in_time == devices || !in_time)
             return finish;
         devices = in_time;
@@ -73,8 +73,8 @@ static double allot(const NbLearner *learner, guint devices, guint n, double siz
     double finish = common_finish(learner, devices, n * size);
 
     FOR_EACH_DEVICE (device, devices) {
-        const NbPace *pace = &learner->paces[device];
-        const guint whole = (guint)CLAMP((finish - pace->latency) * rate_of(pace) / size, 0, n);
+        const NbDeviceTiming *timing = &learner->timings[device];
+        const guint whole = (guint)CLAMP((finish - timing->latency) * rate_of(timing) / size, 0, n);
 
         counts[device] += whole;
         n -= whole;
@@ -84,7 +84,7 @@ static double allot(const NbLearner *learner, guint devices, guint n, double siz
         guint chosen = 0;
 
         FOR_EACH_DEVICE (device, devices) {
-            const double time = predict(&learner->paces[device], (counts[device] + 1) * size);
+            const double time = predict(&learner->timings[device], (counts[device] + 1) * size);
 
             if (time < soonest) {
                 soonest = time;
@@ -102,28 +102,28 @@ static guint timed(const NbLearner *learner, guint devices)
     guint known = 0;
 
     FOR_EACH_DEVICE (device, devices)
-        known |= (guint)(learner->paces[device].n_timed > 0) << device;
+        known |= (guint)(learner->timings[device].n_timed > 0) << device;
     return known;
 }
 
 static void start_trial_if_due(NbLearner *learner, double work)
 {
-    const guint devices = playing(learner);
+    const guint devices = active_devices(learner);
 
     if (learner->usual.n_jobs < NB_COMPARED_JOBS || timed(learner, devices) != devices)
         return;
     /* From the last, so that OpenCL devices are put to the test before the CPU is. */
     for (guint device = NB_MAX_DEVICES; device-- > 0;) {
-        NbPace *pace = &learner->paces[device];
+        NbDeviceTiming *timing = &learner->timings[device];
         const guint others = devices & ~(1U << device);
 
-        if (!(learner->present >> device & 1) || learner->n_jobs < pace->next_trial || !others)
+        if (!(learner->present >> device & 1) || learner->n_jobs < timing->next_trial || !others)
             continue;
-        if (!pace->benched && common_finish(learner, others, work) >
-                                  INDISPENSABLE * common_finish(learner, devices, work))
+        if (!timing->sidelined && common_finish(learner, others, work) >
+                                      INDISPENSABLE * common_finish(learner, devices, work))
             continue;
-        /* What was known of a benched device is stale: its next time replaces it. */
-        pace->n_timed = pace->benched ? MIN(pace->n_timed, 1) : pace->n_timed;
+        /* What was known of a sidelined device is stale: its next time replaces it. */
+        timing->n_timed = timing->sidelined ? MIN(timing->n_timed, 1) : timing->n_timed;
         learner->trying = TRUE;
         learner->tried = device;
         learner->trial.n_jobs = 0;
@@ -131,85 +131,87 @@ static void start_trial_if_due(NbLearner *learner, double work)
     }
 }
 
-static void notice_devices(NbLearner *learner, const NbDeal *deal)
+static void notice_devices(NbLearner *learner, const NbSplit *split)
 {
     guint present = 0;
 
-    for (guint device = 0; device < deal->n_hands; device++)
-        present |= (guint)deal->hands[device].present << device;
+    for (guint device = 0; device < split->n_devices; device++)
+        present |= (guint)split->assignments[device].present << device;
     if (present == learner->present)
         return;
     learner->present = present;
     learner->trying = FALSE;
     learner->usual.n_jobs = 0;
     FOR_EACH_DEVICE (device, present) {
-        NbPace *pace = &learner->paces[device];
+        NbDeviceTiming *timing = &learner->timings[device];
 
-        pace->benched = FALSE;
-        pace->back_off = FIRST_BACK_OFF;
-        pace->next_trial = learner->n_jobs + (device == 0 ? 4 * SETTLING_JOBS : SETTLING_JOBS);
+        timing->sidelined = FALSE;
+        timing->back_off = FIRST_BACK_OFF;
+        timing->next_trial = learner->n_jobs + (device == 0 ? 4 * SETTLING_JOBS : SETTLING_JOBS);
     }
 }
 
-double nb_learner_deal(NbLearner *learner, NbDeal *deal)
+double nb_learner_split(NbLearner *learner, NbSplit *split)
 {
-    const double work = deal->work[deal->n_items];
+    const double work = split->work[split->n_items];
     double counts[NB_MAX_DEVICES] = {0}, finish = 0;
-    guint devices, known, left = deal->n_items;
+    guint devices, known, left = split->n_items;
 
-    notice_devices(learner, deal);
+    notice_devices(learner, split);
     if (!learner->trying)
         start_trial_if_due(learner, work);
-    devices = playing(learner) ^ (learner->trying ? 1U << learner->tried : 0);
+    devices = active_devices(learner) ^ (learner->trying ? 1U << learner->tried : 0);
     known = timed(learner, devices);
 
     FOR_EACH_DEVICE (device, devices & ~known & ~1U) {
-        counts[device] = MIN(ceil(FIRST_SHARE * deal->n_items), left);
+        counts[device] = MIN(ceil(FIRST_SHARE * split->n_items), left);
         left -= (guint)counts[device];
     }
     if (known && (known & 1 || !(devices & 1)))
-        finish = allot(learner, known, left, work / deal->n_items, counts);
+        finish = allot(learner, known, left, work / split->n_items, counts);
     else if (devices & 1)
         counts[0] = left;
-    nb_deal_by_shares(deal, counts);
+    nb_split_by_shares(split, counts);
     /* Only work tells how fast a device is, even where the model or rounding would give it none. */
-    nb_deal_insist(deal, devices & (~known | (learner->trying ? 1U << learner->tried : 0)));
+    nb_split_ensure_work(split, devices & (~known | (learner->trying ? 1U << learner->tried : 0)));
 
     FOR_EACH_DEVICE (device, known) {
-        NbHand *hand = &deal->hands[device];
+        NbAssignment *assignment = &split->assignments[device];
 
         if (device > 0 && finish > MOST_CLAIM_SECONDS)
-            hand->chunk = (guint)ceil(hand->span.count * MAX(MOST_CLAIM_SECONDS / finish, 0.125));
-        if (known == devices && hand->span.count < deal->n_items && finish > LONG_JOB_SECONDS)
-            hand->pace = hand->span.count / finish;
+            assignment->chunk =
+                (guint)ceil(assignment->span.count * MAX(MOST_CLAIM_SECONDS / finish, 0.125));
+        if (known == devices && assignment->span.count < split->n_items &&
+            finish > LONG_JOB_SECONDS)
+            assignment->speed = assignment->span.count / finish;
     }
     return known == devices ? finish : 0;
 }
 
-static void time_device(NbPace *pace, gboolean has_latency, double work, double seconds)
+static void time_device(NbDeviceTiming *timing, gboolean has_latency, double work, double seconds)
 {
     /* The first time includes warming up, so the second replaces it. */
     double weight = 1;
 
-    if (pace->n_timed++ >= 2) {
-        const double expected = predict(pace, work);
+    if (timing->n_timed++ >= 2) {
+        const double expected = predict(timing, work);
 
         seconds = CLAMP(seconds, expected / MOST_SURPRISE, expected * MOST_SURPRISE);
-        weight = MAX(SMOOTHING, 1.0 / (pace->n_timed - 1));
-        if (fabs(work - pace->work) > FAR_APART * MAX(work, pace->work)) {
-            const double slope = (seconds - pace->seconds) / (work - pace->work);
+        weight = MAX(SMOOTHING, 1.0 / (timing->n_timed - 1));
+        if (fabs(work - timing->work) > FAR_APART * MAX(work, timing->work)) {
+            const double slope = (seconds - timing->seconds) / (work - timing->work);
 
             if (has_latency)
-                pace->latency = (pace->latency + CLAMP(seconds - slope * work, 0, seconds)) / 2;
+                timing->latency = (timing->latency + CLAMP(seconds - slope * work, 0, seconds)) / 2;
             weight = 1;
         }
     }
-    pace->work += weight * (work - pace->work);
-    pace->seconds += weight * (seconds - pace->seconds);
-    pace->latency = MIN(pace->latency, MOST_LATENCY * pace->seconds);
+    timing->work += weight * (work - timing->work);
+    timing->seconds += weight * (seconds - timing->seconds);
+    timing->latency = MIN(timing->latency, MOST_LATENCY * timing->seconds);
 }
 
-static void record_add(NbRecord *record, double cost)
+static void record_add(NbRecentCosts *record, double cost)
 {
     record->costs[record->n_jobs++ % NB_COMPARED_JOBS] = cost;
     if (record->n_jobs == 2 * NB_COMPARED_JOBS)
@@ -217,7 +219,7 @@ static void record_add(NbRecord *record, double cost)
 }
 
 /* The second lowest: noise only ever adds time, and the lowest may be luck. */
-static double record_cost(const NbRecord *record)
+static double record_cost(const NbRecentCosts *record)
 {
     double lowest = INFINITY, second = INFINITY;
 
@@ -228,7 +230,7 @@ static double record_cost(const NbRecord *record)
     return record->n_jobs < NB_COMPARED_JOBS ? lowest : second;
 }
 
-static double record_mean(const NbRecord *record)
+static double record_mean(const NbRecentCosts *record)
 {
     const guint n = MIN(record->n_jobs, NB_COMPARED_JOBS);
     double total = 0;
@@ -239,55 +241,56 @@ static double record_mean(const NbRecord *record)
 }
 
 /* Sets the device's next trial, after one that cost as much as `lost` usual jobs. */
-static void back_off(NbLearner *learner, NbPace *pace, double lost)
+static void back_off(NbLearner *learner, NbDeviceTiming *timing, double lost)
 {
-    pace->next_trial = learner->n_jobs + (guint64)MAX(pace->back_off, lost / TRIAL_BUDGET);
-    pace->back_off = MIN(2 * pace->back_off, MOST_BACK_OFF);
+    timing->next_trial = learner->n_jobs + (guint64)MAX(timing->back_off, lost / TRIAL_BUDGET);
+    timing->back_off = MIN(2 * timing->back_off, MOST_BACK_OFF);
 }
 
 static void judge_trial(NbLearner *learner)
 {
-    NbPace *pace = &learner->paces[learner->tried];
+    NbDeviceTiming *timing = &learner->timings[learner->tried];
     const double ratio = record_cost(&learner->trial) / record_cost(&learner->usual);
     const guint n_jobs = learner->trial.n_jobs;
 
     if (n_jobs < NB_COMPARED_JOBS && (n_jobs < 2 || ratio < HOPELESS))
         return;
     learner->trying = FALSE;
-    if (ratio < (pace->benched ? LEAST_GAIN : 1)) {
-        pace->benched = !pace->benched;
-        pace->back_off = FIRST_BACK_OFF;
+    if (ratio < (timing->sidelined ? LEAST_GAIN : 1)) {
+        timing->sidelined = !timing->sidelined;
+        timing->back_off = FIRST_BACK_OFF;
         learner->usual = learner->trial;
-        back_off(learner, pace, (1 / ratio - 1) * 2);
+        back_off(learner, timing, (1 / ratio - 1) * 2);
     } else {
         /* By the means, which include the first job's wait for a sleeping device. */
         const double lost =
             (record_mean(&learner->trial) / record_mean(&learner->usual) - 1) * n_jobs;
 
         learner->usual.n_jobs = 0;
-        back_off(learner, pace, MAX((ratio - 1) * n_jobs, MIN(lost, MOST_TRIAL_COST)));
+        back_off(learner, timing, MAX((ratio - 1) * n_jobs, MIN(lost, MOST_TRIAL_COST)));
     }
 }
 
-void nb_learner_observe(NbLearner *learner, const NbDeal *deal, double seconds)
+void nb_learner_observe(NbLearner *learner, const NbSplit *split, double seconds)
 {
     learner->n_jobs++;
     FOR_EACH_DEVICE (device, learner->present) {
-        const NbHand *hand = &deal->hands[device];
-        NbPace *pace = &learner->paces[device];
+        const NbAssignment *assignment = &split->assignments[device];
+        NbDeviceTiming *timing = &learner->timings[device];
 
-        if (hand->work_done > 0) {
-            time_device(pace, device > 0, hand->work_done, MAX(hand->finished_at, 1e-9));
-        } else if (hand->work_given > 0) {
+        if (assignment->work_done > 0) {
+            time_device(timing, device > 0, assignment->work_done,
+                        MAX(assignment->finished_at, 1e-9));
+        } else if (assignment->work_given > 0) {
             /* It was so late that the CPU took over. */
-            time_device(pace, FALSE, hand->work_given, seconds);
-        } else if (!learner->trying && !pace->benched && pace->n_timed > 0) {
-            pace->benched = TRUE;
-            back_off(learner, pace, 0);
+            time_device(timing, FALSE, assignment->work_given, seconds);
+        } else if (!learner->trying && !timing->sidelined && timing->n_timed > 0) {
+            timing->sidelined = TRUE;
+            back_off(learner, timing, 0);
         }
     }
     record_add(learner->trying ? &learner->trial : &learner->usual,
-               seconds / deal->work[deal->n_items]);
+               seconds / split->work[split->n_items]);
     if (learner->trying)
         judge_trial(learner);
 }

@@ -5,39 +5,39 @@
  * together. The model cannot see devices slow each other down, so now and then a few jobs run with
  * one device more, or one fewer, and whichever way gives faster jobs stays.
  *
- * Like the deal, it has no clock or lock of its own. All zero is a learner that knows nothing. */
+ * Like the split, it has no clock or lock of its own. All zero is a learner that knows nothing. */
 #pragma once
 
 #include "compute/split.h"
 
 #define NB_COMPARED_JOBS 5
 
-typedef struct NbPace {
+typedef struct NbDeviceTiming {
     guint n_timed;
     double work, seconds; /* Recent means: the model always passes through this point. */
     double latency;
-    gboolean benched;
+    gboolean sidelined; /* It gets no work until a trial shows that it helps. */
     guint64 next_trial; /* In jobs. */
     guint back_off;
-} NbPace;
+} NbDeviceTiming;
 
 /* The seconds per work of the last few jobs. */
-typedef struct NbRecord {
+typedef struct NbRecentCosts {
     double costs[NB_COMPARED_JOBS];
     guint n_jobs;
-} NbRecord;
+} NbRecentCosts;
 
 typedef struct NbLearner {
-    NbPace paces[NB_MAX_DEVICES];
+    NbDeviceTiming timings[NB_MAX_DEVICES];
     guint present;
     guint64 n_jobs;
-    NbRecord usual, trial;
+    NbRecentCosts usual, trial;
     gboolean trying;
-    guint tried; /* The device that the trial moves on or off the bench. */
+    guint tried; /* The device that the trial takes in or leaves out. */
 } NbLearner;
 
-/* Divides a fresh deal, and gives the seconds that the job should take; 0 if that is not known. */
-NB_API double nb_learner_deal(NbLearner *learner, NbDeal *deal);
+/* Divides a fresh split, and gives the seconds that the job should take; 0 if that is not known. */
+NB_API double nb_learner_split(NbLearner *learner, NbSplit *split);
 
-/* Learns from the same deal, once the job has taken `seconds`. */
-NB_API void nb_learner_observe(NbLearner *learner, const NbDeal *deal, double seconds);
+/* Learns from the same split, once the job has taken `seconds`. */
+NB_API void nb_learner_observe(NbLearner *learner, const NbSplit *split, double seconds);

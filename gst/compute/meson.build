@@ -1,14 +1,13 @@
 compute_sources = files(
-  'command.c',
+  'device.c',
   'devices.c',
   'job.c',
   'learner.c',
   'pool.c',
   'scheduler.c',
-  'share.c',
   'split.c',
   'thread.c',
 )
 if opencl_dep.found()
-  compute_sources += files('buffer.c', 'opencl.c')
+  compute_sources += files('buffer.c', 'drivers.c', 'opencl.c')
 endif

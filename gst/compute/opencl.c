@@ -1,10 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds OpenCL devices, and makes their contexts and programs. */
+/* OpenCL contexts, programs, queues and launches. */
 #include "compute/opencl.h"
-
-#include "base/error.h"
-
-#define MAX_PLATFORMS 16
 
 static const char *explain(cl_int status)
 {
@@ -33,115 +29,16 @@ gboolean nb_cl_check(cl_int status, const char *call, GError **error)
                    explain(status));
 }
 
-static guint supported_memories(cl_device_id id)
+static cl_context get_context(const NbDeviceInfo *device, GError **error)
 {
-    cl_device_svm_capabilities svm = 0;
-    guint memories = 1U << NB_MEMORY_BUFFER;
+    NbClDriver *driver = (NbClDriver *)device;
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                (cl_context_properties)driver->platform, 0};
+    cl_int status = CL_SUCCESS;
 
-    /* OpenCL 1.2 does not know the question, which is a no. */
-    if (clGetDeviceInfo(id, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, NULL) != CL_SUCCESS)
-        return memories;
-    if (svm & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER)
-        memories |= 1U << NB_MEMORY_SVM_COARSE;
-    if (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
-        memories |= 1U << NB_MEMORY_SVM_FINE;
-    return memories;
-}
-
-/* The embedded profile allows a device to round otherwise, which would give other bits. */
-static gboolean computes_alike(cl_device_id id)
-{
-    cl_device_fp_config config = CL_FP_ROUND_TO_NEAREST;
-    cl_bool little_endian = CL_TRUE;
-
-    clGetDeviceInfo(id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof config, &config, NULL);
-    clGetDeviceInfo(id, CL_DEVICE_ENDIAN_LITTLE, sizeof little_endian, &little_endian, NULL);
-    return little_endian && config & CL_FP_ROUND_TO_NEAREST;
-}
-
-static NbDeviceInfo *describe(cl_platform_id platform, cl_device_id id, guint index)
-{
-    NbDeviceInfo *device = g_new0(NbDeviceInfo, 1);
-    char name[256] = "", driver[256] = "";
-    cl_device_type type = 0;
-    cl_ulong memory = 0, allocation = 0;
-    cl_uint units = 0;
-    cl_bool unified = CL_FALSE;
-
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof driver - 1, driver, NULL);
-    clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
-    clGetDeviceInfo(id, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    clGetDeviceInfo(id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
-    clGetDeviceInfo(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL);
-    clGetDeviceInfo(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof allocation, &allocation, NULL);
-    clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(gsize), &device->max_group_size,
-                    NULL);
-    clGetDeviceInfo(id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, NULL);
-
-    g_snprintf(device->name, sizeof device->name, "opencl:%u", index);
-    device->description = g_utf8_make_valid(g_strstrip(name), -1);
-    device->platform = g_utf8_make_valid(g_strstrip(driver), -1);
-    /* A simulator claims every type, and runs on the CPU. */
-    device->type = type & CL_DEVICE_TYPE_CPU   ? "cpu"
-                   : type & CL_DEVICE_TYPE_GPU ? "gpu"
-                                               : "accelerator";
-    device->automatic = !(type & CL_DEVICE_TYPE_CPU);
-    device->discrete = !unified;
-    device->n_units = units;
-    device->memories = supported_memories(id);
-    device->memory_bytes = memory;
-    device->max_allocation_bytes = allocation;
-    device->id = id;
-    return device;
-}
-
-void nb_cl_list_devices(GPtrArray *devices)
-{
-    cl_platform_id platforms[MAX_PLATFORMS];
-    cl_uint n_platforms = 0;
-    guint index = 0;
-
-    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &n_platforms) != CL_SUCCESS)
-        n_platforms = 0;
-    for (guint p = 0; p < MIN(n_platforms, MAX_PLATFORMS); p++) {
-        cl_device_id ids[NB_MAX_DEVICES];
-        cl_uint n_ids = 0;
-
-        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, NB_MAX_DEVICES, ids, &n_ids) !=
-            CL_SUCCESS)
-            continue;
-        /* The CPU takes one of the places. */
-        for (guint d = 0; d < n_ids && index < NB_MAX_DEVICES - 1; d++) {
-            if (computes_alike(ids[d]))
-                g_ptr_array_add(devices, describe(platforms[p], ids[d], index++));
-            else
-                nb_log("a device is left out: it does not round as the CPU does");
-        }
-    }
-    nb_log("found %u OpenCL devices on %u platforms", index, n_platforms);
-}
-
-cl_context nb_cl_context(const NbDeviceInfo *device, GError **error)
-{
-    static GMutex lock;
-    static GHashTable *contexts;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, 0, 0};
-    cl_device_id id = device->id;
-    cl_context context;
-    cl_int status;
-
-    if (!contexts)
-        contexts = g_hash_table_new(NULL, NULL);
-    context = g_hash_table_lookup(contexts, id);
-    if (context)
-        return context;
-    clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &properties[1], NULL);
-    context = clCreateContext(properties, 1, &id, NULL, NULL, &status);
-    if (!nb_cl_check(status, "clCreateContext", error))
-        return NULL;
-    g_hash_table_insert(contexts, id, context);
-    return context;
+    if (!driver->context)
+        driver->context = clCreateContext(properties, 1, &driver->id, NULL, NULL, &status);
+    return nb_cl_check(status, "clCreateContext", error) ? driver->context : NULL;
 }
 
 static char *build_log(cl_program program, cl_device_id id)
@@ -155,14 +52,14 @@ static char *build_log(cl_program program, cl_device_id id)
     return log;
 }
 
-cl_program nb_cl_build(const NbDeviceInfo *device, const char *source, const char *options,
-                       GError **error)
+static cl_program build(const NbDeviceInfo *device, const char *source, const char *options,
+                        GError **error)
 {
     /* Without -w, some drivers print a count of warnings on the host's standard error. */
     g_autofree char *all_options = g_strconcat("-cl-std=CL1.2 -w ", options, NULL);
     g_autofree char *log = NULL;
-    cl_context context = nb_cl_context(device, error);
-    cl_device_id id = device->id;
+    cl_context context = get_context(device, error);
+    cl_device_id id = ((const NbClDriver *)device)->id;
     cl_program program;
     cl_int status;
 
@@ -179,4 +76,104 @@ cl_program nb_cl_build(const NbDeviceInfo *device, const char *source, const cha
                 "clBuildProgram failed with OpenCL error %d%s\n%s", status, explain(status), log);
     clReleaseProgram(program);
     return NULL;
+}
+
+gboolean nb_cl_make_kernels(const NbDeviceInfo *device, const char *source, const char *options,
+                            const char *const *names, guint n, cl_kernel *kernels, GError **error)
+{
+    NbClDriver *driver = (NbClDriver *)device;
+    g_autofree char *key = g_strdup_printf("%p %s", (const void *)source, options);
+    const double started = nb_now();
+    cl_int status = CL_SUCCESS;
+    cl_program program;
+
+    if (!driver->programs)
+        driver->programs = g_hash_table_new(g_str_hash, g_str_equal);
+    program = g_hash_table_lookup(driver->programs, key);
+    if (!program) {
+        if (!(program = build(device, source, options, error)))
+            return FALSE;
+        g_hash_table_insert(driver->programs, g_steal_pointer(&key), program);
+        nb_log("%s: building %s took %.2f s", device->name, names[0], nb_now() - started);
+    }
+    nb_cl_release_kernels(kernels, n);
+    for (guint i = 0; i < n && status == CL_SUCCESS; i++)
+        kernels[i] = clCreateKernel(program, names[i], &status);
+    return nb_cl_check(status, "clCreateKernel", error);
+}
+
+void nb_cl_release_kernels(cl_kernel *kernels, guint n)
+{
+    for (guint i = 0; i < n; i++)
+        g_clear_pointer(&kernels[i], clReleaseKernel);
+}
+
+static void clear_event(gpointer event)
+{
+    g_clear_pointer((cl_event *)event, clReleaseEvent);
+}
+
+gboolean nb_cl_queue_init(NbClQueue *queue, const NbDeviceInfo *device, GError **error)
+{
+    cl_int status;
+
+    queue->events = g_array_new(FALSE, TRUE, sizeof(cl_event));
+    g_array_set_clear_func(queue->events, clear_event);
+    queue->context = get_context(device, error);
+    if (!queue->context)
+        return FALSE;
+    queue->id = clCreateCommandQueue(queue->context, ((const NbClDriver *)device)->id, 0, &status);
+    return nb_cl_check(status, "clCreateCommandQueue", error);
+}
+
+void nb_cl_queue_clear(NbClQueue *queue)
+{
+    g_clear_pointer(&queue->events, g_array_unref);
+    g_clear_pointer(&queue->id, clReleaseCommandQueue);
+}
+
+cl_event *nb_cl_next_event(const NbClQueue *queue, gboolean is_read)
+{
+    if (!is_read && !queue->checks_all)
+        return NULL;
+    g_array_set_size(queue->events, queue->events->len + 1);
+    return &g_array_index(queue->events, cl_event, queue->events->len - 1);
+}
+
+gboolean nb_cl_finish(const NbClQueue *queue, GError **error)
+{
+    GArray *events = queue->events;
+    const gboolean done = events->len ? NB_CL(error, clWaitForEvents, events->len,
+                                              &g_array_index(events, cl_event, 0))
+                                      : NB_CL(error, clFinish, queue->id);
+
+    /* Whatever failed, nothing may still use the host's memory. */
+    if (!done)
+        clFinish(queue->id);
+    g_array_set_size(events, 0);
+    return done;
+}
+
+static gboolean set_argument(cl_kernel kernel, guint index, NbClArgument argument, GError **error)
+{
+    const NbClBuffer *buffer = argument.value;
+
+    if (argument.size)
+        return NB_CL(error, clSetKernelArg, kernel, index, argument.size, argument.value);
+    if (nb_cl_buffer_is_svm(buffer))
+        return NB_CL(error, clSetKernelArgSVMPointer, kernel, index, buffer->pointer);
+    return NB_CL(error, clSetKernelArg, kernel, index, sizeof(cl_mem), &buffer->object);
+}
+
+gboolean nb_cl_launch(const NbClQueue *queue, cl_kernel kernel, NbClGrid grid,
+                      const NbClArgument *arguments, GError **error)
+{
+    const gsize global[2] = {grid.groups[0] * grid.local[0], grid.groups[1] * grid.local[1]};
+
+    for (guint i = 0; arguments[i].value; i++) {
+        if (!set_argument(kernel, i, arguments[i], error))
+            return FALSE;
+    }
+    return NB_CL(error, clEnqueueNDRangeKernel, queue->id, kernel, 2, NULL, global, grid.local, 0,
+                 NULL, nb_cl_next_event(queue, FALSE));
 }

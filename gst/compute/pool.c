@@ -5,8 +5,7 @@
  * and leaving take none; the lock is only for sleeping. */
 #include "compute/pool.h"
 
-#include "compute/share.h"
-#include "compute/thread.h"
+#include "kernels/cpu.h"
 
 /* A thread is only worth waking for this much work. */
 #define LEAST_SECONDS_PER_THREAD 25e-6
@@ -18,10 +17,24 @@
 #define WAKES_PER_THREAD 3
 #define N_CALLS 64 /* Further callers work alone. */
 
+/* A claim is at most this long, so that a thread that loses its core holds up little. */
+#define MOST_CHUNK_SECONDS 5e-3
+/* Of the items, as one claim for each thread; less if some will come late from their sleep. */
+#define LONG_PART 0.85
+#define LONG_PART_IF_ASLEEP 0.5
+
+/* A range that several threads claim from: whole items up to `first_sliced`, and then slices. */
+typedef struct Claims {
+    NbLoop *loop;
+    gsize n_threads, most_chunk;
+    gsize long_chunk, first_short, first_sliced, end;
+    _Alignas(NB_CACHE_LINE) atomic_size_t next;
+} Claims;
+
 /* Never freed, so that any helper may look in at any time. It counts itself inside before it asks
  * for a vacancy, so a caller that closes the vacancies and then finds nobody inside is alone. */
 typedef struct Call {
-    NbShare share;
+    Claims claims;
     _Alignas(NB_CACHE_LINE) atomic_int vacancies;
     atomic_uint n_inside;
     atomic_bool caller_sleeps;
@@ -39,6 +52,66 @@ static struct {
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
           .wake = PTHREAD_COND_INITIALIZER,
           .left = PTHREAD_COND_INITIALIZER};
+
+/* Long claims come first, which read memory in order, then ever shorter ones, so that all threads
+ * finish together. `all_awake` says that none of them has to be woken first. */
+static void claims_init(Claims *claims, NbLoop *loop, NbRange range, double seconds,
+                        guint n_threads, gboolean all_awake)
+{
+    const gsize most_chunk = (gsize)(range.count * MIN(MOST_CHUNK_SECONDS / seconds, 1));
+    const double long_part = all_awake ? LONG_PART : LONG_PART_IF_ASLEEP;
+    const gsize long_chunk = MIN((gsize)(long_part * range.count / n_threads), most_chunk);
+    const gsize n_short = range.count - long_chunk * n_threads;
+    const gsize n_sliced = loop->n_slices > 1 ? MIN(n_threads, n_short) : 0;
+    const gsize end = (gsize)range.first + range.count;
+
+    *claims = (Claims){
+        .loop = loop,
+        .n_threads = n_threads,
+        .most_chunk = most_chunk,
+        .long_chunk = long_chunk,
+        .first_short = end - n_short,
+        .first_sliced = end - n_sliced,
+        .end = end - n_sliced + n_sliced * loop->n_slices,
+        .next = range.first,
+    };
+}
+
+static gsize chunk_size(const Claims *claims, gsize first)
+{
+    gsize fair = claims->long_chunk;
+
+    if (first >= claims->first_sliced)
+        return 1;
+    if (first >= claims->first_short)
+        fair = MIN((claims->first_sliced - first) / (2 * claims->n_threads), claims->most_chunk);
+    return MAX(fair, claims->loop->least_chunk);
+}
+
+static void run_claim(const Claims *claims, gsize first, gsize end)
+{
+    NbLoop *loop = claims->loop;
+
+    if (first < claims->first_sliced)
+        loop->run(loop, first, MIN(end, claims->first_sliced) - first);
+    for (gsize i = MAX(first, claims->first_sliced); i < MIN(end, claims->end); i++) {
+        const gsize slice = i - claims->first_sliced;
+
+        loop->run_slice(loop, claims->first_sliced + slice / loop->n_slices,
+                        slice % loop->n_slices);
+    }
+}
+
+/* Returns when nothing is left to claim; other threads may still be at their last claims. */
+static void claim_all(Claims *claims)
+{
+    for (gsize first; (first = atomic_load(&claims->next)) < claims->end;) {
+        const gsize count = chunk_size(claims, first);
+
+        first = atomic_fetch_add(&claims->next, count);
+        run_claim(claims, first, first + count);
+    }
+}
 
 /* How many sleeping threads could fill vacancies that those who are looking will not. */
 static int count_missed(void)
@@ -81,7 +154,7 @@ static gboolean help(Call *call)
     if (joined) {
         atomic_fetch_sub(&pool.n_looking, 1);
         wake();
-        nb_share_work(&call->share);
+        claim_all(&call->claims);
         atomic_fetch_add(&pool.n_looking, 1);
     }
     if (atomic_fetch_sub(&call->n_inside, 1) == 1 && atomic_load(&call->caller_sleeps)) {
@@ -168,27 +241,27 @@ static void close_call(Call *call)
     atomic_fetch_and(&pool.taken, ~((guint64)1 << (call - pool.calls)));
 }
 
-static void run_together(Call *call, NbJob *job, NbRange range, guint n_threads)
+static void run_together(Call *call, NbLoop *loop, NbRange range, double seconds, guint n_threads)
 {
-    nb_share_init(&call->share, job, range, n_threads,
-                  atomic_load(&pool.n_looking) >= (int)n_threads - 1);
+    claims_init(&call->claims, loop, range, seconds, n_threads,
+                atomic_load(&pool.n_looking) >= (int)n_threads - 1);
     atomic_store(&call->vacancies, (int)n_threads - 1);
     atomic_fetch_add(&pool.n_posted, 1);
     /* Otherwise a helper does the waking, and saves the caller the system call. */
     if (atomic_load(&pool.n_looking) == 0)
         wake();
-    nb_share_work(&call->share);
+    claim_all(&call->claims);
     close_call(call);
 }
 
-void nb_pool_run(NbJob *job, NbRange range, guint n_threads, guint n_cores)
+void nb_pool_run(NbLoop *loop, NbRange range, double seconds, guint n_threads, guint n_cores)
 {
     const guint room = MAX(n_cores, n_threads);
     /* Other streams' own threads are already at work on some of the cores. */
     const guint n_others = atomic_fetch_add(&pool.n_callers, 1);
     const guint n_free = room > n_others ? MIN(n_threads, room - n_others) : 1;
-    const double n_useful = MIN(nb_range_work(job->work, range) / LEAST_SECONDS_PER_THREAD,
-                                (double)range.count / job->least_chunk);
+    const double n_useful =
+        MIN(seconds / LEAST_SECONDS_PER_THREAD, (double)range.count / loop->least_chunk);
     const guint n_used = (guint)CLAMP(n_useful, 1, n_free);
     Call *call = n_used > 1 ? take_call() : NULL;
 
@@ -196,10 +269,31 @@ void nb_pool_run(NbJob *job, NbRange range, guint n_threads, guint n_cores)
         const guint n_wanted = atomic_fetch_add(&pool.n_wanted, n_used - 1) + n_used - 1;
 
         start_threads(MIN(n_wanted, room - 1));
-        run_together(call, job, range, n_used);
+        run_together(call, loop, range, seconds, n_used);
         atomic_fetch_sub(&pool.n_wanted, n_used - 1);
     } else {
-        job->run_on_cpu(job, range.first, range.count);
+        loop->run(loop, range.first, range.count);
     }
     atomic_fetch_sub(&pool.n_callers, 1);
+}
+
+typedef struct ItemLoop {
+    NbLoop base;
+    NbItemFunc func;
+    gpointer data;
+} ItemLoop;
+
+static void run_items(NbLoop *base, guint first, guint count)
+{
+    const ItemLoop *loop = (const ItemLoop *)base;
+
+    for (guint item = first; item < first + count; item++)
+        loop->func(item, loop->data);
+}
+
+void nb_parallel_for(gsize n_items, guint n_threads, NbItemFunc func, gpointer data)
+{
+    ItemLoop loop = {{.run = run_items, .least_chunk = 1}, func, data};
+
+    nb_pool_run(&loop.base, (NbRange){0, n_items}, (double)n_items, n_threads, n_threads);
 }

@@ -2,24 +2,25 @@
 /* Shares one stream's jobs between the CPU and its devices, and survives the devices. */
 #pragma once
 
+#include "compute/devices.h"
 #include "compute/job.h"
 #include "compute/learner.h"
 
-/* The CPU is seat 0, also where it only stands in. */
-typedef struct NbSeat {
+/* A device as one stream knows it. The CPU is number 0, also where it only stands in. */
+typedef struct NbDeviceState {
     NbDevice *device;
     gboolean dropped;
-    double seconds_per_work; /* Its last job's; 0 until it has done one of this nature. */
+    double seconds_per_work; /* Its last job's; 0 until it has done one of this kind. */
     double seconds;          /* In the last job. */
-} NbSeat;
+} NbDeviceState;
 
 /* One thread at a time. */
 typedef struct NbScheduler {
     NbEngineParams params; /* With `n_threads` resolved. */
     gboolean uses_cpu;
-    guint n_cores, n_seats;
-    NbSeat seats[NB_MAX_DEVICES];
-    NbJobNature nature;
+    guint n_cores, n_devices;
+    NbDeviceState devices[NB_MAX_DEVICES];
+    NbJobKind kind;
     NbLearner learner;
 } NbScheduler;
 

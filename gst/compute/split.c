@@ -9,28 +9,29 @@
 /* Each claim pays a device's latency again. */
 #define LEAST_HALF_SECONDS 1.5e-3
 
-void nb_deal_init(NbDeal *deal, guint n_items, const double *work, guint present, guint n_threads)
+void nb_split_init(NbSplit *split, guint n_items, const double *work, guint present,
+                   guint n_threads)
 {
-    deal->n_items = n_items;
-    deal->work = work;
-    deal->n_hands = g_bit_storage(present);
-    deal->learning = FALSE;
-    deal->n_taken = 0;
-    for (guint device = 0; device < deal->n_hands; device++)
-        deal->hands[device] = (NbHand){.present = (present >> device & 1) != 0,
-                                       .chunk = G_MAXUINT,
-                                       .unit = device == 0 ? n_threads : 1};
+    split->n_items = n_items;
+    split->work = work;
+    split->n_devices = g_bit_storage(present);
+    split->learning = FALSE;
+    split->n_taken = 0;
+    for (guint device = 0; device < split->n_devices; device++)
+        split->assignments[device] = (NbAssignment){.present = (present >> device & 1) != 0,
+                                                    .chunk = G_MAXUINT,
+                                                    .unit = device == 0 ? n_threads : 1};
 }
 
 /* The boundary between items, from `first` on, that is nearest to this much work. */
-static guint nearest_cut(const NbDeal *deal, guint first, double work)
+static guint nearest_cut(const NbSplit *split, guint first, double work)
 {
-    guint low = first, high = deal->n_items;
+    guint low = first, high = split->n_items;
 
     while (low < high) {
         const guint middle = low + (high - low) / 2;
 
-        if (deal->work[middle] + deal->work[middle + 1] <= 2 * work)
+        if (split->work[middle] + split->work[middle + 1] <= 2 * work)
             low = middle + 1;
         else
             high = middle;
@@ -38,156 +39,158 @@ static guint nearest_cut(const NbDeal *deal, guint first, double work)
     return low;
 }
 
-void nb_deal_by_shares(NbDeal *deal, const double *shares)
+void nb_split_by_shares(NbSplit *split, const double *shares)
 {
-    const double start = deal->work[deal->n_taken], rest = deal->work[deal->n_items] - start;
+    const double start = split->work[split->n_taken], rest = split->work[split->n_items] - start;
     double total = 0, so_far = 0;
-    guint first = deal->n_taken;
+    guint first = split->n_taken;
 
-    for (guint device = 0; device < deal->n_hands; device++)
-        total += deal->hands[device].present ? shares[device] : 0;
-    for (guint device = 0; device < deal->n_hands; device++) {
-        NbHand *hand = &deal->hands[device];
+    for (guint device = 0; device < split->n_devices; device++)
+        total += split->assignments[device].present ? shares[device] : 0;
+    for (guint device = 0; device < split->n_devices; device++) {
+        NbAssignment *own = &split->assignments[device];
         guint end;
 
-        if (!hand->present)
+        if (!own->present)
             continue;
         so_far += shares[device];
-        end = so_far >= total ? deal->n_items
-                              : nearest_cut(deal, first, start + rest * so_far / total);
-        hand->span = (NbRange){first, end - first};
-        hand->chunk = G_MAXUINT;
-        hand->work_given = nb_range_work(deal->work, hand->span);
+        end = so_far >= total ? split->n_items
+                              : nearest_cut(split, first, start + rest * so_far / total);
+        own->span = (NbRange){first, end - first};
+        own->chunk = G_MAXUINT;
+        own->work_given = nb_range_work(split->work, own->span);
         first = end;
     }
-    deal->learning = FALSE;
+    split->learning = FALSE;
 }
 
-static void move_end(NbHand *from, NbHand *to, guint count)
+static void move_end(NbAssignment *from, NbAssignment *to, guint count)
 {
     from->span.count -= count;
     to->span = (NbRange){from->span.first + from->span.count, count};
 }
 
-void nb_deal_insist(NbDeal *deal, guint devices)
+void nb_split_ensure_work(NbSplit *split, guint devices)
 {
-    for (guint device = deal->n_hands; device-- > 0;) {
-        NbHand *hand = &deal->hands[device], *richest = NULL;
+    for (guint device = split->n_devices; device-- > 0;) {
+        NbAssignment *own = &split->assignments[device], *largest = NULL;
         int most = 0;
 
-        if (!(devices >> device & 1) || hand->span.count > 0)
+        if (!(devices >> device & 1) || own->span.count > 0)
             continue;
-        for (guint other = 0; other < deal->n_hands; other++) {
-            const int spare = (int)deal->hands[other].span.count - (int)(devices >> other & 1);
+        for (guint other = 0; other < split->n_devices; other++) {
+            const int spare =
+                (int)split->assignments[other].span.count - (int)(devices >> other & 1);
 
             if (spare > most) {
                 most = spare;
-                richest = &deal->hands[other];
+                largest = &split->assignments[other];
             }
         }
-        if (!richest)
+        if (!largest)
             return;
-        move_end(richest, hand, 1);
-        hand->work_given = nb_range_work(deal->work, hand->span);
-        richest->work_given = nb_range_work(deal->work, richest->span);
+        move_end(largest, own, 1);
+        own->work_given = nb_range_work(split->work, own->span);
+        largest->work_given = nb_range_work(split->work, largest->span);
     }
 }
 
-void nb_deal_two_phase(NbDeal *deal)
+void nb_split_two_phase(NbSplit *split)
 {
-    deal->learning = TRUE;
-    for (guint device = 0; device < deal->n_hands; device++)
-        deal->hands[device].chunk = deal->hands[device].unit;
+    split->learning = TRUE;
+    for (guint device = 0; device < split->n_devices; device++)
+        split->assignments[device].chunk = split->assignments[device].unit;
 }
 
 /* A device that has not finished a chunk yet is at most as fast as if it finished now. */
-static void divide_by_rates(NbDeal *deal, double now)
+static void divide_by_rates(NbSplit *split, double now)
 {
     double rates[NB_MAX_DEVICES] = {0};
 
-    for (guint device = 0; device < deal->n_hands; device++) {
-        const NbHand *hand = &deal->hands[device];
+    for (guint device = 0; device < split->n_devices; device++) {
+        const NbAssignment *own = &split->assignments[device];
 
         rates[device] =
-            hand->n_timed ? hand->rate : nb_range_work(deal->work, hand->claimed) / MAX(now, 1e-9);
+            own->n_timed ? own->rate : nb_range_work(split->work, own->claimed) / MAX(now, 1e-9);
     }
-    nb_deal_by_shares(deal, rates);
+    nb_split_by_shares(split, rates);
 }
 
-static gboolean has_learned(const NbDeal *deal, const NbHand *asking)
+static gboolean has_learned(const NbSplit *split, const NbAssignment *asking)
 {
     gboolean steady = TRUE;
 
-    for (guint device = 0; device < deal->n_hands; device++)
-        steady &= deal->hands[device].steady || !deal->hands[device].present;
+    for (guint device = 0; device < split->n_devices; device++)
+        steady &= split->assignments[device].steady || !split->assignments[device].present;
     /* Without one rate there is no ratio to divide by. */
-    return deal->n_taken == deal->n_items ||
-           (asking->n_timed > 0 && (steady || deal->n_taken >= LEARNING_PART * deal->n_items));
+    return split->n_taken == split->n_items ||
+           (asking->n_timed > 0 && (steady || split->n_taken >= LEARNING_PART * split->n_items));
 }
 
 /* Half of what is left, unless either half would be too short to be worth a claim. */
-static guint claim_size(const NbHand *hand)
+static guint claim_size(const NbAssignment *own)
 {
-    const guint half = (hand->span.count + 1) / 2;
-    const gboolean halves = hand->pace > 0 && hand->span.count - half >=
-                                                  MAX(hand->unit, LEAST_HALF_SECONDS * hand->pace);
+    const guint half = (own->span.count + 1) / 2;
+    const gboolean halves =
+        own->speed > 0 && own->span.count - half >= MAX(own->unit, LEAST_HALF_SECONDS * own->speed);
 
-    return MIN(halves ? half : hand->span.count, hand->chunk);
+    return MIN(halves ? half : own->span.count, own->chunk);
 }
 
 /* Moves the end of the span that will take longest, so that both devices finish together. */
-static void take_over(NbDeal *deal, NbHand *idle)
+static void take_over(NbSplit *split, NbAssignment *idle)
 {
-    NbHand *slowest = idle;
+    NbAssignment *slowest = idle;
     guint count;
 
-    for (NbHand *hand = deal->hands; hand < deal->hands + deal->n_hands; hand++) {
-        if (hand->pace > 0 && hand->span.count / hand->pace > slowest->span.count / slowest->pace)
-            slowest = hand;
+    for (NbAssignment *own = split->assignments; own < split->assignments + split->n_devices;
+         own++) {
+        if (own->speed > 0 && own->span.count / own->speed > slowest->span.count / slowest->speed)
+            slowest = own;
     }
-    count = (guint)((slowest->span.count + slowest->claimed.count / 2.0) * idle->pace /
-                    (idle->pace + slowest->pace));
+    count = (guint)((slowest->span.count + slowest->claimed.count / 2.0) * idle->speed /
+                    (idle->speed + slowest->speed));
     move_end(slowest, idle, MIN(count, slowest->span.count));
 }
 
-gboolean nb_deal_claim(NbDeal *deal, guint device, double now, NbRange *range)
+gboolean nb_split_claim(NbSplit *split, guint device, double now, NbRange *range)
 {
-    NbHand *hand = &deal->hands[device];
+    NbAssignment *own = &split->assignments[device];
 
-    if (!hand->present)
+    if (!own->present)
         return FALSE;
-    if (deal->learning && has_learned(deal, hand))
-        divide_by_rates(deal, now);
-    if (deal->learning) {
-        *range = (NbRange){deal->n_taken, MIN(hand->chunk, deal->n_items - deal->n_taken)};
-        deal->n_taken += range->count;
+    if (split->learning && has_learned(split, own))
+        divide_by_rates(split, now);
+    if (split->learning) {
+        *range = (NbRange){split->n_taken, MIN(own->chunk, split->n_items - split->n_taken)};
+        split->n_taken += range->count;
     } else {
-        if (hand->span.count == 0 && hand->pace > 0 && hand->work_done > 0)
-            take_over(deal, hand);
-        *range = (NbRange){hand->span.first, claim_size(hand)};
-        hand->span.first += range->count;
-        hand->span.count -= range->count;
+        if (own->span.count == 0 && own->speed > 0 && own->work_done > 0)
+            take_over(split, own);
+        *range = (NbRange){own->span.first, claim_size(own)};
+        own->span.first += range->count;
+        own->span.count -= range->count;
     }
-    hand->claimed = *range;
-    hand->claimed_at = now;
+    own->claimed = *range;
+    own->claimed_at = now;
     return range->count > 0;
 }
 
-void nb_deal_finish(NbDeal *deal, guint device, double now)
+void nb_split_finish(NbSplit *split, guint device, double now)
 {
-    NbHand *hand = &deal->hands[device];
-    const double work = nb_range_work(deal->work, nb_deal_take_claim(deal, device));
-    const double rate = work / MAX(now - hand->claimed_at, 1e-9);
+    NbAssignment *own = &split->assignments[device];
+    const double work = nb_range_work(split->work, nb_split_take_claim(split, device));
+    const double rate = work / MAX(now - own->claimed_at, 1e-9);
 
-    hand->work_done += work;
-    hand->finished_at = now;
-    if (!deal->learning)
+    own->work_done += work;
+    own->finished_at = now;
+    if (!split->learning)
         return;
-    if (hand->n_timed++ > 0) {
-        hand->steady = fabs(rate - hand->rate) < STEADY_CHANGE * hand->rate;
-        hand->chunk += hand->steady ? 0 : hand->unit;
+    if (own->n_timed++ > 0) {
+        own->steady = fabs(rate - own->rate) < STEADY_CHANGE * own->rate;
+        own->chunk += own->steady ? 0 : own->unit;
     }
-    hand->rate = rate;
+    own->rate = rate;
 }
 
 static NbRange take(NbRange *from)
@@ -198,21 +201,21 @@ static NbRange take(NbRange *from)
     return range;
 }
 
-NbRange nb_deal_take_span(NbDeal *deal, guint device)
+NbRange nb_split_take_span(NbSplit *split, guint device)
 {
-    deal->hands[device].present = FALSE;
-    return take(&deal->hands[device].span);
+    split->assignments[device].present = FALSE;
+    return take(&split->assignments[device].span);
 }
 
-NbRange nb_deal_take_claim(NbDeal *deal, guint device)
+NbRange nb_split_take_claim(NbSplit *split, guint device)
 {
-    return take(&deal->hands[device].claimed);
+    return take(&split->assignments[device].claimed);
 }
 
-NbRange nb_deal_take_rest(NbDeal *deal)
+NbRange nb_split_take_rest(NbSplit *split)
 {
-    const NbRange rest = {deal->n_taken, deal->learning ? deal->n_items - deal->n_taken : 0};
+    const NbRange rest = {split->n_taken, split->learning ? split->n_items - split->n_taken : 0};
 
-    deal->learning = FALSE;
+    split->learning = FALSE;
     return rest;
 }

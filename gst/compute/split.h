@@ -5,10 +5,16 @@
  * Device 0 is the CPU. Times count from the start of the job. */
 #pragma once
 
-#include "compute/range.h"
-#include "engine/engine.h"
+#include "compute/device.h"
+#include "compute/pool.h"
 
-typedef struct NbHand {
+/* work[i] is all the work before item i. */
+static inline double nb_range_work(const double *work, NbRange range)
+{
+    return work[range.first + range.count] - work[range.first];
+}
+
+typedef struct NbAssignment {
     gboolean present;
     NbRange span;    /* Its own, but not yet claimed. */
     NbRange claimed; /* In progress. */
@@ -16,7 +22,7 @@ typedef struct NbHand {
     guint unit;      /* The items that keep all its threads busy. */
     /* The items a second that it should do. If not 0, it claims its span by halves, and takes over
      * from other such devices, or they from it. */
-    double pace;
+    double speed;
     double claimed_at;
 
     /* How it has gone. */
@@ -26,37 +32,37 @@ typedef struct NbHand {
     guint n_timed;
     double rate;
     gboolean steady;
-} NbHand;
+} NbAssignment;
 
-typedef struct NbDeal {
+typedef struct NbSplit {
     guint n_items;
     const double *work;
-    guint n_hands;
-    NbHand hands[NB_MAX_DEVICES];
+    guint n_devices;
+    NbAssignment assignments[NB_MAX_DEVICES];
     gboolean learning;
     guint n_taken; /* While learning, from the front. */
-} NbDeal;
+} NbSplit;
 
 /* `present` has a bit for each device that can take part, and at least one. */
-NB_API void nb_deal_init(NbDeal *deal, guint n_items, const double *work, guint present,
-                         guint n_threads);
+NB_API void nb_split_init(NbSplit *split, guint n_items, const double *work, guint present,
+                          guint n_threads);
 
 /* Gives each present device a contiguous span, in proportion to shares[device]. */
-NB_API void nb_deal_by_shares(NbDeal *deal, const double *shares);
+NB_API void nb_split_by_shares(NbSplit *split, const double *shares);
 
 /* After that: gives an item to each of these devices that has none, while others can spare one. */
-void nb_deal_insist(NbDeal *deal, guint devices);
+void nb_split_ensure_work(NbSplit *split, guint devices);
 
 /* Starts the published two-phase method. */
-NB_API void nb_deal_two_phase(NbDeal *deal);
+NB_API void nb_split_two_phase(NbSplit *split);
 
 /* FALSE once the device has nothing more to do in this job. */
-NB_API gboolean nb_deal_claim(NbDeal *deal, guint device, double now, NbRange *range);
-NB_API void nb_deal_finish(NbDeal *deal, guint device, double now);
+NB_API gboolean nb_split_claim(NbSplit *split, guint device, double now, NbRange *range);
+NB_API void nb_split_finish(NbSplit *split, guint device, double now);
 
 /* Takes away what a device has not claimed, or what it has claimed and will never finish. */
-NB_API NbRange nb_deal_take_span(NbDeal *deal, guint device);
-NB_API NbRange nb_deal_take_claim(NbDeal *deal, guint device);
+NB_API NbRange nb_split_take_span(NbSplit *split, guint device);
+NB_API NbRange nb_split_take_claim(NbSplit *split, guint device);
 
 /* Takes away whatever is left of the learning phase, when no device is left to learn. */
-NB_API NbRange nb_deal_take_rest(NbDeal *deal);
+NB_API NbRange nb_split_take_rest(NbSplit *split);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Time, and waiting: briefly awake, then asleep.
+/* What threads need: time, waiting (briefly awake, then asleep) and working memory.
  *
  * The scheduler uses POSIX locks, not GLib's, because ThreadSanitizer can see them. */
 #pragma once
@@ -27,3 +27,10 @@ void nb_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, double time
 
 /* Starts a thread that lasts as long as the process and takes no signals; FALSE if it cannot. */
 gboolean nb_thread_start(const char *name, void *(*run)(void *), void *data);
+
+#define NB_N_SCRATCHES 8
+
+/* This thread's working memory, which grows to fit and goes when the thread ends. Aligned to a
+ * cache line, and valid until this thread asks for the same one again. It holds zeros or whatever
+ * this thread last left there. */
+gpointer nb_scratch(guint which, gsize size);

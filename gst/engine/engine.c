@@ -2,9 +2,10 @@
 /* The engine's calls: turns each into a task, has it scheduled, and keeps the statistics. */
 #include "engine/engine.h"
 
-#include "base/error.h"
+#include "compute/devices.h"
+#include "config.h"
 #include "engine/cpu/work.h"
-#include "engine/frame-memory.h"
+#include "engine/opencl/backend.h"
 #include "engine/startup.h"
 #include "kernels/cpu.h"
 
@@ -18,31 +19,29 @@ struct NbEngine {
     NbTask *task;
     gboolean awaits_devices;
     guint n_jobs;
-    int listed_as[NB_MAX_DEVICES]; /* By seat: its place in `stats`, or -1. */
+    int listed_as[NB_MAX_DEVICES]; /* By device: its place in `stats`, or -1. */
 
     pthread_mutex_t stats_lock;
     NbEngineStats stats;
     _Atomic(NbDevice *) busiest; /* Of the OpenCL devices that have earned a share. */
 };
 
-const char *const nb_split_names[] = {"learned", "two-phase", "fixed", NULL};
-const char *const nb_memory_names[] = {"auto", "svm-fine", "svm-coarse", "buffer", NULL};
-
-/* Lists the seats that are new. The CPU is only listed if it is named or has had to stand in. */
-static void list_seats(NbEngine *engine)
+/* Lists the devices that are new. The CPU is only listed if it is named or has had to stand in. */
+static void list_new_devices(NbEngine *engine)
 {
     const NbScheduler *scheduler = &engine->scheduler;
 
-    for (guint i = 0; i < scheduler->n_seats; i++) {
-        const NbSeat *seat = &scheduler->seats[i];
+    for (guint i = 0; i < scheduler->n_devices; i++) {
+        const NbDeviceState *state = &scheduler->devices[i];
         NbDeviceStats *stats;
 
-        if (engine->listed_as[i] >= 0 || (i == 0 && !scheduler->uses_cpu && seat->seconds == 0))
+        if (engine->listed_as[i] >= 0 || (i == 0 && !scheduler->uses_cpu && state->seconds == 0))
             continue;
         engine->listed_as[i] = (int)engine->stats.n_devices++;
         stats = &engine->stats.devices[engine->listed_as[i]];
-        g_strlcpy(stats->name, seat->device ? seat->device->info->name : "cpu", sizeof stats->name);
-        stats->memory = seat->device ? nb_memory_names[seat->device->memory] : NULL;
+        g_strlcpy(stats->name, state->device ? state->device->info->name : "cpu",
+                  sizeof stats->name);
+        stats->memory = state->device ? nb_memory_names[state->device->memory] : NULL;
     }
 }
 
@@ -63,9 +62,9 @@ NbEngine *nb_engine_new(const NbEngineParams *params, GError **error)
     pthread_mutex_init(&engine->stats_lock, NULL);
     memset(engine->listed_as, -1, sizeof engine->listed_as);
     engine->stats.n_threads = engine->scheduler.params.n_threads;
-    list_seats(engine);
+    list_new_devices(engine);
     nb_log("%u threads with %s kernels, %u named OpenCL devices, split %s", engine->stats.n_threads,
-           nb_cpu_level_name(nb_cpu_level()), engine->scheduler.n_seats - 1,
+           nb_cpu_name(nb_cpu_flags()), engine->scheduler.n_devices - 1,
            nb_split_names[params->split]);
     return g_steal_pointer(&engine);
 }
@@ -127,7 +126,7 @@ static void count_job(NbEngine *engine, const NbTask *task)
     double work[NB_MAX_DEVICES] = {0};
     guint band = 0;
 
-    list_seats(engine);
+    list_new_devices(engine);
     for (guint item = 0; item < job->n_items; item++) {
         const int listed = engine->listed_as[job->owners[item]];
         gsize first_sample;
@@ -141,13 +140,13 @@ static void count_job(NbEngine *engine, const NbTask *task)
         if (task->output.devices)
             memset(task->output.devices + first_sample, listed, n);
     }
-    for (guint i = 0; i < scheduler->n_seats && job->n_items > 0; i++) {
+    for (guint i = 0; i < scheduler->n_devices && job->n_items > 0; i++) {
         if (engine->listed_as[i] >= 0) {
             NbDeviceStats *stats = &engine->stats.devices[engine->listed_as[i]];
 
-            stats->seconds += scheduler->seats[i].seconds;
+            stats->seconds += scheduler->devices[i].seconds;
             stats->share = work[i] / job->work[job->n_items];
-            stats->dropped = scheduler->seats[i].dropped;
+            stats->dropped = scheduler->devices[i].dropped;
         }
     }
     engine->n_jobs++;
@@ -161,14 +160,14 @@ static void choose_busiest(NbEngine *engine)
     NbDevice *chosen = NULL;
     double most = 0;
 
-    for (guint i = 1; i < scheduler->n_seats; i++) {
-        const NbSeat *seat = &scheduler->seats[i];
+    for (guint i = 1; i < scheduler->n_devices; i++) {
+        const NbDeviceState *state = &scheduler->devices[i];
         const double share =
-            seat->device == current ? 2 : engine->stats.devices[engine->listed_as[i]].share;
+            state->device == current ? 2 : engine->stats.devices[engine->listed_as[i]].share;
 
-        if (!seat->dropped && share > most) {
+        if (!state->dropped && share > most) {
             most = share;
-            chosen = seat->device;
+            chosen = state->device;
         }
     }
     atomic_store(&engine->busiest, chosen);
@@ -181,6 +180,10 @@ static void run_task(NbEngine *engine, NbTaskKind kind)
     if (engine->awaits_devices)
         engine->awaits_devices = !nb_adopt_automatic_devices(&engine->scheduler);
     nb_task_prepare(task, kind);
+    nb_cpu_prepare(task);
+#if NB_HAVE_OPENCL
+    task->job.run_on_device = nb_cl_work;
+#endif
     if (engine->awaits_devices &&
         engine->stats.devices[0].seconds +
                 task->job.work[task->job.n_items] / engine->stats.n_threads >
@@ -223,9 +226,8 @@ static void run_on_pictures(NbEngine *engine, const NbRecipe *recipe, NbModel *m
     NbTask *task = begin_task(engine, model, output);
     gsize first_sample = 0;
 
-    task->measuring =
-        nb_measuring(recipe->sets, (int)recipe->block_columns, (int)recipe->block_rows);
-    nb_plan_make(&task->plan, input, recipe);
+    task->measuring = nb_recipe_measuring(recipe);
+    nb_plan_make(&task->plan, input, recipe, &task->measuring);
     run_task(engine, task->plan.banded ? NB_TASK_BANDS : NB_TASK_SAMPLES);
 
     for (const NbArea *area = input->areas; area < input->areas + input->n_areas; area++) {

@@ -6,40 +6,9 @@
  * have the same bits whichever device made them. */
 #pragma once
 
+#include "compute/devices.h"
 #include "kernels/picture.h"
 #include "model/model.h"
-
-#define NB_MAX_DEVICES 16
-#define NB_MAX_THREADS 1024
-
-typedef enum NbSplitMode {
-    NB_SPLIT_LEARNED,
-    NB_SPLIT_TWO_PHASE,
-    NB_SPLIT_FIXED,
-} NbSplitMode;
-
-typedef enum NbMemory {
-    NB_MEMORY_AUTO,
-    NB_MEMORY_SVM_FINE,
-    NB_MEMORY_SVM_COARSE,
-    NB_MEMORY_BUFFER,
-} NbMemory;
-
-/* The names that users type, by value, ending in NULL. */
-NB_API extern const char *const nb_split_names[];
-NB_API extern const char *const nb_memory_names[];
-
-/* All zero works. */
-typedef struct NbEngineParams {
-    const char *devices; /* NULL or "auto", or a comma list of cpu, opencl and opencl:N. */
-    guint n_threads;     /* With the caller's; 0 follows the affinity mask and the cgroup quota. */
-    NbSplitMode split;
-    double device_share; /* With NB_SPLIT_FIXED, OpenCL's part of the work. */
-    NbMemory memory;
-    /* Hears, once and on the calling thread, of each device that is dropped. May be NULL. */
-    void (*warn)(const char *message, gpointer data);
-    gpointer warn_data;
-} NbEngineParams;
 
 /* A rectangle to classify, inside its picture and with an even origin: see nb_area_clip(). It is
  * one sample for scope whole, and otherwise a grid of tiles from its top left. */
@@ -113,3 +82,19 @@ NB_API void nb_engine_score(NbEngine *engine, NbModel *model, const float *featu
 
 /* Any thread may call this. */
 NB_API void nb_engine_get_stats(NbEngine *engine, NbEngineStats *stats);
+
+/* Host memory that an OpenCL device reads fastest: SVM, which it reads in place, or pinned memory
+ * for a discrete GPU. The engine knows it by address, so pictures that lie in it need no mark. The
+ * CPU may use it like any other memory. A heap belongs to the process, and is never freed. */
+typedef struct NbFrameHeap NbFrameHeap;
+
+/* The heap that suits the engine's busiest OpenCL device; NULL until a device has earned a share
+ * and where special memory gains nothing. Cheap enough for every frame; any thread may call it. */
+NB_API NbFrameHeap *nb_engine_frame_heap(NbEngine *engine);
+
+/* Aligned to 128 bytes. Slow, so recycle. It waits for the device's thread for a bounded time, and
+ * gives NULL if the device cannot help: then use ordinary memory. Any thread may call it. */
+NB_API gpointer nb_frame_heap_alloc(NbFrameHeap *heap, gsize size);
+
+/* Never blocks; the memory goes once the device has finished with it. */
+NB_API void nb_frame_heap_free(NbFrameHeap *heap, gpointer memory);

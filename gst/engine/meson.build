@@ -1,8 +1,8 @@
 engine_sources = files(
   'cpu/measure.c',
-  'cpu/scratch.c',
   'cpu/work.c',
   'engine.c',
+  'heap.c',
   'image.c',
   'packed.c',
   'plan.c',
@@ -13,18 +13,14 @@ engine_sources = files(
 )
 if opencl_dep.found()
   engine_sources += files(
-    'opencl/batch.c',
+    'opencl/backend.c',
     'opencl/device.c',
-    'opencl/heap.c',
     'opencl/launch.c',
-    'opencl/programs.c',
+    'opencl/layout.c',
     'opencl/upload.c',
-    'opencl/work.c',
   )
   engine_sources += embed_opencl.process(
     meson.project_source_root() / 'kernels/opencl/measure.cl',
     meson.project_source_root() / 'kernels/opencl/score.cl',
   )
-else
-  engine_sources += files('opencl/absent.c')
 endif

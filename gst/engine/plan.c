@@ -16,7 +16,6 @@ void nb_plan_init(NbPlan *plan)
     *plan = (NbPlan){
         .pictures = g_array_new(FALSE, FALSE, sizeof(NbPicture)),
         .rows = g_array_new(FALSE, FALSE, sizeof(NbRow)),
-        .items = g_array_new(FALSE, FALSE, sizeof(guint)),
     };
 }
 
@@ -24,7 +23,6 @@ void nb_plan_clear(NbPlan *plan)
 {
     g_array_unref(plan->pictures);
     g_array_unref(plan->rows);
-    g_array_unref(plan->items);
 }
 
 gboolean nb_area_clip(NbRect *rect, int width, int height)
@@ -62,12 +60,6 @@ gsize nb_input_n_samples(const NbInput *input, const NbRecipe *recipe)
     return total;
 }
 
-static void add_item(NbPlan *plan, const NbRow *row)
-{
-    g_array_append_val(plan->items, plan->rows->len);
-    g_array_append_vals(plan->rows, row, 1);
-}
-
 static NbRow row_of(const NbArea *area, NbRect rect, int step, gsize first_sample)
 {
     return (NbRow){
@@ -88,63 +80,50 @@ static void add_whole(NbPlan *plan, const NbArea *area, int band_pixels)
     for (int top = rect.y; top < rect.y + rect.height; top += band) {
         row.strip.top = top;
         row.strip.bottom = MIN(top + band, rect.y + rect.height);
-        add_item(plan, &row);
+        g_array_append_val(plan->rows, row);
     }
 }
 
-/* Each run of wanted tiles is a strip. */
-static void add_tiles(NbPlan *plan, const NbArea *area, int tile)
+/* A margin looks past the area's edge, so that a tile of a small example sees what it would see in
+ * the whole frame. */
+static void add_margin(const NbPlan *plan, const NbArea *area, NbRow *row)
+{
+    const NbPicture *picture = nb_plan_picture(plan, row);
+    NbStrip *strip = &row->strip;
+    const int left_in_area = area->rect.y + area->rect.height - strip->bottom;
+
+    strip->margin = 1;
+    strip->before = MIN(strip->step, strip->rect.x);
+    strip->after = MIN(strip->step, picture->width - strip->rect.x - strip->rect.width);
+    row->above = MIN(strip->step, strip->top);
+    row->below = MIN(strip->step, left_in_area ? left_in_area : picture->height - strip->bottom);
+}
+
+/* Each run of wanted tiles is a strip. With a margin, the others are needed as neighbours. */
+static void add_tiles(NbPlan *plan, const NbArea *area, int tile, int margin)
 {
     const NbRect whole = area->rect;
+    const guint8 *wanted = margin ? NULL : area->wanted;
     const int columns = nb_ceil_div(whole.width, tile);
     gsize index = 0;
 
     for (int y = 0; y < whole.height; y += tile, index += columns) {
         for (int first = 0, end; first < columns; first = end + 1) {
-            end = area->wanted ? first : columns;
-            while (end < columns && area->wanted[index + end])
+            end = wanted ? first : columns;
+            while (end < columns && wanted[index + end])
                 end++;
             if (end > first) {
                 const NbRect rect = {whole.x + first * tile, whole.y + y,
                                      MIN(end * tile, whole.width) - first * tile,
                                      MIN(tile, whole.height - y)};
-                const NbRow row = row_of(area, rect, tile, plan->n_samples + index + first);
+                NbRow row = row_of(area, rect, tile, plan->n_samples + index + first);
 
-                add_item(plan, &row);
+                if (margin)
+                    add_margin(plan, area, &row);
+                g_array_append_val(plan->rows, row);
             }
         }
     }
-}
-
-static NbRow context_row(const NbPlan *plan, const NbArea *area, int tile, int y, int height)
-{
-    const NbRect rect = {area->rect.x, y, area->rect.width, height};
-    NbRow row = row_of(area, rect, tile, 0);
-
-    row.strip.margin = 1;
-    row.strip.before = MIN(tile, rect.x);
-    row.strip.after = MIN(tile, nb_plan_picture(plan, &row)->width - rect.x - rect.width);
-    return row;
-}
-
-/* Context looks past the area's edge, so that a tile of a small example sees what it would see in
- * the whole frame. Unwanted tiles are some other's context, so they are measured too. */
-static void add_tiles_with_context(NbPlan *plan, const NbArea *area, int tile)
-{
-    const int top = area->rect.y, bottom = top + area->rect.height;
-    const int above = MIN(tile, top);
-    NbRow row = context_row(plan, area, tile, top - above, above);
-    gsize first_sample = plan->n_samples;
-
-    g_array_append_val(plan->rows, row);
-    for (int y = top; y < bottom; y += tile, first_sample += row.strip.n_samples) {
-        row = context_row(plan, area, tile, y, MIN(tile, bottom - y));
-        row.first_sample = first_sample;
-        add_item(plan, &row);
-    }
-    row = context_row(plan, area, tile, bottom,
-                      MIN(tile, nb_plan_picture(plan, &row)->height - bottom));
-    g_array_append_val(plan->rows, row);
 }
 
 static gboolean needs_bands(const NbInput *input)
@@ -156,12 +135,12 @@ static gboolean needs_bands(const NbInput *input)
     return input->n_areas < FEW_SAMPLES;
 }
 
-void nb_plan_make(NbPlan *plan, const NbInput *input, const NbRecipe *recipe)
+void nb_plan_make(NbPlan *plan, const NbInput *input, const NbRecipe *recipe,
+                  const NbMeasuring *measuring)
 {
     g_array_set_size(plan->pictures, 0);
     g_array_append_vals(plan->pictures, input->pictures, input->n_pictures);
     g_array_set_size(plan->rows, 0);
-    g_array_set_size(plan->items, 0);
     plan->banded = recipe->scope == NB_SCOPE_WHOLE && needs_bands(input);
     plan->n_samples = 0;
 
@@ -170,10 +149,8 @@ void nb_plan_make(NbPlan *plan, const NbInput *input, const NbRecipe *recipe)
 
         if (recipe->scope == NB_SCOPE_WHOLE)
             add_whole(plan, area, input->n_areas < FEW_SAMPLES ? BAND_PIXELS : MOST_SAMPLE_PIXELS);
-        else if (recipe->sets & 1U << NB_SET_CONTEXT)
-            add_tiles_with_context(plan, area, tile_size(input, recipe));
         else
-            add_tiles(plan, area, tile_size(input, recipe));
+            add_tiles(plan, area, tile_size(input, recipe), measuring->margin);
         plan->n_samples += nb_area_n_samples(area, input, recipe);
     }
 }
@@ -191,6 +168,27 @@ NbRow nb_row_part(const NbRow *row, int first, int n)
         part.first_sample += first;
     }
     return part;
+}
+
+NbRow nb_row_neighbour(const NbRow *row, int side)
+{
+    NbRow other = *row;
+    NbStrip *strip = &other.strip;
+
+    if (side != 0) {
+        strip->rect.height = side < 0 ? row->above : row->below;
+        strip->top = strip->rect.y = side < 0 ? strip->top - row->above : strip->bottom;
+        strip->bottom = strip->top + strip->rect.height;
+    }
+    return other;
+}
+
+gboolean nb_row_follows(const NbRow *row, const NbRow *previous)
+{
+    const NbRect a = previous->strip.rect, b = row->strip.rect;
+
+    return row->picture == previous->picture && a.x == b.x && a.width == b.width &&
+           a.y + a.height == b.y && row->above == a.height && previous->below == b.height;
 }
 
 /* `mode` counts a whole block in the band where it starts. */

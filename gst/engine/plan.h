@@ -5,8 +5,10 @@
 #include "engine/engine.h"
 #include "kernels/formulas/sums.h"
 
+/* An item of a job. */
 typedef struct NbRow {
     NbStrip strip;
+    int above, below; /* With a margin: the heights of the tiles there, which may be 0. */
     guint picture;
     gsize first_sample;
 } NbRow;
@@ -14,10 +16,7 @@ typedef struct NbRow {
 /* Its arrays keep their room from one input to the next. */
 typedef struct NbPlan {
     GArray *pictures; /* NbPicture */
-    /* NbRow. With `context`, the rows before and after an item's are the tiles above and below it;
-     * those outside the area are no items, and may be empty. */
-    GArray *rows;
-    GArray *items; /* guint: a row's index */
+    GArray *rows;     /* NbRow */
     /* Items are bands of single samples, whose sums have yet to be combined. */
     gboolean banded;
     gsize n_samples;
@@ -25,19 +24,23 @@ typedef struct NbPlan {
 
 void nb_plan_init(NbPlan *plan);
 void nb_plan_clear(NbPlan *plan);
-void nb_plan_make(NbPlan *plan, const NbInput *input, const NbRecipe *recipe);
-
+void nb_plan_make(NbPlan *plan, const NbInput *input, const NbRecipe *recipe,
+                  const NbMeasuring *measuring);
 gsize nb_area_n_samples(const NbArea *area, const NbInput *input, const NbRecipe *recipe);
 
 /* At most `n` of the samples of a row without a margin, from its `first` on; there may be none. */
 NbRow nb_row_part(const NbRow *row, int first, int n);
 
+/* The row of tiles that lies above (-1) or below (1) a row with a margin, or the row itself (0). */
+NbRow nb_row_neighbour(const NbRow *row, int side);
+/* Whether each of the two is the other's neighbour, so that their sums serve both. */
+gboolean nb_row_follows(const NbRow *row, const NbRow *previous);
 /* The pixels that measuring a row reads, with an even origin. */
 NbRect nb_row_reach(const NbRow *row, const NbMeasuring *measuring);
 
 static inline const NbRow *nb_plan_item(const NbPlan *plan, guint item)
 {
-    return &g_array_index(plan->rows, NbRow, g_array_index(plan->items, guint, item));
+    return &g_array_index(plan->rows, NbRow, item);
 }
 
 static inline const NbPicture *nb_plan_picture(const NbPlan *plan, const NbRow *row)

@@ -2,12 +2,9 @@
 /* Gets devices ready for an engine. */
 #include "engine/startup.h"
 
-#include "base/error.h"
+#include "compute/devices.h"
 #include "config.h"
-
-#if NB_HAVE_OPENCL
-#include "engine/opencl/device.h"
-#endif
+#include "engine/opencl/backend.h"
 
 #define MOST_AWAIT_SECONDS 10
 #define AWAIT_STEP_MICROSECONDS 5000
@@ -25,7 +22,7 @@ static Search searches[NB_MEMORY_BUFFER + 1];
 static NbDevice *open_device(const NbDeviceInfo *info, NbMemory memory, GError **error)
 {
 #if NB_HAVE_OPENCL
-    return nb_cl_device_open(info, memory, error);
+    return nb_cl_open(info, memory, error);
 #else
     g_return_val_if_reached(NULL);
 #endif
@@ -38,7 +35,7 @@ gboolean nb_start_named_devices(NbScheduler *scheduler, const NbEngineParams *pa
 
     if (!found)
         return FALSE;
-    nb_scheduler_init(scheduler, params, ((const NbDeviceInfo *)found->pdata[0])->id == NULL);
+    nb_scheduler_init(scheduler, params, ((const NbDeviceInfo *)found->pdata[0])->thread == NULL);
     for (guint i = scheduler->uses_cpu; i < found->len; i++) {
         NbDevice *device = open_device(found->pdata[i], params->memory, error);
 

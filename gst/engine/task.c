@@ -2,26 +2,14 @@
 /* Sizes up a task, and moves its data between the caller's arrays and the kernels' sheets. */
 #include "engine/task.h"
 
-#include "config.h"
-#include "engine/cpu/work.h"
-
 #include <string.h>
-
-#if NB_HAVE_OPENCL
-#include "engine/opencl/work.h"
-#endif
 
 /* Rough seconds on one AVX2 thread. They decide how many threads are worth waking, and how items
  * of different sizes compare; the split itself goes by measured times. */
 #define SECONDS_PER_OPERATION 0.025e-9
 #define SECONDS_PER_SUM 1e-9
 #define SECONDS_TO_UNPACK 0.15e-9
-static const double seconds_per_pixel[NB_N_PASSES] = {
-    [NB_PASS_CELLS] = 0.07e-9,
-    [NB_PASS_MODE] = 0.4e-9,
-    [NB_PASS_MEAN] = 0.1e-9,
-    [NB_PASS_GRADIENT] = 0.6e-9,
-};
+#define LEAST_CHUNK_WITH_MARGIN 4
 
 static void task_free(NbJob *job)
 {
@@ -38,11 +26,6 @@ NbTask *nb_task_new(void)
     NbTask *task = g_new0(NbTask, 1);
 
     nb_job_init(&task->job, task_free);
-    task->job.run_on_cpu = nb_cpu_work;
-    task->job.run_slice = nb_cpu_work_on_slice;
-#if NB_HAVE_OPENCL
-    task->job.run_on_device = nb_cl_work;
-#endif
     nb_plan_init(&task->plan);
 
     return task;
@@ -72,17 +55,15 @@ static double pixel_seconds(const NbMeasuring *measuring)
     double seconds = 0;
 
     for (int pass = 0; pass < NB_N_PASSES; pass++)
-        seconds += measuring->n_sums[pass] ? seconds_per_pixel[pass] : 0;
-    return measuring->n_sums[NB_PASS_CELLS] == NB_DETAIL_SUMS
-               ? seconds + 1.5 * seconds_per_pixel[NB_PASS_CELLS]
-               : seconds;
+        seconds += measuring->n_sums[pass] ? nb_passes[pass].seconds_per_pixel : 0;
+    return seconds;
 }
 
 void nb_task_prepare(NbTask *task, NbTaskKind kind)
 {
     const gboolean measures = kind != NB_TASK_VECTORS;
     const guint n_items = measures
-                              ? task->plan.items->len
+                              ? task->plan.rows->len
                               : (task->n_vectors + NB_VECTORS_PER_ITEM - 1) / NB_VECTORS_PER_ITEM;
     const double per_pixel = measures ? pixel_seconds(&task->measuring) : 0;
     const double per_sample =
@@ -105,14 +86,13 @@ void nb_task_prepare(NbTask *task, NbTaskKind kind)
                               row->strip.rect.width * (row->strip.bottom - row->strip.top);
         }
     }
-    /* With `context`, every range measures two rows more than it has. */
-    task->job.least_chunk = measures && task->measuring.sets & 1 << NB_SET_CONTEXT ? 4 : 1;
-    task->job.n_slices = nb_cpu_count_slices(task);
-    task->job.nature = (NbJobNature){per_pixel, per_sample, 0};
+    /* Each claim measures its own margin. */
+    task->job.cpu.least_chunk = measures && task->measuring.margin ? LEAST_CHUNK_WITH_MARGIN : 1;
+    task->job.kind = (NbJobKind){per_pixel, per_sample, 0};
     if (measures && task->plan.pictures->len == 1) {
         const NbPicture *picture = &g_array_index(task->plan.pictures, NbPicture, 0);
 
-        task->job.nature.shape =
+        task->job.kind.shape =
             ((gint64)picture->width * picture->height) * NB_N_FORMATS + picture->format;
     }
     if (kind == NB_TASK_BANDS && (gsize)n_items * nb_task_n_sums(task) >= task->band_room) {

@@ -16,7 +16,7 @@ typedef enum NbTaskKind {
 } NbTaskKind;
 
 /* A device that was given up may go on reading all of this but the caller's memory: the pixels,
- * `vectors` and `output`, which it touches only inside nb_ticket_enter(). */
+ * `vectors` and `output`, which it touches only inside its fence. */
 typedef struct NbTask {
     NbJob job;
     NbTaskKind kind;

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What every way of fitting a model is asked, and what it reports. */
+/* What every way of fitting a model is asked and reports, and the steps that they share. */
 #pragma once
 
+#include "base/error.h"
 #include "engine/engine.h"
 #include "model/dataset.h"
+#include "model/model.h"
 
 /* All zero works. */
 typedef struct NbFitParams {
@@ -30,3 +32,19 @@ NB_API NbModel *nb_fit_begin(const NbDataset *dataset, const NbFitParams *params
 /* Fits naive Bayes. The same data and seed give the same model. `report` may be NULL. */
 NB_API NbModel *nb_fit_bayes(const NbDataset *dataset, const NbFitParams *params,
                              NbFitReport *report, GError **error);
+
+/* Fills priors[class], which sum to 1, from NULL or "counted", "equal", or "NAME=P,...". Classes
+ * that a list leaves out share what it leaves of 1, by their counts; a full list is normalised.
+ * Every class must have samples. Fails with NB_ERROR_USAGE. */
+NB_API gboolean nb_priors_parse(const char *text, const NbDataset *dataset, double *priors,
+                                GError **error);
+
+/* Adds to the class_bias of a model that is calibrated for the dataset's own class counts what
+ * turns those into `priors`. */
+NB_API void nb_priors_apply(NbModel *model, const NbDataset *dataset, const double *priors);
+
+/* Temperature scaling (Guo et al., 2017): finds the sharpness s for which softmax(s * logit + bias)
+ * best predicts `labels`, from held-out logits[sample][class]. `bias` is [class], or NULL for 0.
+ * With few samples s stays near 1. `loss`, unless NULL, gets the mean negative log-likelihood. */
+NB_API float nb_calibrate(const float *logits, const guint8 *labels, gsize n_samples,
+                          guint n_classes, const float *bias, double *loss);

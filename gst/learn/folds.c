@@ -2,7 +2,7 @@
 /* Dividing a dataset into folds for cross-validation. */
 #include "learn/folds.h"
 
-#include "learn/random.h"
+#include "learn/linear.h"
 
 /* With fewer, a held-out group takes half of its class or more with it. */
 #define MIN_GROUPS 3

@@ -2,20 +2,21 @@
 /* Cross-validation of models that have a mixture. */
 #include "learn/holdout.h"
 
-#include "compute/devices.h"
+#include "base/resources.h"
+#include "compute/pool.h"
+#include "kernels/short.h"
+#include "learn/linear.h"
 #include "learn/mixture.h"
 #include "learn/transform.h"
-#include "learn/vector.h"
 
 #define MAX_SCORED 200000
 #define MAX_SCORES (8 << 20)
-/* Fewer samples are fitted sooner than threads are worth starting. */
-#define MIN_THREADED_SAMPLES 2000
 
 typedef struct Run {
     const NbHoldoutParams *params;
     NbHoldout *holdout;
-    gint n_tasks, n_taken, n_done;
+    GThread *caller;
+    gint n_tasks, n_done;
 } Run;
 
 static NbHoldout *choose_samples(const NbHoldoutParams *params)
@@ -43,7 +44,7 @@ static NbHoldout *choose_samples(const NbHoldoutParams *params)
 static void score_fold(const NbHoldoutParams *params, NbHoldout *holdout, guint fold)
 {
     const NbDataset *dataset = params->dataset;
-    g_autoptr(NbRows) rows = nb_rows_new(dataset, params->folds, fold, params->max_rows);
+    g_autoptr(NbSamples) rows = nb_samples_new(dataset, params->folds, fold, params->max_rows);
     g_autoptr(NbModel) model = nb_model_new();
     g_autofree float *axes = nb_floats_new(1, dataset->n_features);
 
@@ -60,64 +61,33 @@ static void score_fold(const NbHoldoutParams *params, NbHoldout *holdout, guint 
     }
 }
 
-/* FALSE when none is left. */
-static gboolean do_a_task(Run *run)
+static void fit_one(gsize task, gpointer data)
 {
+    Run *run = data;
     const NbHoldoutParams *params = run->params;
-    const gint task = g_atomic_int_add(&run->n_taken, 1);
+    const NbFitParams *caller = params->caller;
 
-    if (task >= run->n_tasks)
-        return FALSE;
-    if ((guint)task < params->n_folds) {
+    if (caller && caller->progress && g_thread_self() == run->caller)
+        caller->progress(params->stage, g_atomic_int_get(&run->n_done) / (double)run->n_tasks,
+                         caller->data);
+    if (task < params->n_folds) {
         score_fold(params, run->holdout, task);
     } else {
-        g_autoptr(NbRows) rows = nb_rows_new(params->dataset, NULL, 0, params->max_rows);
+        g_autoptr(NbSamples) rows =
+            nb_samples_new(params->dataset, NULL, NB_FOLD_NONE, params->max_rows);
 
         params->fit(params->whole, rows, params->fit_data);
     }
     g_atomic_int_inc(&run->n_done);
-    return TRUE;
-}
-
-static gpointer do_tasks(gpointer run)
-{
-    while (do_a_task(run))
-        continue;
-    return NULL;
-}
-
-static guint count_threads(const Run *run)
-{
-    const NbFitParams *caller = run->params->caller;
-    const guint wanted =
-        caller && caller->engine.n_threads ? caller->engine.n_threads : nb_cpu_count();
-
-    return run->params->dataset->n_samples < MIN_THREADED_SAMPLES
-               ? 1
-               : MIN(wanted, (guint)run->n_tasks);
 }
 
 NbHoldout *nb_holdout_run(const NbHoldoutParams *params)
 {
-    const NbFitParams *caller = params->caller;
-    Run run = {params, choose_samples(params), (gint)params->n_folds + !!params->whole, 0, 0};
-    g_autoptr(GPtrArray) helpers = g_ptr_array_new();
+    const guint asked = params->caller ? params->caller->engine.n_threads : 0;
+    Run run = {params, choose_samples(params), g_thread_self(),
+               (gint)params->n_folds + !!params->whole, 0};
 
-    /* What a thread that cannot start would have done, the others do. */
-    for (guint i = 1; i < count_threads(&run); i++) {
-        GThread *helper = g_thread_try_new("nb-fit", do_tasks, &run, NULL);
-
-        if (helper)
-            g_ptr_array_add(helpers, helper);
-    }
-    do {
-        if (caller && caller->progress)
-            caller->progress(params->stage,
-                             g_atomic_int_get(&run.n_done) / (double)MAX(run.n_tasks, 1),
-                             caller->data);
-    } while (do_a_task(&run));
-    for (guint i = 0; i < helpers->len; i++)
-        g_thread_join(helpers->pdata[i]);
+    nb_parallel_for(run.n_tasks, asked ? asked : nb_cpu_count(), fit_one, &run);
     return run.holdout;
 }
 

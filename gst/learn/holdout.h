@@ -3,17 +3,17 @@
 #pragma once
 
 #include "learn/fit.h"
-#include "learn/rows.h"
+#include "learn/samples.h"
 
 /* Sets the transform and the mixture of a model that has only n_classes. Called on many threads. */
-typedef void (*NbRowsFitFunc)(NbModel *model, const NbRows *rows, gconstpointer data);
+typedef void (*NbSamplesFitFunc)(NbModel *model, const NbSamples *rows, gconstpointer data);
 
 typedef struct NbHoldoutParams {
     const NbDataset *dataset;
     const NbFolds *folds;
     guint n_folds; /* Only this many folds are held out. */
     gsize max_rows;
-    NbRowsFitFunc fit;
+    NbSamplesFitFunc fit;
     gconstpointer fit_data;
     /* Unless NULL, this model is fitted to all the rows meanwhile. */
     NbModel *whole;

@@ -2,8 +2,8 @@
 /* Clustering by k-means. */
 #include "learn/kmeans.h"
 
-#include "learn/random.h"
-#include "learn/vector.h"
+#include "kernels/short.h"
+#include "learn/linear.h"
 
 #include <float.h>
 #include <string.h>

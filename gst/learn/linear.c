@@ -2,7 +2,7 @@
 /* The linear algebra that fitting needs. */
 #include "learn/linear.h"
 
-#include "learn/vector.h"
+#include "kernels/short.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The linear algebra that fitting needs. Matrices are stored row by row. */
+/* The linear algebra that fitting needs, and its random numbers. Matrices are stored row by row. */
 #pragma once
 
 #include <glib.h>
@@ -23,3 +23,15 @@ void nb_make_trapezoidal(float *rows, guint n, guint width);
 /* product[n][width] = left[n][inner] * right[inner][width] */
 void nb_multiply(const float *left, const float *right, gsize n, guint inner, guint width,
                  float *product);
+
+/* A generator that depends on all of the seed's bits. */
+static inline GRand *nb_rand_new(guint64 seed)
+{
+    return g_rand_new_with_seed_array((const guint32[]){(guint32)seed, seed >> 32}, 2);
+}
+
+/* A zeroed matrix. */
+static inline float *nb_floats_new(gsize rows, gsize columns)
+{
+    return g_malloc0_n(MAX(rows, 1), MAX(columns, 1) * sizeof(float));
+}

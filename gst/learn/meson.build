@@ -1,8 +1,6 @@
 learn_sources = files(
   'bayes/bayes.c',
-  'bayes/plain.c',
   'bayes/refine.c',
-  'calibrate.c',
   'evaluate.c',
   'fit.c',
   'folds.c',
@@ -11,9 +9,7 @@ learn_sources = files(
   'linear.c',
   'mixture.c',
   'novelty.c',
-  'principal.c',
-  'priors.c',
-  'rows.c',
+  'samples.c',
   'transform.c',
   'whiten.c',
 )

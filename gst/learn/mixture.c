@@ -2,8 +2,9 @@
 /* Gaussian mixtures with independent axes. */
 #include "learn/mixture.h"
 
+#include "kernels/short.h"
 #include "learn/kmeans.h"
-#include "learn/vector.h"
+#include "learn/linear.h"
 
 #include <math.h>
 #include <string.h>
@@ -160,40 +161,40 @@ static void fit_class(ClassFit *fit, guint64 seed)
 }
 
 /* Fills spreads[class][axis] and pooled[axis]. */
-static void find_spreads(const NbRows *rows, const float *points, gsize width, double *spreads,
+static void find_spreads(const NbSamples *rows, const float *points, gsize width, double *spreads,
                          double *pooled)
 {
-    const guint n_classes = rows->dataset->n_classes;
+    const guint n_classes = rows->n_classes;
     g_autofree double *mean = g_new(double, width);
 
     for (gsize c = 0; c < n_classes; c++) {
-        nb_moments(points + rows->starts[c] * width, NULL, nb_rows_in_class(rows, c), width, mean,
+        nb_moments(points + rows->starts[c] * width, NULL, nb_samples_count(rows, c), width, mean,
                    spreads + c * width);
         for (gsize a = 0; a < width; a++)
             pooled[a] +=
-                spreads[c * width + a] * (double)nb_rows_in_class(rows, c) / (double)rows->n;
+                spreads[c * width + a] * (double)nb_samples_count(rows, c) / (double)rows->n;
     }
     /* Rows too few or too alike to show a spread leave the unit one that whitening aims at. */
     for (gsize a = 0; a < width; a++)
         pooled[a] += (1 - pooled[a]) * MAX(PRIOR_ROWS / (PRIOR_ROWS + (double)rows->n), 1e-3);
     for (gsize i = 0; i < n_classes * width; i++) {
-        const double n = (double)nb_rows_in_class(rows, i / width);
+        const double n = (double)nb_samples_count(rows, i / width);
 
         spreads[i] = (n * spreads[i] + PRIOR_ROWS * pooled[i % width]) / (n + PRIOR_ROWS);
     }
 }
 
 /* Shares out the Gaussians by the root of each class's size. */
-static guint count_gaussians(const NbRows *rows, guint average, guint32 *counts)
+static guint count_gaussians(const NbSamples *rows, guint average, guint32 *counts)
 {
-    const guint n_classes = rows->dataset->n_classes;
+    const guint n_classes = rows->n_classes;
     double roots = 0;
     guint total = 0;
 
     for (guint c = 0; c < n_classes; c++)
-        roots += sqrt((double)nb_rows_in_class(rows, c));
+        roots += sqrt((double)nb_samples_count(rows, c));
     for (guint c = 0; c < n_classes; c++) {
-        const double n = (double)nb_rows_in_class(rows, c);
+        const double n = (double)nb_samples_count(rows, c);
         const double share = average == 1 ? 1 : round(average * n_classes * sqrt(n) / roots);
 
         counts[c] = (guint32)CLAMP(MIN(share, n / ROWS_A_GAUSSIAN), 1, NB_MAX_GAUSSIANS);
@@ -202,10 +203,10 @@ static guint count_gaussians(const NbRows *rows, guint average, guint32 *counts)
     return total;
 }
 
-void nb_mixture_fit(NbMixture *mixture, const NbRows *rows, const float *points, guint n_axes,
+void nb_mixture_fit(NbMixture *mixture, const NbSamples *rows, const float *points, guint n_axes,
                     guint average, guint64 seed)
 {
-    const gsize n_classes = rows->dataset->n_classes, width = n_axes;
+    const gsize n_classes = rows->n_classes, width = n_axes;
     guint32 wanted[NB_MAX_CLASSES] = {0};
     g_autofree double *spreads = g_new0(double, n_classes *width);
     g_autofree double *pooled = g_new0(double, width);
@@ -213,7 +214,7 @@ void nb_mixture_fit(NbMixture *mixture, const NbRows *rows, const float *points,
     nb_mixture_init(mixture, n_classes, count_gaussians(rows, average, wanted), n_axes);
     find_spreads(rows, points, width, spreads, pooled);
     for (gsize c = 0; c < n_classes; c++) {
-        const gsize n = nb_rows_in_class(rows, c), kept = MIN(n, MAX_CLASS_ROWS);
+        const gsize n = nb_samples_count(rows, c), kept = MIN(n, MAX_CLASS_ROWS);
         const gsize first = mixture->n_gaussians;
         g_autofree float *own = nb_floats_new(kept, width);
         ClassFit fit = {
@@ -250,15 +251,15 @@ void nb_mixture_widen(NbMixture *mixture, guint axis, double variance)
     }
 }
 
-void nb_mixture_count_priors(NbMixture *mixture, const NbRows *rows)
+void nb_mixture_count_priors(NbMixture *mixture, const NbSamples *rows)
 {
     guint64 counts[NB_MAX_CLASSES];
     float *log_weight = mixture->log_weights;
 
     nb_dataset_count(rows->dataset, counts);
-    for (guint c = 0; c < rows->dataset->n_classes; c++) {
+    for (guint c = 0; c < rows->n_classes; c++) {
         const double counted = (double)counts[c] / (double)rows->dataset->n_samples;
-        const double fitted = (double)nb_rows_in_class(rows, c) / (double)rows->n;
+        const double fitted = (double)nb_samples_count(rows, c) / (double)rows->n;
 
         for (guint g = 0; g < mixture->counts[c]; g++)
             *log_weight++ += (float)log(counted / fitted);

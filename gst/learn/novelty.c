@@ -2,9 +2,10 @@
 /* Novelty bounds: quantiles of the distances of held-out samples, with a fitted tail. */
 #include "learn/novelty.h"
 
+#include "kernels/short.h"
+#include "learn/linear.h"
 #include "learn/mixture.h"
 #include "learn/transform.h"
-#include "learn/vector.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -123,7 +124,7 @@ static float scale_to_unit(float *points, gsize n, gsize width)
     return factor;
 }
 
-static void fit_mixture(NbModel *model, const NbRows *rows, gconstpointer data)
+static void fit_mixture(NbModel *model, const NbSamples *rows, gconstpointer data)
 {
     const MixtureFit *fit = data;
     const NbModel *from = fit->transform;
@@ -138,7 +139,7 @@ static void fit_mixture(NbModel *model, const NbRows *rows, gconstpointer data)
     model->scale = copy_floats(from->scale, from->n_features);
     model->matrix = copy_floats(from->matrix, (gsize)from->n_axes * from->n_features);
     for (gsize row = 0; row < rows->n; row++) {
-        nb_transform_apply(model, nb_rows_features(rows, row), 1, axes);
+        nb_transform_apply(model, nb_samples_row(rows, row), 1, axes);
         memcpy(points + row * width, axes, width * sizeof(float));
     }
     const float factor = from->offset ? 1 : scale_to_unit(points, rows->n, width);

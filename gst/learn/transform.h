@@ -21,3 +21,11 @@ NB_API void nb_transform_whiten(NbModel *model, const NbDataset *dataset, double
 /* Fills axes[sample][axis] from features[sample][feature]; the engine may round otherwise. */
 NB_API void nb_transform_apply(const NbModel *model, const float *features, gsize n_samples,
                                float *axes);
+
+/* Returns the dataset with its leading principal components as features, and sets `reduction` to
+ * the transform that gives them; the rows of its matrix are orthonormal. */
+NbDataset *nb_principal_reduce(const NbDataset *dataset, guint64 seed, NbModel *reduction);
+
+/* Turns the transform of a model that was fitted to reduced features into one of the original
+ * features. It has an offset, a scale and a matrix. */
+void nb_principal_prepend(NbModel *model, const NbModel *reduction);

@@ -2,9 +2,8 @@
 /* Whitening within classes, and discriminant directions. */
 #include "learn/whiten.h"
 
+#include "kernels/short.h"
 #include "learn/linear.h"
-#include "learn/random.h"
-#include "learn/vector.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,13 +21,13 @@
 #define MAX_SCATTER_ROWS 20000
 #define ROWS_A_FLUSH 64
 
-void nb_standardise_rows(NbModel *model, const NbRows *rows, guint8 *varies)
+void nb_standardise_rows(NbModel *model, const NbSamples *rows, guint8 *varies)
 {
-    const guint width = rows->dataset->n_features;
+    const guint width = rows->width;
     g_autofree double *mean = g_new(double, width);
     g_autofree double *variance = g_new(double, width);
 
-    nb_moments(rows->dataset->features, rows->index, rows->n, width, mean, variance);
+    nb_moments(rows->values, rows->at, rows->n, width, mean, variance);
     model->n_features = model->n_axes = width;
     model->offset = g_renew(float, model->offset, width);
     model->scale = g_renew(float, model->scale, width);
@@ -47,12 +46,12 @@ void nb_standardise_rows(NbModel *model, const NbRows *rows, guint8 *varies)
 
 static void find_class_means(NbWhitened *w)
 {
-    const NbRows *rows = w->rows;
+    const NbSamples *rows = w->rows;
     g_autofree double *mean = g_new(double, w->width);
     g_autofree double *variance = g_new(double, w->width);
 
-    for (gsize c = 0; c < rows->dataset->n_classes; c++) {
-        nb_moments(w->points + rows->starts[c] * w->width, NULL, nb_rows_in_class(rows, c),
+    for (gsize c = 0; c < rows->n_classes; c++) {
+        nb_moments(w->points + rows->starts[c] * w->width, NULL, nb_samples_count(rows, c),
                    w->width, mean, variance);
         for (guint f = 0; f < w->width; f++)
             w->means[c * w->width + f] = (float)mean[f];
@@ -72,7 +71,7 @@ static double *find_scatter(const NbWhitened *w, gboolean by_length)
         const gsize row = nb_thin(i, n, w->rows->n);
 
         memcpy(r, w->points + row * width, width * sizeof(float));
-        nb_add_scaled(r, -1, w->means + nb_rows_label(w->rows, row) * width, width);
+        nb_add_scaled(r, -1, w->means + w->rows->at[row].label * width, width);
         const float weight = by_length ? MIN(nb_dot(r, r, width), 4.0F * (float)width) : 1;
 
         for (gsize f = 0; f < width; f++)
@@ -114,9 +113,9 @@ static void whiten_points(const NbWhitened *w, float *points, gsize n)
     }
 }
 
-NbWhitened *nb_whitened_new(NbModel *model, const NbRows *rows, double ridge, const float *drift)
+NbWhitened *nb_whitened_new(NbModel *model, const NbSamples *rows, double ridge, const float *drift)
 {
-    const guint width = rows->dataset->n_features;
+    const guint width = rows->width;
     NbWhitened *w = g_new0(NbWhitened, 1);
 
     w->rows = rows;
@@ -124,7 +123,7 @@ NbWhitened *nb_whitened_new(NbModel *model, const NbRows *rows, double ridge, co
     w->varies = g_new(guint8, width);
     w->matrix = nb_floats_new(width, width);
     w->points = nb_floats_new(rows->n, width);
-    w->means = nb_floats_new(rows->dataset->n_classes, width);
+    w->means = nb_floats_new(rows->n_classes, width);
     w->drift = nb_floats_new(1, width);
     nb_standardise_rows(model, rows, w->varies);
     for (guint f = 0; drift && f < width; f++)
@@ -132,11 +131,11 @@ NbWhitened *nb_whitened_new(NbModel *model, const NbRows *rows, double ridge, co
     for (guint f = 0; f < width; f++)
         w->n_varying += w->varies[f];
     for (gsize row = 0; row < rows->n; row++)
-        nb_standardise(model, nb_rows_features(rows, row), w->points + row * width);
+        nb_standardise(model, nb_samples_row(rows, row), w->points + row * width);
     find_class_means(w);
     find_whitening(w, ridge);
     whiten_points(w, w->points, rows->n);
-    whiten_points(w, w->means, rows->dataset->n_classes);
+    whiten_points(w, w->means, rows->n_classes);
     return w;
 }
 
@@ -157,9 +156,9 @@ static float *between_classes(const NbWhitened *w)
 {
     float *matrix = nb_floats_new(w->width, w->width);
 
-    for (gsize c = 0; c < w->rows->dataset->n_classes; c++) {
+    for (gsize c = 0; c < w->rows->n_classes; c++) {
         const float *mean = w->means + c * w->width;
-        const float weight = sqrtf((float)nb_rows_in_class(w->rows, c) / (float)w->rows->n);
+        const float weight = sqrtf((float)nb_samples_count(w->rows, c) / (float)w->rows->n);
 
         for (gsize f = 0; f < w->width; f++)
             nb_add_scaled(matrix + f * w->width, weight * mean[f], mean, w->width);
@@ -191,7 +190,7 @@ static float *unlike_a_gaussian(const NbWhitened *w)
 float *nb_whitened_directions(const NbWhitened *whitened, guint *n, guint64 seed)
 {
     const guint width = whitened->width, count = MIN(*n, MAX(whitened->n_varying, 1));
-    const guint n_between = MIN(count, whitened->rows->dataset->n_classes - 1);
+    const guint n_between = MIN(count, whitened->rows->n_classes - 1);
     g_autoptr(GRand) rand = nb_rand_new(seed);
     g_autofree float *between = between_classes(whitened);
     float *directions = nb_floats_new(count, width);

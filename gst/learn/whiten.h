@@ -2,12 +2,12 @@
 /* The space in which classes are round, and the directions in it that tell them apart. */
 #pragma once
 
-#include "learn/rows.h"
+#include "learn/samples.h"
 #include "model/model.h"
 
 /* Sets the model's n_features, n_axes, offset and scale. Unless NULL, varies[feature] gets whether
  * the feature has more than one value. */
-void nb_standardise_rows(NbModel *model, const NbRows *rows, guint8 *varies);
+void nb_standardise_rows(NbModel *model, const NbSamples *rows, guint8 *varies);
 
 /* Applies the model's offset and scale to one sample. */
 static inline void nb_standardise(const NbModel *model, const float *features, float *standardised)
@@ -18,7 +18,7 @@ static inline void nb_standardise(const NbModel *model, const float *features, f
 }
 
 typedef struct NbWhitened {
-    const NbRows *rows;
+    const NbSamples *rows;
     guint width, n_varying;
     guint8 *varies; /* [feature] */
     float *matrix;  /* [width][width], lower triangular: from standardised features to points */
@@ -30,7 +30,8 @@ typedef struct NbWhitened {
 /* Standardises the model as above, and whitens the covariance within classes. `ridge` is added to
  * its diagonal, beside what the number of rows calls for, and so is the square of drift[feature],
  * which is in the features' own units and may be NULL. Borrows `rows`. */
-NbWhitened *nb_whitened_new(NbModel *model, const NbRows *rows, double ridge, const float *drift);
+NbWhitened *nb_whitened_new(NbModel *model, const NbSamples *rows, double ridge,
+                            const float *drift);
 void nb_whitened_free(NbWhitened *whitened);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbWhitened, nb_whitened_free)
 

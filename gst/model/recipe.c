@@ -38,7 +38,8 @@ static char *join_set_names(guint sets, const char *separator)
 
     for (guint set = 0; set < NB_N_SETS; set++) {
         if (sets & 1U << set)
-            g_string_append_printf(names, "%s%s", names->len ? separator : "", nb_sets[set].name);
+            g_string_append_printf(names, "%s%s", names->len ? separator : "",
+                                   nb_extractors[set].name);
     }
     return g_string_free(names, FALSE);
 }
@@ -54,7 +55,7 @@ gboolean nb_recipe_parse_sets(NbRecipe *recipe, const char *text, GError **error
 
         if (**name == '\0')
             continue;
-        while (set < NB_N_SETS && g_ascii_strcasecmp(*name, nb_sets[set].name) != 0)
+        while (set < NB_N_SETS && g_ascii_strcasecmp(*name, nb_extractors[set].name) != 0)
             set++;
         if (set == NB_N_SETS)
             return nb_fail(error, NB_ERROR_USAGE, "there is no feature set \"%s\"; choose from %s",
@@ -95,10 +96,12 @@ gboolean nb_recipe_check(const NbRecipe *recipe, GError **error)
                        "the features did not come from pictures, so no picture can be measured");
     if (recipe->scope == NB_SCOPE_TILES && !nb_check_tile_size(recipe->tile_size, error))
         return FALSE;
-    if (recipe->scope == NB_SCOPE_WHOLE && recipe->sets & 1U << NB_SET_CONTEXT)
-        return nb_fail(
-            error, NB_ERROR_USAGE,
-            "the feature set context looks at the tiles around, so it needs scope tiles");
+    for (guint set = 0; set < NB_N_SETS && recipe->scope == NB_SCOPE_WHOLE; set++) {
+        if (recipe->sets & 1U << set && nb_extractors[set].margin)
+            return nb_fail(error, NB_ERROR_USAGE,
+                           "the feature set %s looks at the tiles around, so it needs scope tiles",
+                           nb_extractors[set].name);
+    }
     if (n_blocks == 0)
         return nb_fail(error, NB_ERROR_USAGE, "a sample needs at least one block");
     if (n_blocks > NB_MAX_FEATURES || nb_recipe_n_features(recipe) > NB_MAX_FEATURES)
@@ -108,16 +111,18 @@ gboolean nb_recipe_check(const NbRecipe *recipe, GError **error)
     return TRUE;
 }
 
+NbMeasuring nb_recipe_measuring(const NbRecipe *recipe)
+{
+    const NbExtractor *extractors[NB_N_SETS];
+
+    for (guint set = 0; set < NB_N_SETS; set++)
+        extractors[set] = recipe->sets & 1U << set ? &nb_extractors[set] : NULL;
+    return nb_measuring(extractors, (int)recipe->block_columns, (int)recipe->block_rows);
+}
+
 guint nb_recipe_n_features(const NbRecipe *recipe)
 {
-    const guint n_blocks = recipe->block_columns * recipe->block_rows;
-    guint total = 0;
-
-    for (guint set = 0; set < NB_N_SETS; set++) {
-        if (recipe->sets & 1U << set)
-            total += nb_sets[set].n_features * (nb_sets[set].per_block ? n_blocks : 1);
-    }
-    return total;
+    return nb_recipe_measuring(recipe).n_features;
 }
 
 gboolean nb_recipe_equal(const NbRecipe *a, const NbRecipe *b)

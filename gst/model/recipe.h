@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "kernels/sets.h"
+#include "kernels/extractors.h"
 
 #define NB_DEFAULT_TILE_SIZE 32
 #define NB_MIN_TILE_SIZE 8
@@ -21,7 +21,7 @@ typedef struct NbRecipe {
     NbScope scope;
     guint tile_size;
     guint block_columns, block_rows;
-    guint sets;         /* A bit for each NbSet. */
+    guint sets;         /* A bit for each row of nb_extractors. */
     gboolean from_zero; /* With no sets: the LIBSVM file counted its features from 0. */
 } NbRecipe;
 
@@ -42,7 +42,8 @@ NB_API gboolean nb_check_tile_size(gint64 tile_size, GError **error);
 /* Whether pictures can be measured with the recipe. */
 NB_API gboolean nb_recipe_check(const NbRecipe *recipe, GError **error);
 
-/* Of a recipe that passes nb_recipe_check(); 0 with no sets. */
+/* Both are for a recipe that passes nb_recipe_check(), or has no sets. */
+NB_API NbMeasuring nb_recipe_measuring(const NbRecipe *recipe);
 NB_API guint nb_recipe_n_features(const NbRecipe *recipe);
 
 /* Whether both give the same numbers. */

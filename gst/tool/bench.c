@@ -96,7 +96,7 @@ static const NbDeviceInfo *choose_device(const char *name, GError **error)
                                  : !name && automatic->len > 1 ? automatic->pdata[1]
                                                                : named->pdata[named->len - 1];
 
-    if (device && !device->id) {
+    if (device && !device->thread) {
         g_set_error(error, NB_ERROR, NB_ERROR_USAGE,
                     "the suite split needs an OpenCL device, not %s", name);
         return NULL;

@@ -35,7 +35,7 @@ static void print_json(const GPtrArray *devices)
         nb_json_add_string(builder, "type", device->type);
         nb_json_add_int(builder, "units", device->n_units);
         nb_json_add_boolean(builder, "auto", device->automatic);
-        if (device->id) {
+        if (device->thread) {
             nb_json_add_strv(builder, "memory", (const char *const *)memories);
             nb_json_add_int(builder, "memory_bytes", (gint64)device->memory_bytes);
         }

@@ -50,7 +50,8 @@ tool_sources += files('eval.c', 'info.c', 'report.c', 'table.c')
 # The support vector machine: tune, convert
 tool_sources += files('convert.c', 'rbf/options.c', 'rbf/plot.c', 'tune.c')
 tool_sources += files('libsvm/libsvm.c', 'libsvm/model.c', 'libsvm/text.c')
-tool_deps += rbf_dep
+tool_sources += [files('blas.c'), rbf_sources]
+tool_deps += [opencl_dep, threads_dep, cc.find_library('dl', required: false)]
 
 # Pipelines: run
 tool_sources += files(

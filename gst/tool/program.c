@@ -3,6 +3,7 @@
 #include "tool/program.h"
 
 #include "base/error.h"
+#include "learn/rbf/blas.h"
 #include "tool/print.h"
 
 #include <fcntl.h>
@@ -37,6 +38,7 @@ static void fill_closed_streams(void)
 void nb_program_start(void)
 {
     fill_closed_streams();
+    nb_blas_set_environment();
     /* Services and containers often have no locale, and their names are UTF-8 all the same. */
     if (!setlocale(LC_CTYPE, "") || g_str_equal(nl_langinfo(CODESET), "ANSI_X3.4-1968"))
         setlocale(LC_CTYPE, "C.UTF-8");

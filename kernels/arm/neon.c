@@ -12,8 +12,8 @@
 void nb_kernels_init_neon(NbKernels *kernels)
 {
     init_arithmetic(kernels);
-    kernels->texture = texture;
-    kernels->detail = detail;
+    kernels->cells[NB_PASS_TEXTURE] = texture;
+    kernels->cells[NB_PASS_DETAIL] = detail;
     kernels->block[NB_PASS_MODE] = mode;
     kernels->block[NB_PASS_MEAN] = mean;
     kernels->block[NB_PASS_GRADIENT] = gradient;

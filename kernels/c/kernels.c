@@ -3,6 +3,7 @@
 #include "kernels/c/lanes.h"
 
 #include "kernels/arithmetic.h"
+#include "kernels/blend.h"
 #include "kernels/formulas/blocks.h"
 #include "kernels/formulas/cell.h"
 
@@ -115,10 +116,11 @@ void nb_kernels_init_c(NbKernels *kernels)
 {
     *kernels = (NbKernels){
         .unpack = nb_unpack_c,
-        .texture = texture,
-        .detail = detail,
+        .cells = {[NB_PASS_TEXTURE] = texture, [NB_PASS_DETAIL] = detail},
         .block =
             {[NB_PASS_MODE] = nb_mode_c, [NB_PASS_MEAN] = mean, [NB_PASS_GRADIENT] = nb_gradient_c},
+        .blend_8 = blend_8,
+        .blend_16 = blend_16,
     };
     init_arithmetic(kernels);
 }

@@ -5,17 +5,17 @@
 #include "kernels/formulas/detail.h"
 
 /* The lanes' place in a table of sums, with a row for each sum and a column for each slot. */
-typedef struct NbLanes {
+typedef struct NbFeatureLanes {
     const NB_GLOBAL NbSum *sums;
-    const NB_GLOBAL NbSum *above, *below; /* For `context`: the tiles there. */
+    const NB_GLOBAL NbSum *above, *below; /* With a margin: the tiles there. */
     nb_long stride;
     vf centre[2], size[2]; /* For `position`: of the sample, and of its picture. */
     NB_GLOBAL float *features;
     nb_long feature_stride;
-} NbLanes;
+} NbFeatureLanes;
 
-NB_INLINE void nb_load_sums(const NbMeasuring *recipe, const NbLanes *lanes, int block, int pass,
-                            int n, vf *sums)
+NB_INLINE void nb_load_sums(const NbMeasuring *recipe, const NbFeatureLanes *lanes, int block,
+                            int pass, int n, vf *sums)
 {
     const int first = block * recipe->block_sums + recipe->first_sum[pass];
 
@@ -24,7 +24,7 @@ NB_INLINE void nb_load_sums(const NbMeasuring *recipe, const NbLanes *lanes, int
         sums[i] = vf_load_sum(lanes->sums + (first + i) * lanes->stride);
 }
 
-NB_INLINE void nb_store_features(const NbMeasuring *recipe, const NbLanes *lanes, int block,
+NB_INLINE void nb_store_features(const NbMeasuring *recipe, const NbFeatureLanes *lanes, int block,
                                  int set, int n, const vf *features)
 {
     const int first = recipe->first_feature[set] + block * n;
@@ -40,7 +40,7 @@ NB_INLINE int nb_n_blocks(const NbMeasuring *recipe)
 }
 
 static void nb_mode_features(const NbMeasuring *recipe, const NbCorrection *colour,
-                             const NbLanes *lanes)
+                             const NbFeatureLanes *lanes)
 {
     for (int block = 0; block < nb_n_blocks(recipe); block++) {
         vf sums[NB_MODE_SUMS], out[3];
@@ -52,7 +52,7 @@ static void nb_mode_features(const NbMeasuring *recipe, const NbCorrection *colo
 }
 
 static void nb_mean_features(const NbMeasuring *recipe, const NbCorrection *colour,
-                             const NbLanes *lanes)
+                             const NbFeatureLanes *lanes)
 {
     for (int block = 0; block < nb_n_blocks(recipe); block++) {
         vf sums[NB_MEAN_SUMS], means[3], out[3];
@@ -70,30 +70,30 @@ static void nb_mean_features(const NbMeasuring *recipe, const NbCorrection *colo
 }
 
 static void nb_texture_features(const NbMeasuring *recipe, const NbCorrection *colour,
-                                const NbLanes *lanes)
+                                const NbFeatureLanes *lanes)
 {
     for (int block = 0; block < nb_n_blocks(recipe); block++) {
         vf sums[NB_TEXTURE_SUMS], out[NB_TEXTURE_FEATURES];
 
-        nb_load_sums(recipe, lanes, block, NB_PASS_CELLS, NB_TEXTURE_SUMS, sums);
+        nb_load_sums(recipe, lanes, block, NB_PASS_TEXTURE, NB_TEXTURE_SUMS, sums);
         nb_texture(colour, sums, out);
         nb_store_features(recipe, lanes, block, NB_SET_TEXTURE, NB_TEXTURE_FEATURES, out);
     }
 }
 
 static void nb_detail_features(const NbMeasuring *recipe, const NbCorrection *colour,
-                               const NbLanes *lanes)
+                               const NbFeatureLanes *lanes)
 {
     for (int block = 0; block < nb_n_blocks(recipe); block++) {
         vf sums[NB_DETAIL_SUMS], out[NB_DETAIL_FEATURES];
 
-        nb_load_sums(recipe, lanes, block, NB_PASS_CELLS, NB_DETAIL_SUMS, sums);
+        nb_load_sums(recipe, lanes, block, NB_PASS_DETAIL, NB_DETAIL_SUMS, sums);
         nb_detail(colour, sums, out);
         nb_store_features(recipe, lanes, block, NB_SET_DETAIL, NB_DETAIL_FEATURES, out);
     }
 }
 
-NB_INLINE void nb_load_gradients(const NbMeasuring *recipe, const NbLanes *lanes, int block,
+NB_INLINE void nb_load_gradients(const NbMeasuring *recipe, const NbFeatureLanes *lanes, int block,
                                  vf *bins)
 {
     nb_load_sums(recipe, lanes, block, NB_PASS_GRADIENT, NB_GRADIENT_SUMS, bins);
@@ -103,7 +103,7 @@ NB_INLINE void nb_load_gradients(const NbMeasuring *recipe, const NbLanes *lanes
 }
 
 /* The root of each bin's part of the sample's total, so that the vector has length 1. */
-static void nb_gradient_features(const NbMeasuring *recipe, const NbLanes *lanes)
+static void nb_gradient_features(const NbMeasuring *recipe, const NbFeatureLanes *lanes)
 {
     vf total = vf_set(1.0f), bins[NB_GRADIENT_SUMS], scale;
 
@@ -130,7 +130,7 @@ NB_INLINE vf nb_three_tiles(const NB_GLOBAL NbSum *middle)
 
 /* A tile past the picture's edge has a slot too, whose sums are 0. */
 static void nb_context_features(const NbMeasuring *recipe, const NbCorrection *colour,
-                                const NbLanes *lanes)
+                                const NbFeatureLanes *lanes)
 {
     vf sums[NB_TEXTURE_SUMS], out[NB_TEXTURE_FEATURES];
 
@@ -149,7 +149,7 @@ static void nb_context_features(const NbMeasuring *recipe, const NbCorrection *c
     nb_store_features(recipe, lanes, 0, NB_SET_CONTEXT, NB_TEXTURE_FEATURES, out);
 }
 
-static void nb_position_features(const NbMeasuring *recipe, const NbLanes *lanes)
+static void nb_position_features(const NbMeasuring *recipe, const NbFeatureLanes *lanes)
 {
     vf out[2];
 
@@ -160,7 +160,7 @@ static void nb_position_features(const NbMeasuring *recipe, const NbLanes *lanes
 }
 
 NB_INLINE void nb_features(const NbMeasuring *recipe, const NbCorrection *colour,
-                           const NbLanes *lanes)
+                           const NbFeatureLanes *lanes)
 {
     if (recipe->sets & 1 << NB_SET_MODE)
         nb_mode_features(recipe, colour, lanes);

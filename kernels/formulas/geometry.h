@@ -27,12 +27,12 @@ typedef struct NbBand {
     int block_columns, block_rows;
 } NbBand;
 
-/* A row of samples, `step` wide but for the last. With `context` it has one more slot at each end,
+/* A row of samples, `step` wide but for the last. With a margin it has one more slot at each end,
  * for the tiles beside it, which are `before` and `after` wide and may be empty. */
 typedef struct NbStrip {
     NbRect rect;
     int step, n_samples;
-    int margin; /* 1 with `context`, else 0. */
+    int margin; /* As in NbMeasuring. */
     int before, after;
     int top, bottom;
 } NbStrip;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The integer sums that each pass over the pixels makes for a block, and how a recipe lays them
- * out. */
+/* The integer sums that each pass over the pixels makes for a block, the features that come of
+ * them, and how a recipe lays both out. */
 #pragma once
 
 #include "kernels/formulas/dialect.h"
@@ -17,7 +17,8 @@ typedef enum NbSet {
 } NbSet;
 
 typedef enum NbPass {
-    NB_PASS_CELLS,
+    NB_PASS_TEXTURE,
+    NB_PASS_DETAIL, /* Its sums begin with those of the pass above, which it replaces. */
     NB_PASS_MODE,
     NB_PASS_MEAN,
     NB_PASS_GRADIENT,
@@ -78,7 +79,8 @@ typedef struct NbMeasuring {
     int block_columns, block_rows;
     int n_sums[NB_N_PASSES]; /* 0 for a pass that is not needed. */
     int first_sum[NB_N_PASSES];
-    int block_sums;
+    int cell_sums, block_sums; /* Of the pass over cells, which comes first, and of all. */
+    int margin; /* The rings of tiles around a sample whose sums its features need: 0 or 1. */
     int first_feature[NB_N_SETS];
     int n_features;
 } NbMeasuring;
@@ -90,3 +92,29 @@ NB_INLINE nb_long nb_combine(int index, int n_cell_sums, nb_long a, nb_long b)
         return a > b ? a : b;
     return a + b;
 }
+
+/* The features of `texture` and `detail`; docs/features.md says what each is. */
+enum {
+    NB_TEXTURE_MEANS,                              /* 3 */
+    NB_TEXTURE_DEVIATIONS = NB_TEXTURE_MEANS + 3,  /* 3, and then 3 correlations */
+    NB_TEXTURE_ENERGY = NB_TEXTURE_DEVIATIONS + 6, /* 3: by level */
+    NB_TEXTURE_DIRECTION = NB_TEXTURE_ENERGY + 3,  /* 2: by level */
+    NB_TEXTURE_DIAGONAL = NB_TEXTURE_DIRECTION + 2,
+    NB_TEXTURE_CELL_DIRECTION,
+    NB_TEXTURE_CHROMA_ENERGY, /* 2 */
+    NB_TEXTURE_FEATURES = NB_TEXTURE_CHROMA_ENERGY + 2,
+};
+
+enum {
+    NB_DETAIL_LOG_LUMA = NB_TEXTURE_FEATURES,
+    NB_DETAIL_DIAGONAL,
+    NB_DETAIL_PEAKS,                            /* 2 */
+    NB_DETAIL_EXTREMES = NB_DETAIL_PEAKS + 2,   /* 4 a plane */
+    NB_DETAIL_SLOPES = NB_DETAIL_EXTREMES + 12, /* 6 */
+    NB_DETAIL_TENSORS = NB_DETAIL_SLOPES + 6,   /* 2 a plane */
+    NB_DETAIL_LIGHT = NB_DETAIL_TENSORS + 6,
+    NB_DETAIL_CELLS, /* 6 a level */
+    NB_DETAIL_COARSE_CELLS = NB_DETAIL_CELLS + 12,
+    NB_DETAIL_DOMINANCE, /* 2 */
+    NB_DETAIL_FEATURES = NB_DETAIL_DOMINANCE + 2,
+};

@@ -2,10 +2,9 @@
 /* The feature set `texture`, from the sums over a block's cells. */
 #pragma once
 
-#include "kernels/formulas/colour.h"
 #include "kernels/formulas/math.h"
-#include "kernels/formulas/order.h"
 #include "kernels/formulas/sums.h"
+#include "kernels/formulas/unpack.h"
 
 /* Differences under about this many grey levels are rounding, not texture. */
 #define NB_FLOOR 0.25f

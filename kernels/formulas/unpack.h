@@ -68,3 +68,10 @@ NB_INLINE void nb_unpack_quad(const NbPacking *packing, const NB_GLOBAL nb_byte 
     quad[4] = packing->kind == NB_RGB ? nb_rgb_to_cb(means[0], means[1], means[2]) : means[1];
     quad[5] = packing->kind == NB_RGB ? nb_rgb_to_cr(means[0], means[1], means[2]) : means[2];
 }
+
+/* What turns a picture's values into full-range BT.601, which all features are stated in. */
+typedef struct NbCorrection {
+    float zero[3];      /* Black, and neutral chroma. */
+    float gains[3];     /* For differences within one plane. */
+    float matrix[3][3]; /* For means and covariances; it includes the gains. */
+} NbCorrection;

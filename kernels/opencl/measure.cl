@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Pixels -> sums -> features. The second dimension of each launch is the batch's pictures or rows.
+/* Pixels -> sums -> features. The second dimension of each launch is the params's pictures or rows.
  *
  * Neighbouring work items take neighbouring cells or pixels, and sums and features are stored
  * row by row, so that reads and writes coalesce. */
@@ -18,7 +18,7 @@ typedef long NbSum;
 
 /* Every kernel here takes the same arguments. */
 #define ARGUMENTS                                                                                  \
-    const NbClBatch batch, const __global uchar *input, const __global NbClPicture *pictures,      \
+    const NbClParams params, const __global uchar *input, const __global NbClPicture *pictures,    \
         __global uchar *unpacked, __global long *sums, __global float *sheet
 
 /* One more than the group, so that a column lies in different banks. */
@@ -33,10 +33,10 @@ typedef struct Work {
     __global long *sums;
 } Work;
 
-NB_INLINE const __global NbClRow *own_row(const NbClBatch *batch,
+NB_INLINE const __global NbClRow *own_row(const NbClParams *params,
                                           const __global NbClPicture *pictures)
 {
-    return (const __global NbClRow *)((const __global uchar *)pictures + batch->rows_at) +
+    return (const __global NbClRow *)((const __global uchar *)pictures + params->rows_at) +
            get_group_id(1);
 }
 
@@ -58,24 +58,24 @@ NB_INLINE NbPlanes planes_of(const __global NbClPicture *picture, const __global
     return planes;
 }
 
-NB_INLINE Work find_work(const NbClBatch *batch, const __global uchar *input,
+NB_INLINE Work find_work(const NbClParams *params, const __global uchar *input,
                          const __global NbClPicture *pictures, const __global uchar *unpacked,
                          __global long *sums, int pass)
 {
-    const __global NbClRow *row = own_row(batch, pictures);
+    const __global NbClRow *row = own_row(params, pictures);
     const NbStrip strip = row->strip;
-    const int unit = (int)get_global_id(0) / batch->lanes, slot = unit % nb_strip_slots(&strip);
+    const int unit = (int)get_global_id(0) / params->lanes, slot = unit % nb_strip_slots(&strip);
     Work work;
 
     work.planes = planes_of(pictures + row->picture, input, unpacked);
-    work.band = nb_slot_band(&strip, slot, batch->recipe.block_columns, batch->recipe.block_rows);
+    work.band = nb_slot_band(&strip, slot, params->recipe.block_columns, params->recipe.block_rows);
     work.block = unit / nb_strip_slots(&strip);
-    work.lane = (int)get_local_id(0) & (batch->lanes - 1);
-    work.exists = work.block < nb_n_blocks(&batch->recipe);
+    work.lane = (int)get_local_id(0) & (params->lanes - 1);
+    work.exists = work.block < nb_n_blocks(&params->recipe);
     work.has_pixels = work.exists && work.band.sample.width > 0 && work.band.sample.height > 0;
     work.sums = sums +
-                (long)(work.block * batch->recipe.block_sums + batch->recipe.first_sum[pass]) *
-                    batch->n_slots +
+                (long)(work.block * params->recipe.block_sums + params->recipe.first_sum[pass]) *
+                    params->n_slots +
                 row->first_slot + slot;
     return work;
 }
@@ -108,7 +108,7 @@ KERNEL unpack(ARGUMENTS)
     }
 }
 
-NB_INLINE void measure_cells(const NbClBatch *batch, const Work *work, int n_sums,
+NB_INLINE void measure_cells(const NbClParams *params, const Work *work, int n_sums,
                              __local int *shared)
 {
     const NbRect block = nb_block(&work->band, work->block);
@@ -118,38 +118,38 @@ NB_INLINE void measure_cells(const NbClBatch *batch, const Work *work, int n_sum
     int totals[NB_DETAIL_SUMS] = {0};
 
     for (int cell = nb_cell_rows_above(block, work->band.top) * n_columns + work->lane; cell < end;
-         cell += batch->lanes)
+         cell += params->lanes)
         nb_cell_add(&work->planes, block, cell % n_columns, cell / n_columns, n_sums, totals);
     NB_UNROLLED
     for (int i = 0; i < n_sums; i++)
         own[i * LOCAL_STRIDE] = totals[i];
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int i = work->lane; i < n_sums && work->exists; i += batch->lanes) {
+    for (int i = work->lane; i < n_sums && work->exists; i += params->lanes) {
         long total = 0;
 
-        for (int lane = 0; lane < batch->lanes; lane++)
+        for (int lane = 0; lane < params->lanes; lane++)
             total = nb_combine(i, n_sums, total, own[i * LOCAL_STRIDE + lane - work->lane]);
-        work->sums[(long)i * batch->n_slots] = total;
+        work->sums[(long)i * params->n_slots] = total;
     }
 }
 
 KERNEL texture(ARGUMENTS)
 {
     __local int shared[NB_TEXTURE_SUMS * LOCAL_STRIDE];
-    const Work work = find_work(&batch, input, pictures, unpacked, sums, NB_PASS_CELLS);
+    const Work work = find_work(&params, input, pictures, unpacked, sums, NB_PASS_TEXTURE);
 
-    measure_cells(&batch, &work, NB_TEXTURE_SUMS, shared);
+    measure_cells(&params, &work, NB_TEXTURE_SUMS, shared);
 }
 
 KERNEL detail(ARGUMENTS)
 {
     __local int shared[NB_DETAIL_SUMS * LOCAL_STRIDE];
-    const Work work = find_work(&batch, input, pictures, unpacked, sums, NB_PASS_CELLS);
+    const Work work = find_work(&params, input, pictures, unpacked, sums, NB_PASS_DETAIL);
 
-    measure_cells(&batch, &work, NB_DETAIL_SUMS, shared);
+    measure_cells(&params, &work, NB_DETAIL_SUMS, shared);
 }
 
-NB_INLINE void add_up_lanes(const NbClBatch *batch, const Work *work, const long *totals,
+NB_INLINE void add_up_lanes(const NbClParams *params, const Work *work, const long *totals,
                             int n_sums, __local long *shared)
 {
     __local long *own = shared + get_local_id(0);
@@ -158,12 +158,12 @@ NB_INLINE void add_up_lanes(const NbClBatch *batch, const Work *work, const long
     for (int i = 0; i < n_sums; i++)
         own[i * LOCAL_STRIDE] = totals[i];
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int i = work->lane; i < n_sums && work->exists; i += batch->lanes) {
+    for (int i = work->lane; i < n_sums && work->exists; i += params->lanes) {
         long total = 0;
 
-        for (int lane = 0; lane < batch->lanes; lane++)
+        for (int lane = 0; lane < params->lanes; lane++)
             total += own[i * LOCAL_STRIDE + lane - work->lane];
-        work->sums[(long)i * batch->n_slots] = total;
+        work->sums[(long)i * params->n_slots] = total;
     }
 }
 
@@ -178,35 +178,35 @@ NB_INLINE void add_up_lanes(const NbClBatch *batch, const Work *work, const long
 KERNEL mean(ARGUMENTS)
 {
     __local long shared[NB_MEAN_SUMS * LOCAL_STRIDE];
-    const Work work = find_work(&batch, input, pictures, unpacked, sums, NB_PASS_MEAN);
+    const Work work = find_work(&params, input, pictures, unpacked, sums, NB_PASS_MEAN);
     long totals[NB_MEAN_SUMS] = {0};
 
     NB_UNROLLED
     for (int plane = 0; plane < 3; plane++) {
         const NbRect rect = nb_mean_rect(&work.band, nb_block(&work.band, work.block), plane);
 
-        FOR_EACH_PIXEL (x, y, rect, work, batch.lanes)
+        FOR_EACH_PIXEL (x, y, rect, work, params.lanes)
             totals[plane] += *nb_pixel(&work.planes, plane, x, y);
         if (plane < 2 && work.lane == 0 && work.has_pixels)
             totals[3 + plane] = rect.width * rect.height;
     }
-    add_up_lanes(&batch, &work, totals, NB_MEAN_SUMS, shared);
+    add_up_lanes(&params, &work, totals, NB_MEAN_SUMS, shared);
 }
 
 KERNEL gradient(ARGUMENTS)
 {
     __local long shared[NB_GRADIENT_SUMS * LOCAL_STRIDE];
-    const Work work = find_work(&batch, input, pictures, unpacked, sums, NB_PASS_GRADIENT);
+    const Work work = find_work(&params, input, pictures, unpacked, sums, NB_PASS_GRADIENT);
     const NbRect window = nb_gradient_window(&work.band, work.block);
     long totals[NB_GRADIENT_SUMS] = {0};
 
-    FOR_EACH_PIXEL (x, y, window, work, batch.lanes) {
+    FOR_EACH_PIXEL (x, y, window, work, params.lanes) {
         const int weight = nb_gradient_row_weight(&work.band, work.block, y) *
                            nb_gradient_column_weight(&work.band, work.block, x);
 
         nb_gradient_add(&work.planes, x, y, weight, totals);
     }
-    add_up_lanes(&batch, &work, totals, NB_GRADIENT_SUMS, shared);
+    add_up_lanes(&params, &work, totals, NB_GRADIENT_SUMS, shared);
 }
 
 /* A whole group to a block, which shares one histogram. */
@@ -214,7 +214,7 @@ KERNEL mode(ARGUMENTS)
 {
     __local int counts[NB_MODE_KEYS];
     __local long bests[NB_CL_GROUP];
-    Work work = find_work(&batch, input, pictures, unpacked, sums, NB_PASS_MODE);
+    Work work = find_work(&params, input, pictures, unpacked, sums, NB_PASS_MODE);
     const NbRect block = nb_block(&work.band, work.block);
     int last_key = 0, run = 0;
     long best = 0;
@@ -244,32 +244,33 @@ KERNEL mode(ARGUMENTS)
         for (int lane = 0; lane < NB_CL_GROUP; lane++)
             best = max(best, bests[lane]);
         /* With nothing counted the key is 0, which adds nothing to the other bands. */
-        work.sums[(long)work.lane * batch.n_slots] =
+        work.sums[(long)work.lane * params.n_slots] =
             nb_mode_value(NB_MODE_KEYS - 1 - (int)(best % NB_MODE_KEYS), work.lane);
     }
 }
 
 KERNEL features(ARGUMENTS)
 {
-    const __global NbClRow *row = own_row(&batch, pictures);
+    const __global NbClRow *row = own_row(&params, pictures);
     const __global NbClPicture *picture = pictures + row->picture;
     const NbStrip strip = row->strip;
     const NbCorrection colour = picture->colour;
     const int index = (int)get_global_id(0), slot = index + strip.margin;
     const NbRect sample = nb_strip_slot(&strip, slot);
-    NbLanes lanes;
+    NbFeatureLanes lanes;
 
     if (row->first_column < 0 || index >= strip.n_samples)
         return;
     lanes.sums = sums + row->first_slot + slot;
     lanes.above = sums + row[-strip.margin].first_slot + slot;
     lanes.below = sums + row[strip.margin].first_slot + slot;
-    lanes.stride = batch.n_slots;
+    lanes.stride = params.n_slots;
     lanes.centre[0] = nb_centre(sample.x, sample.width);
     lanes.centre[1] = nb_centre(sample.y, sample.height);
     lanes.size[0] = (float)picture->width;
     lanes.size[1] = (float)picture->height;
-    lanes.features = sheet + (long)batch.feature_row * batch.n_columns + row->first_column + index;
-    lanes.feature_stride = batch.n_columns;
-    nb_features(&batch.recipe, &colour, &lanes);
+    lanes.features =
+        sheet + (long)params.feature_row * params.n_columns + row->first_column + index;
+    lanes.feature_stride = params.n_columns;
+    nb_features(&params.recipe, &colour, &lanes);
 }

@@ -2,7 +2,6 @@
 /* What the host tells the measuring kernels about a batch of strips. Both sides compile this. */
 #pragma once
 
-#include "kernels/formulas/colour.h"
 #include "kernels/formulas/geometry.h"
 #include "kernels/formulas/sums.h"
 #include "kernels/formulas/unpack.h"
@@ -24,10 +23,10 @@ typedef struct NbClRow {
     NbStrip strip;
     int picture;
     int first_slot;
-    int first_column; /* Of the sheet; -1 for a row that is only some other's context. */
+    int first_column; /* Of the sheet; -1 for a row that is only another's margin. */
 } NbClRow;
 
-typedef struct NbClBatch {
+typedef struct NbClParams {
     NbMeasuring recipe;
 
     int rows_at;     /* In bytes from the start of the table, where the pictures are. */
@@ -35,4 +34,4 @@ typedef struct NbClBatch {
     int n_columns;   /* The stride of the sheet. */
     int feature_row; /* Of the sheet. */
     int lanes;       /* Work items to a block in this launch: a power of two. */
-} NbClBatch;
+} NbClParams;

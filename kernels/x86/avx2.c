@@ -3,6 +3,7 @@
 #include "kernels/x86/avx2.h"
 
 #include "kernels/arithmetic.h"
+#include "kernels/blend.h"
 #include "kernels/simd/cells.h"
 #include "kernels/simd/gradient.h"
 #include "kernels/simd/mean.h"
@@ -12,10 +13,12 @@
 void nb_kernels_init_avx2(NbKernels *kernels)
 {
     init_arithmetic(kernels);
-    kernels->texture = texture;
-    kernels->detail = detail;
+    kernels->cells[NB_PASS_TEXTURE] = texture;
+    kernels->cells[NB_PASS_DETAIL] = detail;
     kernels->block[NB_PASS_MODE] = mode;
     kernels->block[NB_PASS_MEAN] = mean;
     kernels->block[NB_PASS_GRADIENT] = gradient;
     kernels->unpack = unpack_avx2;
+    kernels->blend_8 = blend_8;
+    kernels->blend_16 = blend_16;
 }

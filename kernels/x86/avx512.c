@@ -8,6 +8,6 @@
 void nb_kernels_init_avx512(NbKernels *kernels)
 {
     init_arithmetic(kernels);
-    kernels->texture = texture;
-    kernels->detail = detail;
+    kernels->cells[NB_PASS_TEXTURE] = texture;
+    kernels->cells[NB_PASS_DETAIL] = detail;
 }

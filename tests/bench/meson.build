@@ -26,5 +26,5 @@ endif
 
 # tests/bench/rbf_gpu.py runs this one.
 if opencl_dep.found() and not get_option('tool').disabled()
-  executable('rbf-stages', 'rbf-stages.c', dependencies: rbf_dep)
+  executable('rbf-stages', 'rbf-stages.c', dependencies: tool_dep)
 endif

@@ -7,6 +7,7 @@
  * FILE holds rows of 1 + WIDTH floats: a class from 0 to 9, and the features. Gamma is the inverse
  * of their spread. OUT.nbf gets the same samples, for the tool. */
 #include "base/error.h"
+#include "learn/rbf/blas.h"
 #include "learn/rbf/machine.h"
 
 #include <math.h>
@@ -14,12 +15,6 @@
 
 #define N_CLASSES 10
 #define REPEATS 7
-
-/* The same kernels over features that lie sample by sample. */
-static const char sample_by_sample[] =
-    "#define AT(sample, feature) ((ulong)(sample) * depth + (feature))\n"
-    "#define LOAD_QUAD(s, f) (float4)(x[AT(s, f)], x[AT(s + 1, f)], x[AT(s + 2, f)], "
-    "x[AT(s + 3, f)])\n";
 
 static NbDataset *read_rows(const char *path, guint width, GError **error)
 {
@@ -56,7 +51,7 @@ static gboolean time_matrix(const char *name, NbSolver *solver, const NbSamples 
 /* From samples in the host's memory to weights and biases there. */
 static gboolean time_fit(NbSolver *solver, const NbSamples *samples, double cost, GError **error)
 {
-    const NbSettings settings = {cost, 1 / samples->spread};
+    const NbRbfSettings settings = {cost, 1 / samples->spread};
     double first = 0, least = INFINITY;
 
     for (int i = 0; i < 3; i++) {
@@ -84,10 +79,10 @@ static gboolean measure(const NbDeviceInfo *device, const NbSamples *samples, do
     printf("{\"device\": \"%s\", ", device->description);
     if (!solver || !time_matrix("matrix", solver, samples, error))
         return FALSE;
-    if (device->id) {
-        g_autoptr(NbSolver) other = nb_opencl_solver_new(device, &params, sample_by_sample, error);
+    if (device->thread) {
+        g_autoptr(NbSolver) other = nb_opencl_solver_new(device, &params, "-DSAMPLE_BY_SAMPLE");
 
-        if (!other || !time_matrix("matrix_sample_by_sample", other, samples, error))
+        if (!time_matrix("matrix_sample_by_sample", other, samples, error))
             return FALSE;
     }
     return time_fit(solver, samples, cost, error) && puts("}") >= 0;
@@ -105,7 +100,8 @@ static gboolean run(int argc, char **argv, GError **error)
     dataset = devices ? read_rows(argv[2], g_ascii_strtoull(argv[3], NULL, 10), error) : NULL;
     if (!dataset || (argc > 5 && !nb_dataset_save(dataset, argv[5], error)))
         return FALSE;
-    samples = nb_samples_new(dataset, NULL, dataset->features, dataset->n_features);
+    samples = nb_samples_new(dataset, NULL, NB_FOLD_NONE, G_MAXSIZE);
+    nb_samples_measure(samples);
     return measure(devices->pdata[0], samples, g_ascii_strtod(argv[4], NULL), error);
 }
 
@@ -118,6 +114,7 @@ int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
 
+    nb_blas_set_environment();
     nb_log_set_func(print_log);
     if (run(argc, argv, &error))
         return 0;

@@ -3,7 +3,7 @@
  */
 #include "running.h"
 
-#include "compute/devices.h"
+#include "engine/engine.h"
 #include "video/picture.h"
 
 #include <gst/allocators/allocators.h>

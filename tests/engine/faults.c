@@ -3,9 +3,9 @@
 #include "driver.h"
 #include "samples.h"
 
-#include "compute/command.h"
+#include "compute/device.h"
 #include "compute/devices.h"
-#include "engine/frame-memory.h"
+#include "engine/engine.h"
 
 #include <string.h>
 
@@ -156,7 +156,7 @@ static void test_hang(void)
     trial_free(second);
 
     driver_release();
-    while (nb_worker_is_hung(nb_worker_get(test_opencl_device())))
+    while (nb_device_is_hung(test_opencl_device()->thread))
         g_usleep(1000);
     trial_run(later);
     g_assert_cmpuint(later->warnings->len, ==, 0);

@@ -3,7 +3,7 @@
 #include "samples.h"
 
 #include "engine/image.h"
-#include "kernels/formulas/order.h"
+#include "kernels/formulas/sums.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@ engine_test_dep = declare_dependency(
   dependencies: [core_dep, threads_dep],
 )
 
-foreach name : ['features', 'pool', 'regions', 'same-bits', 'scheduler', 'scoring', 'split']
+foreach name : ['cgroups', 'features', 'pool', 'regions', 'same-bits', 'scheduler', 'scoring', 'split']
   test(name, executable(name, name + '.c', dependencies: engine_test_dep),
     suite: name in ['pool', 'scheduler'] ? ['engine', 'threads'] : 'engine',
     timeout: 300,
@@ -14,12 +14,13 @@ endforeach
 # a GPU, which it has to compile anew.
 if opencl_dep.found()
   foreach name, setup : {
-    'faults': [['faults.c'], 'engine'],
-    'faults-discrete': [['faults.c', 'discrete.c'], 'slow'],
-    'same-bits-discrete': [['same-bits.c', 'discrete.c'], 'slow'],
+    'faults': [['faults.c', 'driver.c'], 'engine'],
+    'host': [['host.c'], 'engine'],
+    'faults-discrete': [['faults.c', 'discrete.c', 'driver.c'], 'slow'],
+    'same-bits-discrete': [['same-bits.c', 'discrete.c', 'driver.c'], 'slow'],
   }
     test(name,
-      executable(name, setup[0], 'driver.c',
+      executable(name, setup[0],
         dependencies: [engine_test_dep, opencl_dep, cc.find_library('dl', required: false)],
         export_dynamic: true,
       ),

@@ -9,15 +9,14 @@
 #define N_CALLERS 80 /* More than the pool has places for. */
 
 typedef struct Job {
-    NbJob base;
-    double work[N_ITEMS + 1];
+    NbLoop base;
     /* By slice. Not atomic, so that ThreadSanitizer sees a missing hand-over. */
     int n_done[N_ITEMS * N_SLICES];
     pthread_t caller, doers[N_ITEMS * N_SLICES];
     atomic_bool begun, helped;
 } Job;
 
-static void note_slice(NbJob *base, guint item, guint slice)
+static void note_slice(NbLoop *base, guint item, guint slice)
 {
     Job *job = (Job *)base;
 
@@ -25,7 +24,7 @@ static void note_slice(NbJob *base, guint item, guint slice)
     job->doers[item * N_SLICES + slice] = pthread_self();
 }
 
-static void note(NbJob *job, guint first, guint count)
+static void note(NbLoop *job, guint first, guint count)
 {
     for (guint i = 0; i < count * N_SLICES; i++)
         note_slice(job, first + i / N_SLICES, i % N_SLICES);
@@ -33,7 +32,7 @@ static void note(NbJob *job, guint first, guint count)
 }
 
 /* Caller and helper wait for each other; the helper then takes so long that the caller sleeps. */
-static void note_with_slow_helper(NbJob *base, guint first, guint count)
+static void note_with_slow_helper(NbLoop *base, guint first, guint count)
 {
     Job *job = (Job *)base;
 
@@ -47,7 +46,7 @@ static void note_with_slow_helper(NbJob *base, guint first, guint count)
 }
 
 /* Nobody goes on until two streams have two threads each. */
-static void note_when_four_have_come(NbJob *job, guint first, guint count)
+static void note_when_four_have_come(NbLoop *job, guint first, guint count)
 {
     static atomic_int n_come;
 
@@ -58,19 +57,17 @@ static void note_when_four_have_come(NbJob *job, guint first, guint count)
 }
 
 /* Gives how many threads took part. */
-static guint run_job(void (*run)(NbJob *, guint, guint), guint n_threads)
+static guint run_job(void (*run)(NbLoop *, guint, guint), guint n_threads)
 {
-    Job job = {.base = {.run_on_cpu = run,
+    Job job = {.base = {.run = run,
                         .run_slice = note_slice,
                         .n_slices = n_threads % 2 ? N_SLICES : 1,
                         .least_chunk = 1},
                .caller = pthread_self()};
     guint n_doers = 0;
 
-    job.base.work = job.work;
-    for (int item = 0; item <= N_ITEMS; item++)
-        job.work[item] = item * 1e-4;
-    nb_pool_run(&job.base, (NbRange){FIRST_ITEM, N_ITEMS - FIRST_ITEM}, n_threads, N_CORES);
+    nb_pool_run(&job.base, (NbRange){FIRST_ITEM, N_ITEMS - FIRST_ITEM}, N_ITEMS * 1e-4, n_threads,
+                N_CORES);
     for (int slice = 0; slice < N_ITEMS * N_SLICES; slice++) {
         int earlier = FIRST_ITEM * N_SLICES;
 

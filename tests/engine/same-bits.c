@@ -5,7 +5,7 @@
 #include "samples.h"
 
 #include "compute/devices.h"
-#include "engine/frame-memory.h"
+#include "engine/engine.h"
 
 #include <string.h>
 

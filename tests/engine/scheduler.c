@@ -13,14 +13,14 @@ typedef struct Job {
     guint fail_at; /* A device fails on a range that has this item. */
 } Job;
 
-static const NbDeviceInfo infos[] = {
+static NbDeviceInfo infos[] = {
     {.name = "opencl:0", .description = "first", .type = "gpu"},
     {.name = "opencl:1", .description = "second", .type = "gpu"},
 };
 static NbDevice devices[2];
 static atomic_bool dawdling; /* Makes jobs long, and each range's time uneven. */
 
-static void mark(NbJob *job, guint first, guint count)
+static void mark(NbLoop *job, guint first, guint count)
 {
     for (guint item = first; item < first + count; item++)
         ((Job *)job)->done[item]++;
@@ -28,14 +28,14 @@ static void mark(NbJob *job, guint first, guint count)
         g_usleep((gulong)count * (200 + first * 7919 % 600));
 }
 
-static gboolean mark_on_device(NbTicket *ticket, NbRange range, GError **error)
+static gboolean mark_on_device(NbDeviceJob *part, NbRange range, GError **error)
 {
-    if (((Job *)ticket->job)->fail_at - range.first < range.count)
+    if (((Job *)part->job)->fail_at - range.first < range.count)
         return nb_fail(error, NB_ERROR_DEVICE, "it was told to fail");
-    if (!nb_ticket_enter(ticket, error))
+    if (!nb_command_enter(&part->command, error))
         return FALSE;
-    mark(ticket->job, range.first, range.count);
-    nb_ticket_leave(ticket);
+    mark(&part->job->cpu, range.first, range.count);
+    nb_command_leave(&part->command);
     return TRUE;
 }
 
@@ -52,7 +52,7 @@ static guint run_job(NbScheduler *scheduler, guint fail_at)
     double *work;
 
     nb_job_init(&job->base, job_free);
-    job->base.run_on_cpu = mark;
+    job->base.cpu.run = mark;
     job->base.run_on_device = mark_on_device;
     job->fail_at = fail_at;
     work = nb_job_set_n_items(&job->base, N_ITEMS);
@@ -147,15 +147,18 @@ static void test_long_jobs_do_each_item_once(void)
     dawdling = FALSE;
 }
 
-static void block(gpointer lock)
+static pthread_mutex_t busy = PTHREAD_MUTEX_INITIALIZER;
+
+static gboolean block(NbDeviceCommand *command, gpointer unused, GError **error)
 {
-    pthread_mutex_lock(lock);
-    pthread_mutex_unlock(lock);
+    nb_command_allow(command, 1000);
+    pthread_mutex_lock(&busy);
+    pthread_mutex_unlock(&busy);
+    return TRUE;
 }
 
 static void test_cpu_takes_over_from_a_busy_device(void)
 {
-    static pthread_mutex_t busy = PTHREAD_MUTEX_INITIALIZER;
     NbScheduler scheduler;
 
     start(&scheduler, NB_SPLIT_LEARNED, TRUE, NULL);
@@ -163,7 +166,7 @@ static void test_cpu_takes_over_from_a_busy_device(void)
         run_job(&scheduler, G_MAXUINT);
     pthread_mutex_lock(&busy);
     for (int i = 0; i < 2; i++)
-        nb_worker_post(devices[i].worker, block, &busy, 1000);
+        nb_device_post(infos[i].thread, block, NULL, 0);
     for (int i = 0; i < 100; i++)
         g_assert_cmpuint(run_job(&scheduler, G_MAXUINT), ==, N_ITEMS);
     pthread_mutex_unlock(&busy);
@@ -172,8 +175,11 @@ static void test_cpu_takes_over_from_a_busy_device(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    for (int i = 0; i < 2; i++)
-        devices[i] = (NbDevice){.info = &infos[i], .worker = nb_worker_get(&infos[i])};
+    for (int i = 0; i < 2; i++) {
+        infos[i].thread = nb_device_thread_new();
+        nb_device_thread_spin(infos[i].thread);
+        devices[i].info = &infos[i];
+    }
     g_test_add_func("/scheduler/many-streams-do-each-item-once",
                     test_many_streams_do_each_item_once);
     g_test_add_func("/scheduler/fixed-split-is-exact", test_fixed_split_is_exact);

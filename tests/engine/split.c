@@ -18,7 +18,7 @@ typedef struct Machine {
     double waking; /* What the last device takes longer after a job without it. */
     gboolean awake;
     NbLearner learner;
-    NbDeal deal;
+    NbSplit split;
     guint seed;
 } Machine;
 
@@ -30,8 +30,9 @@ static double duration(Machine *machine, guint index, guint count)
     double seconds = device->latency + count * device->item_seconds;
 
     for (guint other = 1; index == 0 && other < machine->n_devices; other++)
-        seconds *=
-            machine->deal.hands[other].work_given > 0 ? MAX(machine->devices[other].burden, 1) : 1;
+        seconds *= machine->split.assignments[other].work_given > 0
+                       ? MAX(machine->devices[other].burden, 1)
+                       : 1;
     if (index == machine->n_devices - 1 && !machine->awake)
         seconds += machine->waking;
     machine->seed = machine->seed * 1664525 + 1013904223;
@@ -52,8 +53,8 @@ static double play(Machine *machine)
             index = free_at[i] < free_at[index] ? i : index;
         end = free_at[index];
         if (end > 0)
-            nb_deal_finish(&machine->deal, index, end);
-        if (!nb_deal_claim(&machine->deal, index, end, &range)) {
+            nb_split_finish(&machine->split, index, end);
+        if (!nb_split_claim(&machine->split, index, end, &range)) {
             free_at[index] = INFINITY;
             n_left--;
             continue;
@@ -69,7 +70,7 @@ static double play(Machine *machine)
 
 static void begin(Machine *machine)
 {
-    nb_deal_init(&machine->deal, machine->n_items, work, (1U << machine->n_devices) - 1, 1);
+    nb_split_init(&machine->split, machine->n_items, work, (1U << machine->n_devices) - 1, 1);
 }
 
 /* The mean time of this many jobs. */
@@ -81,10 +82,10 @@ static double learn(Machine *machine, int n_jobs)
         double seconds;
 
         begin(machine);
-        nb_learner_deal(&machine->learner, &machine->deal);
+        nb_learner_split(&machine->learner, &machine->split);
         seconds = play(machine);
-        nb_learner_observe(&machine->learner, &machine->deal, seconds);
-        machine->awake = machine->deal.hands[machine->n_devices - 1].work_done > 0;
+        nb_learner_observe(&machine->learner, &machine->split, seconds);
+        machine->awake = machine->split.assignments[machine->n_devices - 1].work_done > 0;
         total += seconds;
     }
     return total / n_jobs;
@@ -212,12 +213,14 @@ static void test_learned_times_every_device_on_unequal_items(void)
 {
     const double zones[] = {0, 1, 2, 3, 4, 5, 6, 7, 16};
     NbLearner learner = {0};
-    NbDeal deal;
+    NbSplit split;
 
-    nb_deal_init(&deal, 8, zones, 3, 1);
-    nb_learner_deal(&learner, &deal);
-    g_assert_cmpmem(&deal.hands[0].span, sizeof(NbRange), (&(NbRange){0, 7}), sizeof(NbRange));
-    g_assert_cmpmem(&deal.hands[1].span, sizeof(NbRange), (&(NbRange){7, 1}), sizeof(NbRange));
+    nb_split_init(&split, 8, zones, 3, 1);
+    nb_learner_split(&learner, &split);
+    g_assert_cmpmem(&split.assignments[0].span, sizeof(NbRange), (&(NbRange){0, 7}),
+                    sizeof(NbRange));
+    g_assert_cmpmem(&split.assignments[1].span, sizeof(NbRange), (&(NbRange){7, 1}),
+                    sizeof(NbRange));
 }
 
 static void test_two_phase_divides_by_rates(void)
@@ -225,10 +228,10 @@ static void test_two_phase_divides_by_rates(void)
     Machine machine = {2, 9600, {{0, 1e-5, 0}, {0, 0.7e-5, 0}}, .noise = 0.01};
 
     begin(&machine);
-    nb_deal_two_phase(&machine.deal);
+    nb_split_two_phase(&machine.split);
     g_assert_cmpfloat(play(&machine), <, 1.02 * best_possible(&machine));
     /* Steady at once: one item, and one again, with a third while the other finishes. */
-    g_assert_cmpuint(machine.deal.n_taken, <=, 5);
+    g_assert_cmpuint(machine.split.n_taken, <=, 5);
 }
 
 static void test_two_phase_learns_from_a_fifth_at_most(void)
@@ -238,23 +241,26 @@ static void test_two_phase_learns_from_a_fifth_at_most(void)
             3, n_items, {{0, 1e-5, 0}, {1e-3, 1e-6, 0}, {1e-4, 1e-5, 0}}, .noise = 0.5};
 
         begin(&machine);
-        nb_deal_two_phase(&machine.deal);
+        nb_split_two_phase(&machine.split);
         play(&machine);
         /* The last chunk may pass the mark, and has grown by one at most each time. */
-        g_assert_cmpfloat(machine.deal.n_taken, <=, 0.2 * n_items + sqrt(0.4 * n_items) + 3);
+        g_assert_cmpfloat(machine.split.n_taken, <=, 0.2 * n_items + sqrt(0.4 * n_items) + 3);
     }
 }
 
 static void test_shares_give_contiguous_spans(void)
 {
-    NbDeal deal;
+    NbSplit split;
 
-    nb_deal_init(&deal, 40, work, 0xb, 1);
-    nb_deal_by_shares(&deal, (const double[]){0.25, 0.45, 9, 0.3});
-    g_assert_cmpmem(&deal.hands[0].span, sizeof(NbRange), (&(NbRange){0, 10}), sizeof(NbRange));
-    g_assert_cmpmem(&deal.hands[1].span, sizeof(NbRange), (&(NbRange){10, 18}), sizeof(NbRange));
-    g_assert_cmpuint(deal.hands[2].span.count, ==, 0);
-    g_assert_cmpmem(&deal.hands[3].span, sizeof(NbRange), (&(NbRange){28, 12}), sizeof(NbRange));
+    nb_split_init(&split, 40, work, 0xb, 1);
+    nb_split_by_shares(&split, (const double[]){0.25, 0.45, 9, 0.3});
+    g_assert_cmpmem(&split.assignments[0].span, sizeof(NbRange), (&(NbRange){0, 10}),
+                    sizeof(NbRange));
+    g_assert_cmpmem(&split.assignments[1].span, sizeof(NbRange), (&(NbRange){10, 18}),
+                    sizeof(NbRange));
+    g_assert_cmpuint(split.assignments[2].span.count, ==, 0);
+    g_assert_cmpmem(&split.assignments[3].span, sizeof(NbRange), (&(NbRange){28, 12}),
+                    sizeof(NbRange));
 }
 
 int main(int argc, char **argv)

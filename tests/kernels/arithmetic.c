@@ -2,7 +2,7 @@
 /* Cases for the floating-point kernels. */
 #include "check.h"
 
-#include "kernels/sets.h"
+#include "kernels/extractors.h"
 
 #include <math.h>
 #include <string.h>
@@ -38,13 +38,13 @@ static void measure(Check *check, const NbKernels *kernels, const NbMeasuring *r
     const NbPlanes planes = check_planes(check, N_SLOTS * width, run.height);
     int32_t cells[NB_DETAIL_SUMS][NB_RUN_CELLS] = {{0}};
 
-    check->reference.detail(&planes, &run, cells);
+    check->reference.cells[NB_PASS_DETAIL](&planes, &run, cells);
     kernels->to_floats(cells, NB_DETAIL_SUMS, N_SLOTS, sums, STRIDE);
     for (int slot = 0; slot < N_SLOTS; slot++) {
         const NbBand band = {{slot * width, 0, width, run.height}, 0, run.height, 1, 1};
         int64_t totals[NB_MAX_BLOCK_SUMS] = {0};
 
-        for (int pass = NB_PASS_CELLS + 1; pass < NB_N_PASSES; pass++)
+        for (int pass = NB_PASS_DETAIL + 1; pass < NB_N_PASSES; pass++)
             check->reference.block[pass](&planes, &band, 0, totals + recipe->first_sum[pass]);
         for (int i = NB_DETAIL_SUMS; i < recipe->block_sums; i++)
             sums[i * STRIDE + slot] = (float)totals[i];
@@ -71,7 +71,12 @@ static float *make_features(Check *check, const NbKernels *kernels, const NbMeas
 
 bool check_features(Check *check)
 {
-    const NbMeasuring recipe = nb_measuring((1U << NB_N_SETS) - 1, 1, 1);
+    const NbExtractor *extractors[NB_N_SETS];
+
+    for (int set = 0; set < NB_N_SETS; set++)
+        extractors[set] = &nb_extractors[set];
+
+    const NbMeasuring recipe = nb_measuring(extractors, 1, 1);
     const uint64_t state = check->state;
     const float *expected = make_features(check, &check->reference, &recipe);
 
@@ -177,4 +182,46 @@ bool check_score(Check *check)
             return false;
     }
     return true;
+}
+
+static float *random_floats(Check *check, int n, float low, float high)
+{
+    float *values = check_alloc(check, n * sizeof(float));
+
+    for (int i = 0; i < n; i++)
+        values[i] = check_float(check, low, high);
+    return values;
+}
+
+/* Chains the loops of fitting; the last entry of the result is the partner's violation. */
+static const float *run_fitting(Check *check, const NbKernels *kernels, NbMaximum *chosen)
+{
+    const int n = check_int(check, 1, 3 * NB_MAX_LANES);
+    float *values = random_floats(check, 3 * NB_MAX_LANES + 1, -1, 1);
+    const float *terms = random_floats(check, n, 0, 9);
+    const float *row = random_floats(check, 3 * NB_MAX_LANES, 0, 1);
+    float *limits = check_alloc(check, sizeof(float) * 3 * NB_MAX_LANES);
+    const NbSmoRun run = {5, 3 * NB_MAX_LANES, values, limits, limits};
+
+    limits[check_int(check, 0, n - 1)] = -INFINITY;
+    kernels->add_scaled(values, terms, -0.3F, n);
+    kernels->add_squares(values, terms, 4, n);
+    kernels->distances(values, 2, terms, n);
+    kernels->gaussians(values, values, check_float(check, 0, 6), n);
+    chosen[0] = chosen[1] = (NbMaximum){-INFINITY, 0};
+    kernels->smo_move(&run, row, row, 0.5F, &chosen[0]);
+    values[run.n] = kernels->smo_partner(&run, row, chosen[0].value, &chosen[1]);
+    return values;
+}
+
+bool check_fitting(Check *check)
+{
+    const uint64_t state = check->state;
+    NbMaximum chosen[2][2];
+    const float *expected = run_fitting(check, &check->reference, chosen[0]);
+
+    check->state = state;
+    return same_rows(check, expected, 0, run_fitting(check, &check->tested, chosen[1]), 0, 1,
+                     3 * NB_MAX_LANES + 1) &&
+           chosen[0][0].index == chosen[1][0].index && chosen[0][1].index == chosen[1][1].index;
 }

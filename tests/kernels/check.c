@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Runs every family's cases on every level that this processor has.
+/* Runs every family's cases for each CPU flag that this processor has.
  *
  * Usage: check [CASES [FIRST_SEED]] */
 #include "check.h"
@@ -21,7 +21,8 @@ static const struct {
 } families[] = {
     {"unpack", check_unpack},     {"texture", check_texture}, {"detail", check_detail},
     {"mode", check_mode},         {"mean", check_mean},       {"gradient", check_gradient},
-    {"features", check_features}, {"score", check_score},
+    {"features", check_features}, {"score", check_score},     {"blend", check_blend},
+    {"fitting", check_fitting},
 };
 
 static struct {
@@ -119,15 +120,14 @@ static void report_crash(int number)
     _exit(128 + number);
 }
 
-static bool run_family(NbCpuLevel level, size_t family, long first_seed, long n_cases)
+static bool run_family(const char *name, size_t family, long first_seed, long n_cases)
 {
     for (long seed = first_seed; seed < first_seed + n_cases; seed++) {
         bool same;
 
         current.state = seed;
         memset(current.parameters, 0, sizeof current.parameters);
-        check_describe(&current, "FAILED %s %s, seed %ld", nb_cpu_level_name(level),
-                       families[family].name, seed);
+        check_describe(&current, "FAILED %s %s, seed %ld", name, families[family].name, seed);
         same = families[family].run(&current);
         for (; n_mappings > 0; n_mappings--)
             munmap(mappings[n_mappings - 1].start, mappings[n_mappings - 1].size);
@@ -136,7 +136,7 @@ static bool run_family(NbCpuLevel level, size_t family, long first_seed, long n_
             return false;
         }
     }
-    printf("ok %s %s\n", nb_cpu_level_name(level), families[family].name);
+    printf("ok %s %s\n", name, families[family].name);
     return true;
 }
 
@@ -148,14 +148,17 @@ int main(int argc, char **argv)
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     signal(SIGSEGV, report_crash);
-    nb_kernels_init(&current.reference, NB_CPU_C);
-    for (NbCpuLevel level = NB_CPU_C + 1; level < NB_N_CPU_LEVELS; level++) {
-        if (!nb_cpu_supports(level))
+    nb_kernels_init(&current.reference, 0);
+    for (unsigned flag = 1; flag <= nb_cpu_detect(); flag *= 2) {
+        char name[32];
+
+        if (!(nb_cpu_detect() & flag))
             continue;
         n_levels++;
-        nb_kernels_init(&current.tested, level);
+        snprintf(name, sizeof name, "%s (flag %u)", nb_cpu_name(flag), flag);
+        nb_kernels_init(&current.tested, nb_cpu_detect() & (2 * flag - 1));
         for (size_t family = 0; family < sizeof families / sizeof *families; family++)
-            n_failed += !run_family(level, family, first_seed, n_cases);
+            n_failed += !run_family(name, family, first_seed, n_cases);
     }
     return n_levels == 0 ? SKIPPED : n_failed > 0;
 }

@@ -67,12 +67,14 @@ static bool check_cells(Check *check, NbCellsFunc reference, NbCellsFunc tested,
 
 bool check_texture(Check *check)
 {
-    return check_cells(check, check->reference.texture, check->tested.texture, NB_TEXTURE_SUMS);
+    return check_cells(check, check->reference.cells[NB_PASS_TEXTURE],
+                       check->tested.cells[NB_PASS_TEXTURE], NB_TEXTURE_SUMS);
 }
 
 bool check_detail(Check *check)
 {
-    return check_cells(check, check->reference.detail, check->tested.detail, NB_DETAIL_SUMS);
+    return check_cells(check, check->reference.cells[NB_PASS_DETAIL],
+                       check->tested.cells[NB_PASS_DETAIL], NB_DETAIL_SUMS);
 }
 
 static bool check_block(Check *check, NbPass pass)
@@ -113,4 +115,22 @@ bool check_mean(Check *check)
 bool check_gradient(Check *check)
 {
     return check_block(check, NB_PASS_GRADIENT);
+}
+
+bool check_blend(Check *check)
+{
+    const int wide = check_int(check, 0, 1), n = check_int(check, 1, 100), stride = n << wide;
+    uint8_t *expected = check_pixels(check, 2 * stride), *actual = check_alloc(check, 2 * stride);
+    uint16_t *keep = check_alloc(check, 2 * n), *add = check_alloc(check, 2 * n);
+
+    for (int i = 0; i < n; i++) {
+        keep[i] = check_int(check, 0, 256);
+        add[i] = (256 - keep[i]) * check_int(check, 0, 255);
+    }
+    memcpy(actual, expected, 2 * stride);
+    (wide ? check->reference.blend_16 : check->reference.blend_8)(expected, stride, 2, keep, add, n,
+                                                                  0xffc0);
+    (wide ? check->tested.blend_16 : check->tested.blend_8)(actual, stride, 2, keep, add, n,
+                                                            0xffc0);
+    return memcmp(expected, actual, 2 * stride) == 0;
 }

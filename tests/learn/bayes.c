@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fitting naive Bayes to data whose true distribution is known, scored by the engine. */
-#include "learn/calibrate.h"
 #include "learn/evaluate.h"
+#include "learn/fit.h"
 #include "learn/folds.h"
 #include "learn/novelty.h"
-#include "learn/priors.h"
 #include "learn/transform.h"
 
 #include <math.h>

@@ -41,7 +41,10 @@ static NbSamples *view_of(const NbDataset *dataset)
 {
     g_autoptr(NbFolds) folds = nb_folds_new(dataset, NB_DEFAULT_FOLDS, 0);
 
-    return nb_samples_new(dataset, folds, dataset->features, WIDTH);
+    NbSamples *samples = nb_samples_new(dataset, folds, NB_FOLD_NONE, G_MAXSIZE);
+
+    nb_samples_measure(samples);
+    return samples;
 }
 
 static double kernel(const NbSamples *samples, guint i, guint j)
@@ -150,8 +153,8 @@ static void check_pair(const NbMachine *machine, guint fit, guint a, guint b, gu
 static NbMachine *train(NbSolver *solver, const NbSamples *samples)
 {
     g_autoptr(GError) error = NULL;
-    NbMachine *machine =
-        nb_machine_train(solver, samples, (NbSettings){COST, GAMMA}, 1, &(NbFitParams){0}, &error);
+    NbMachine *machine = nb_machine_train(solver, samples, (NbRbfSettings){COST, GAMMA}, 1,
+                                          &(NbFitParams){0}, &error);
 
     g_assert_no_error(error);
     g_assert_cmpuint(machine->n_unconverged, ==, 0);
@@ -211,7 +214,7 @@ static void test_swarm_finds_peak(void)
     g_assert_cmpfloat(closest, <, 0.002);
 }
 
-static void ignore_fit(NbWorker *worker, NbSettings settings)
+static void ignore_fit(NbWorker *worker, NbRbfSettings settings)
 {
 }
 
@@ -274,6 +277,7 @@ int main(int argc, char **argv)
     static const Way opencl = {"opencl", NB_METHOD_ASCENT}, mixed = {"opencl", NB_METHOD_SMO};
 
     g_test_init(&argc, &argv, NULL);
+    nb_blas_set_environment();
     g_assert_true(nb_blas_load(NULL));
     g_test_add_data_func("/matrix/equals-its-definition/cpu", &smo, test_matrix);
     g_test_add_data_func("/matrix/equals-its-definition/opencl", &opencl, test_matrix);

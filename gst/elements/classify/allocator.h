@@ -2,7 +2,7 @@
 /* Offers upstream the memory that an OpenCL device reads fastest. */
 #pragma once
 
-#include "engine/frame-memory.h"
+#include "engine/engine.h"
 
 #include <gst/gst.h>
 

@@ -2,7 +2,7 @@
 /* Blends colours and small pictures into a video frame, in the frame's own pixel format. */
 #include "elements/overlay/canvas.h"
 
-#include "elements/overlay/blend.h"
+#include "kernels/kernels.h"
 
 #include <string.h>
 
@@ -23,7 +23,7 @@ struct NbCanvas {
     const GstVideoFormatInfo *format;
     Plane planes[3];
     gboolean wide; /* Values have 16 bits. */
-    NbBlendFunc *blend;
+    NbBlendFunc blend;
     /* [component]: its value from red, green, blue and alpha, premultiplied and from 0 to 1. */
     float weights[4][4];
     guint16 *keep, *add; /* One row of a band. */
@@ -92,7 +92,7 @@ NbCanvas *nb_canvas_new(const GstVideoInfo *info)
 
     canvas->format = info->finfo;
     canvas->wide = info->finfo->depth[0] > 8;
-    canvas->blend = nb_blend_choose(canvas->wide);
+    canvas->blend = canvas->wide ? nb_kernels()->blend_16 : nb_kernels()->blend_8;
     describe_planes(canvas);
     describe_colours(canvas, info);
     return canvas;

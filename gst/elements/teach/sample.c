@@ -7,8 +7,6 @@
 
 #include "engine/regions.h"
 
-#include <string.h>
-
 #define MAX_TILES 256
 #define STEPS_IN_A_TILE 8
 
@@ -38,24 +36,14 @@ static gboolean holds_centre(const NbPlace *place, int x, int y, int size)
     return !place->wanted || place->wanted[(gsize)row * place->columns + column];
 }
 
-/* With `context`, the tiles around it are measured too, as they are in a frame. */
+/* The engine reaches past the tile as far as the recipe needs, as it does in a frame. */
 static void measure_tile(NbEngine *engine, const NbRecipe *recipe, const NbPicture *picture, int x,
                          int y, float *features)
 {
-    const int size = (int)recipe->tile_size,
-              margin = recipe->sets & 1U << NB_SET_CONTEXT ? size : 0;
-    const int left = x >= margin ? margin : 0, top = y >= margin ? margin : 0;
-    const gsize n_features = nb_recipe_n_features(recipe);
-    NbArea area = {.rect = {x - left, y - top, left + size + margin, top + size + margin}};
-    const NbInput input = {.pictures = picture, .n_pictures = 1, .areas = &area, .n_areas = 1};
+    NbArea area = {.rect = {x, y, (int)recipe->tile_size, (int)recipe->tile_size}};
 
     nb_area_clip(&area.rect, picture->width, picture->height);
-
-    const gsize tile = top / size * ((area.rect.width + size - 1) / size) + left / size;
-    g_autofree float *all = g_new(float, n_features *nb_input_n_samples(&input, recipe));
-
-    nb_engine_measure(engine, recipe, &input, all);
-    memcpy(features, &all[tile * n_features], n_features * sizeof(float));
+    nb_engine_measure(engine, recipe, &(NbInput){picture, 1, &area, 1, 0}, features);
 }
 
 static void measure_place(NbExample *example, NbEngine *engine, const NbRecipe *recipe,

@@ -2,7 +2,7 @@
 /* Feeds a strip to the kernels: in runs of like blocks where it can, else block by block. */
 #include "engine/cpu/measure.h"
 
-#include "engine/cpu/scratch.h"
+#include "compute/thread.h"
 #include "kernels/kernels.h"
 
 #include <string.h>
@@ -74,7 +74,7 @@ static void measurer_init(Measurer *m, const NbMeasuring *measuring, const NbPic
     m->picture = picture;
     m->strip = &row->strip;
     m->reach = nb_row_reach(row, measuring);
-    m->n_cell_sums = measuring->n_sums[NB_PASS_CELLS];
+    m->n_cell_sums = measuring->cell_sums;
     m->direct = nb_picture_planes(picture, &m->planes);
     m->readable = picture->width;
     look_ahead(m, turn);
@@ -123,8 +123,8 @@ static void run_cells(Measurer *m, const NbPlanes *planes, NbRect block, int n_b
     m->run.height = block.height;
     m->run.n_blocks = n_blocks;
     m->run.block_cells = block.width / NB_CELL;
-    (m->n_cell_sums == NB_DETAIL_SUMS ? m->kernels->detail : m->kernels->texture)(planes, &m->run,
-                                                                                  m->run_sums);
+    m->kernels->cells[m->measuring->n_sums[NB_PASS_DETAIL] ? NB_PASS_DETAIL : NB_PASS_TEXTURE](
+        planes, &m->run, m->run_sums);
 }
 
 /* Adds a rectangle of a block's cells, at most a run each way, that is counted in cells. */
@@ -187,7 +187,7 @@ static void measure_block(Measurer *m, const NbBand *band, int block, NbPass fir
     for (NbPass pass = first_pass; pass < NB_N_PASSES; pass++) {
         if (!measuring->n_sums[pass])
             continue;
-        if (pass == NB_PASS_CELLS)
+        if (m->kernels->cells[pass])
             add_block_cells(m, band, nb_block(band, block), sums);
         else
             m->kernels->block[pass](&m->planes, band, block, sums + measuring->first_sum[pass]);
@@ -257,14 +257,14 @@ void nb_measure_row(const NbMeasuring *measuring, const NbPicture *picture, cons
     measurer_init(&m, measuring, picture, row, turn);
     for (int slot = 0, n; slot < nb_strip_slots(m.strip); slot += n) {
         const NbRect sample = nb_strip_slot(m.strip, slot);
-        NbPass first_pass = NB_PASS_CELLS;
+        NbPass first_pass = 0;
 
         n = count_like_slots(m.strip, slot);
         if (sample.width > 0 && sample.height > 0)
             view(&m, sample.x, n * sample.width);
         if (is_regular(&m, sample)) {
             measure_run(&m, slot, n, sums, stride);
-            first_pass++;
+            first_pass = NB_PASS_DETAIL + 1;
         }
         for (int i = 0; i < n && measuring->first_sum[first_pass] < measuring->block_sums; i++)
             measure_slot(&m, slot + i, first_pass, sums, stride);
@@ -281,5 +281,5 @@ void nb_measure_band(const NbMeasuring *measuring, const NbPicture *picture, con
     band = slot_band(&m, 0);
     view(&m, band.sample.x, band.sample.width);
     for (int block = 0; block < band.block_columns * band.block_rows; block++)
-        measure_block(&m, &band, block, NB_PASS_CELLS, sums + (gsize)block * measuring->block_sums);
+        measure_block(&m, &band, block, 0, sums + (gsize)block * measuring->block_sums);
 }

@@ -4,6 +4,16 @@
 
 #include "engine/plan.h"
 
+/* The uses of nb_scratch(). */
+typedef enum NbScratch {
+    NB_SCRATCH_PIXELS,
+    NB_SCRATCH_CELLS,
+    NB_SCRATCH_TOTALS,
+    NB_SCRATCH_SUMS,
+    NB_SCRATCH_FEATURES,
+    NB_SCRATCH_SHEET,
+} NbScratch;
+
 /* Where a strip lies among those that one thread measures in a row. */
 typedef struct NbTurn {
     gboolean first, last;

@@ -2,8 +2,8 @@
 /* Takes strips from sums to features, and gathers their samples into full batches for scoring. */
 #include "engine/cpu/work.h"
 
+#include "compute/thread.h"
 #include "engine/cpu/measure.h"
-#include "engine/cpu/scratch.h"
 #include "kernels/kernels.h"
 
 #include <string.h>
@@ -129,7 +129,6 @@ static gsize sums_stride(const NbRow *row)
 static void work_on_samples(const NbTask *task, guint first, guint count)
 {
     const NbPlan *plan = &task->plan;
-    const NbRow *last = NULL;
     Queue queue;
 
     queue_init(&queue, task);
@@ -141,19 +140,18 @@ static void work_on_samples(const NbTask *task, guint first, guint count)
         float *tables = nb_scratch(NB_SCRATCH_SUMS, n_tables * table_size * sizeof(float));
         float *sums[3];
 
-        /* With `context`, three tables take turns, and the row before has left two of them. */
+        /* With a margin, three tables take turns, and the row before may have left two of them. */
         for (int i = 0; i < 3; i++) {
-            const NbRow *measured = row + (ptrdiff_t)(i - 1) * margin;
+            const NbRow measured = nb_row_neighbour(row, (i - 1) * margin);
             const NbTurn turn = {item == first && (i == 0 || !margin),
                                  item == first + count - 1 && i == 2};
 
             sums[i] = tables + (item + i) % n_tables * table_size;
-            if (i == 2 || (margin && last != row - 1))
-                nb_measure_row(&task->measuring, nb_plan_picture(plan, row), measured, turn,
+            if (i == 2 || (margin && (item == first || !nb_row_follows(row, row - 1))))
+                nb_measure_row(&task->measuring, nb_plan_picture(plan, row), &measured, turn,
                                sums[i], stride);
         }
         push_row(&queue, row, sums, stride);
-        last = row;
     }
     queue_flush(&queue);
 }
@@ -185,36 +183,38 @@ static void work_on_vectors(const NbTask *task, guint first, guint count)
     queue_flush(&queue);
 }
 
-void nb_cpu_work(NbJob *job, guint first, guint count)
+static void work(NbLoop *loop, guint first, guint count)
 {
     static void (*const by_kind[])(const NbTask *, guint, guint) = {
         [NB_TASK_SAMPLES] = work_on_samples,
         [NB_TASK_BANDS] = work_on_bands,
         [NB_TASK_VECTORS] = work_on_vectors,
     };
-    const NbTask *task = (const NbTask *)job;
+    const NbTask *task = (const NbTask *)loop;
 
     by_kind[task->kind](task, first, count);
 }
 
-guint nb_cpu_count_slices(const NbTask *task)
+/* A slice is some of a row's tiles. Each would measure a margin of its own, so then there is one.
+ */
+static guint count_slices(const NbTask *task)
 {
     int widest = 0;
 
-    if (task->kind != NB_TASK_SAMPLES || task->measuring.sets & 1 << NB_SET_CONTEXT)
+    if (task->kind != NB_TASK_SAMPLES || task->measuring.margin)
         return 1;
     for (guint item = 0; item < task->job.n_items; item++)
         widest = MAX(widest, nb_plan_item(&task->plan, item)->strip.n_samples);
     return CLAMP(nb_ceil_div(widest, nb_kernels()->batch), 1, MOST_SLICES);
 }
 
-void nb_cpu_work_on_slice(NbJob *job, guint item, guint slice)
+static void work_on_slice(NbLoop *loop, guint item, guint slice)
 {
-    const NbTask *task = (const NbTask *)job;
+    const NbTask *task = (const NbTask *)loop;
     const NbRow *whole = nb_plan_item(&task->plan, item);
     /* In whole batches, since scoring part of one takes as long. */
     const int batch = nb_kernels()->batch;
-    const int n = nb_ceil_div(whole->strip.n_samples, (int)job->n_slices * batch) * batch;
+    const int n = nb_ceil_div(whole->strip.n_samples, (int)loop->n_slices * batch) * batch;
     const NbRow row = nb_row_part(whole, (int)slice * n, n);
     const gsize stride = sums_stride(&row);
     float *sums =
@@ -228,6 +228,13 @@ void nb_cpu_work_on_slice(NbJob *job, guint item, guint slice)
                    sums, stride);
     push_row(&queue, &row, (float *const[]){sums, sums, sums}, stride);
     queue_flush(&queue);
+}
+
+void nb_cpu_prepare(NbTask *task)
+{
+    task->job.cpu.run = work;
+    task->job.cpu.run_slice = work_on_slice;
+    task->job.cpu.n_slices = count_slices(task);
 }
 
 void nb_cpu_finish_bands(const NbTask *task)
@@ -249,8 +256,8 @@ void nb_cpu_finish_bands(const NbTask *task)
             memset(totals, 0, n_sums * sizeof(gint64));
         for (gsize block = 0; block < n_sums; block += measuring->block_sums) {
             for (int i = 0; i < measuring->block_sums; i++)
-                totals[block + i] = nb_combine(i, measuring->n_sums[NB_PASS_CELLS],
-                                               totals[block + i], band[block + i]);
+                totals[block + i] =
+                    nb_combine(i, measuring->cell_sums, totals[block + i], band[block + i]);
         }
         if (row->strip.bottom < row->strip.rect.y + row->strip.rect.height)
             continue;

@@ -1,38 +1,86 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* An OpenCL device with one kind of memory, ready for tasks. */
+/* An OpenCL device with one kind of memory, and the steps of a batch on it. Beyond `base`, only
+ * the device's thread touches any of this. */
 #pragma once
 
-#include "engine/opencl/batch.h"
-#include "engine/opencl/heap.h"
-#include "engine/opencl/programs.h"
+#include "compute/opencl.h"
+#include "engine/opencl/layout.h"
 
 /* While one batch is worked on, the next are sent. */
-#define NB_CL_N_STATIONS 4
+#define NB_CL_N_BATCHES 4
+
+/* Each NbPass comes first, under its own number. */
+typedef enum NbClKernel {
+    NB_CL_UNPACK = NB_N_PASSES,
+    NB_CL_FEATURES,
+    NB_CL_AXES, /* From here on, score.cl. */
+    NB_CL_CENTRES,
+    NB_CL_LABELS,
+    NB_CL_N_KERNELS,
+} NbClKernel;
+
+/* See score.cl. */
+typedef struct NbClShape {
+    int lanes, span, rows, width, workers;
+    int cells_per_item; /* In measuring. */
+} NbClShape;
 
 /* All that one batch in flight needs. */
-typedef struct NbClStation {
+typedef struct NbClBatch {
     NbClQueue queue;
     NbClLayout layout;
     gboolean busy;
-    cl_event fetched;         /* Of the last read, if any. */
     NbClBuffer input;         /* Of the device's kind of memory. */
     const NbClBuffer *pixels; /* `input`, or a frame that is read where it lies. */
     NbClBuffer table, unpacked, sums, sheet;
-    NbClBuffer outbox, table_outbox, inbox; /* On the host. */
-    gsize table_size;                       /* What `table` already holds, from `table_outbox`. */
-} NbClStation;
+    NbClBuffer staged_input, staged_table, staged_output; /* On the host. */
+    gsize table_size; /* What `table` already holds, from `staged_table`. */
+} NbClBatch;
 
-/* Beyond `base`, only the device's thread touches it. */
+struct NbFrameHeap {
+    NbClKind kind;
+    const NbClQueue *queue;
+    NbDeviceThread *thread;
+    GPtrArray *blocks; /* NbClBuffer */
+};
+
 typedef struct NbClDevice {
     NbDevice base;
-    NbClKernels kernels;
-    NbClStation stations[NB_CL_N_STATIONS];
+    NbClShape shape;
+    cl_kernel kernels[NB_CL_N_KERNELS];
+    NbClBatch batches[NB_CL_N_BATCHES];
     NbFrameHeap heap;
     GQueue models; /* Copies on the device, the last used first. */
 } NbClDevice;
 
-/* Made on first use, and kept. Waits a bounded time. Any thread may call it. */
-NbDevice *nb_cl_device_open(const NbDeviceInfo *info, NbMemory memory, GError **error);
+/* device.c */
 
+NbClDevice *nb_cl_device_new(const NbDeviceInfo *info, NbMemory memory, GError **error);
+/* For one that has had no work. */
+void nb_cl_device_free(NbClDevice *device);
 /* The model's copy on the device; it lasts until the next call. */
 const NbClBuffer *nb_cl_device_model(NbClDevice *device, const NbPacked *model, GError **error);
+/* The block that holds these bytes, or NULL. Blocks are freed on the device's thread too, so it
+ * lasts for the rest of the command, however long that hangs. */
+NbClBuffer *nb_frame_heap_find(const NbFrameHeap *heap, const guint8 *start, gsize size);
+
+/* upload.c */
+
+/* The pixels, and the table that describes them. Sets the batch's `pixels`. */
+gboolean nb_cl_upload_pictures(NbClDevice *device, NbClBatch *batch, NbDeviceJob *part,
+                               GError **error);
+/* Ready features, into the sheet. */
+gboolean nb_cl_upload_vectors(NbClBatch *batch, NbDeviceJob *part, GError **error);
+
+/* launch.c */
+
+/* Pixels -> sums, and with `features` on to the sheet. */
+gboolean nb_cl_launch_measuring(const NbClDevice *device, const NbClBatch *batch, gboolean features,
+                                GError **error);
+
+/* The sheet's features -> its results. `copy` is the model on the device. */
+gboolean nb_cl_launch_scoring(const NbClDevice *device, const NbClBatch *batch,
+                              const NbScoring *model, const NbClBuffer *copy, GError **error);
+
+/* Runs every kernel on nothing: some drivers only finish compiling at the first launch. */
+gboolean nb_cl_warm_up(NbClDevice *device, GError **error);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gets a batch's input to the device. The driver never sees the caller's memory, unless it is from
  * our own heap: a call that hangs could come back to it long after it is gone. */
-#include "engine/opencl/upload.h"
+#include "engine/opencl/device.h"
 
 #include <string.h>
 
@@ -41,9 +41,9 @@ static gsize arrange(NbClLayout *layout, gboolean keep_strides)
     return size;
 }
 
-static gboolean copy_pieces(const NbClLayout *layout, NbTicket *ticket, guint8 *to, GError **error)
+static gboolean copy_pieces(const NbClLayout *layout, NbDeviceJob *part, guint8 *to, GError **error)
 {
-    if (!nb_ticket_enter(ticket, error))
+    if (!nb_command_enter(&part->command, error))
         return FALSE;
     EACH_PIECE (piece, layout) {
         if (piece->stride == piece->to_stride) {
@@ -54,125 +54,123 @@ static gboolean copy_pieces(const NbClLayout *layout, NbTicket *ticket, guint8 *
             memcpy(to + piece->to + row * piece->to_stride, piece->start + row * piece->stride,
                    piece->row_bytes);
     }
-    nb_ticket_leave(ticket);
+    nb_command_leave(&part->command);
     return TRUE;
 }
 
-static void read_in_place(NbClStation *station, const NbClBuffer *block)
+static void read_in_place(NbClBatch *batch, const NbClBuffer *block)
 {
-    station->pixels = block;
-    EACH_PIECE (piece, &station->layout) {
+    batch->pixels = block;
+    EACH_PIECE (piece, &batch->layout) {
         piece->to = piece->start - block->pointer;
         piece->to_stride = piece->stride;
     }
 }
 
-static gboolean send_pinned(NbClStation *station, GError **error)
+static gboolean send_pinned(NbClBatch *batch, GError **error)
 {
-    if (!nb_cl_buffer_reserve(&station->input, &station->queue, arrange(&station->layout, TRUE),
-                              error))
+    if (!nb_cl_buffer_reserve(&batch->input, &batch->queue, arrange(&batch->layout, TRUE), error))
         return FALSE;
-    EACH_PIECE (piece, &station->layout) {
-        if (!nb_cl_buffer_write(&station->input, &station->queue, piece->to, piece->start,
+    EACH_PIECE (piece, &batch->layout) {
+        if (!nb_cl_buffer_write(&batch->input, &batch->queue, piece->to, piece->start,
                                 nb_cl_piece_size(piece, piece->stride), error))
             return FALSE;
     }
     return TRUE;
 }
 
-static gboolean send_through_outbox(NbClStation *station, NbTicket *ticket, GError **error)
+static gboolean send_staged(NbClBatch *batch, NbDeviceJob *part, GError **error)
 {
-    const gsize size = arrange(&station->layout, FALSE);
+    const gsize size = arrange(&batch->layout, FALSE);
 
-    return nb_cl_buffer_reserve(&station->input, &station->queue, size, error) &&
-           nb_cl_buffer_reserve(&station->outbox, &station->queue, size, error) &&
-           copy_pieces(&station->layout, ticket, station->outbox.pointer, error) &&
-           nb_cl_buffer_write(&station->input, &station->queue, 0, station->outbox.pointer, size,
+    return nb_cl_buffer_reserve(&batch->input, &batch->queue, size, error) &&
+           nb_cl_buffer_reserve(&batch->staged_input, &batch->queue, size, error) &&
+           copy_pieces(&batch->layout, part, batch->staged_input.pointer, error) &&
+           nb_cl_buffer_write(&batch->input, &batch->queue, 0, batch->staged_input.pointer, size,
                               error);
 }
 
-static gboolean copy_into_mapping(NbClStation *station, NbTicket *ticket, GError **error)
+static gboolean copy_into_mapping(NbClBatch *batch, NbDeviceJob *part, GError **error)
 {
-    const gsize size = arrange(&station->layout, FALSE);
+    const gsize size = arrange(&batch->layout, FALSE);
     guint8 *mapped;
     gboolean copied;
 
-    if (!nb_cl_buffer_reserve(&station->input, &station->queue, size, error))
+    if (!nb_cl_buffer_reserve(&batch->input, &batch->queue, size, error))
         return FALSE;
-    mapped = nb_cl_buffer_map(&station->input, &station->queue, size, error);
+    mapped = nb_cl_buffer_map(&batch->input, &batch->queue, size, error);
     if (!mapped)
         return FALSE;
-    copied = copy_pieces(&station->layout, ticket, mapped, error);
-    if (nb_cl_buffer_unmap(&station->input, &station->queue, mapped, copied ? error : NULL))
+    copied = copy_pieces(&batch->layout, part, mapped, error);
+    if (nb_cl_buffer_unmap(&batch->input, &batch->queue, mapped, copied ? error : NULL))
         return copied;
     /* No kernel may read it while it is mapped. */
-    nb_cl_buffer_clear(&station->input, &station->queue);
+    nb_cl_buffer_clear(&batch->input, &batch->queue);
     return FALSE;
 }
 
-static gboolean upload_pixels(NbClDevice *device, NbClStation *station, NbTicket *ticket,
+static gboolean upload_pixels(NbClDevice *device, NbClBatch *batch, NbDeviceJob *part,
                               GError **error)
 {
-    const NbClBuffer *block = find_block(device, &station->layout);
+    const NbClBuffer *block = find_block(device, &batch->layout);
 
-    station->pixels = &station->input;
+    batch->pixels = &batch->input;
     if (block && block->kind == NB_CL_SVM_FINE) {
-        read_in_place(station, block);
+        read_in_place(batch, block);
         return TRUE;
     }
     if (block)
-        return send_pinned(station, error);
-    if (device->base.info->discrete && station->input.kind != NB_CL_SVM_FINE)
-        return send_through_outbox(station, ticket, error);
-    return copy_into_mapping(station, ticket, error);
+        return send_pinned(batch, error);
+    if (device->base.info->discrete && batch->input.kind != NB_CL_SVM_FINE)
+        return send_staged(batch, part, error);
+    return copy_into_mapping(batch, part, error);
 }
 
 /* From frame to frame the table seldom changes, and each transfer has its price. */
-static gboolean upload_table(NbClStation *station, GError **error)
+static gboolean upload_table(NbClBatch *batch, GError **error)
 {
-    const NbClLayout *layout = &station->layout;
-    const gsize pictures_size = layout->batch.rows_at,
+    const NbClLayout *layout = &batch->layout;
+    const gsize pictures_size = layout->params.rows_at,
                 rows_size = layout->rows->len * sizeof(NbClRow);
     const gsize size = pictures_size + rows_size;
-    NbClBuffer *outbox = &station->table_outbox;
+    NbClBuffer *staged_input = &batch->staged_table;
 
-    if (size == station->table_size &&
-        memcmp(outbox->pointer, layout->pictures->data, pictures_size) == 0 &&
-        memcmp(outbox->pointer + pictures_size, layout->rows->data, rows_size) == 0)
+    if (size == batch->table_size &&
+        memcmp(staged_input->pointer, layout->pictures->data, pictures_size) == 0 &&
+        memcmp(staged_input->pointer + pictures_size, layout->rows->data, rows_size) == 0)
         return TRUE;
-    station->table_size = 0;
-    if (!nb_cl_buffer_reserve(outbox, &station->queue, size, error) ||
-        !nb_cl_buffer_reserve(&station->table, &station->queue, size, error))
+    batch->table_size = 0;
+    if (!nb_cl_buffer_reserve(staged_input, &batch->queue, size, error) ||
+        !nb_cl_buffer_reserve(&batch->table, &batch->queue, size, error))
         return FALSE;
-    memcpy(outbox->pointer, layout->pictures->data, pictures_size);
-    memcpy(outbox->pointer + pictures_size, layout->rows->data, rows_size);
-    station->table_size = size;
-    return nb_cl_buffer_write(&station->table, &station->queue, 0, outbox->pointer, size, error);
+    memcpy(staged_input->pointer, layout->pictures->data, pictures_size);
+    memcpy(staged_input->pointer + pictures_size, layout->rows->data, rows_size);
+    batch->table_size = size;
+    return nb_cl_buffer_write(&batch->table, &batch->queue, 0, staged_input->pointer, size, error);
 }
 
-gboolean nb_cl_upload_pictures(NbClDevice *device, NbClStation *station, NbTicket *ticket,
+gboolean nb_cl_upload_pictures(NbClDevice *device, NbClBatch *batch, NbDeviceJob *part,
                                GError **error)
 {
-    if (!upload_pixels(device, station, ticket, error))
+    if (!upload_pixels(device, batch, part, error))
         return FALSE;
-    nb_cl_layout_place_pictures(&station->layout);
-    return upload_table(station, error);
+    nb_cl_layout_place_pictures(&batch->layout);
+    return upload_table(batch, error);
 }
 
-gboolean nb_cl_upload_vectors(NbClStation *station, NbTicket *ticket, GError **error)
+gboolean nb_cl_upload_vectors(NbClBatch *batch, NbDeviceJob *part, GError **error)
 {
-    const NbTask *task = (const NbTask *)ticket->job;
-    const NbClLayout *layout = &station->layout;
-    const gsize row_bytes = layout->batch.n_columns * sizeof(float);
+    const NbTask *task = (const NbTask *)part->job;
+    const NbClLayout *layout = &batch->layout;
+    const gsize row_bytes = layout->params.n_columns * sizeof(float);
     const gsize size = task->model->scoring->n_features * row_bytes;
 
-    if (!nb_cl_buffer_reserve(&station->outbox, &station->queue, size, error) ||
-        !nb_ticket_enter(ticket, error))
+    if (!nb_cl_buffer_reserve(&batch->staged_input, &batch->queue, size, error) ||
+        !nb_command_enter(&part->command, error))
         return FALSE;
     nb_task_load_vectors(task, (gsize)layout->items.first * NB_VECTORS_PER_ITEM, layout->n_samples,
-                         (float *)(gpointer)station->outbox.pointer, layout->batch.n_columns);
-    nb_ticket_leave(ticket);
-    return nb_cl_buffer_write(&station->sheet, &station->queue,
-                              layout->batch.feature_row * row_bytes, station->outbox.pointer, size,
-                              error);
+                         (float *)(gpointer)batch->staged_input.pointer, layout->params.n_columns);
+    nb_command_leave(&part->command);
+    return nb_cl_buffer_write(&batch->sheet, &batch->queue, layout->params.feature_row * row_bytes,
+                              batch->staged_input.pointer, size, error);
 }

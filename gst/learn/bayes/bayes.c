@@ -1,16 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fitting naive Bayes: choosing its shape, then calibrating it on held-out samples. */
-#include "learn/fit.h"
-
-#include "learn/bayes/plain.h"
+#include "kernels/short.h"
 #include "learn/bayes/refine.h"
-#include "learn/calibrate.h"
+#include "learn/fit.h"
+#include "learn/linear.h"
 #include "learn/mixture.h"
 #include "learn/novelty.h"
-#include "learn/principal.h"
-#include "learn/priors.h"
 #include "learn/transform.h"
-#include "learn/vector.h"
 
 #include <math.h>
 
@@ -30,6 +26,9 @@
 /* In the logarithm of the right label's probability. */
 #define LEAST_LOSS_SAVED 0.03
 
+/* Every variance gains this part of the largest feature's: GaussianNB's var_smoothing. */
+#define SMOOTHING 1e-9
+
 typedef struct Shape {
     guint n_axes;      /* Of the mixture. */
     guint n_gaussians; /* The most, on average over the classes. */
@@ -38,7 +37,43 @@ typedef struct Shape {
     guint64 seed;
 } Shape;
 
-static void fit_shape(NbModel *model, const NbRows *rows, gconstpointer data)
+/* Textbook Gaussian naive Bayes, as scikit-learn has it; `priors` is double[class]. */
+static void fit_plain(NbModel *model, const NbSamples *rows, gconstpointer priors)
+{
+    const NbDataset *dataset = rows->dataset;
+    const gsize width = dataset->n_features;
+    NbMixture *mixture = &model->mixture;
+    g_autofree double *mean = g_new(double, width);
+    g_autofree double *variance = g_new(double, width);
+    g_autofree double *overall = g_new(double, width);
+    double smoothing = 1e-60;
+
+    model->n_features = model->n_axes = width;
+    nb_mixture_init(mixture, dataset->n_classes, dataset->n_classes, width);
+    mixture->n_gaussians = dataset->n_classes;
+    nb_moments(dataset->features, rows->at, rows->n, width, mean, overall);
+    for (gsize f = 0; f < width; f++)
+        smoothing = MAX(smoothing, SMOOTHING * overall[f]);
+    for (gsize c = 0; c < dataset->n_classes; c++) {
+        double log_weight = log(((const double *)priors)[c]);
+
+        nb_moments(dataset->features, rows->at + rows->starts[c], nb_samples_count(rows, c), width,
+                   mean, variance);
+        for (gsize f = 0; f < width; f++) {
+            mixture->means[c * width + f] = (float)mean[f];
+            /* A constant adds the same huge term to every class, which in single precision would
+             * swamp all others. Its inverse deviation stays 0. */
+            if (overall[f] == 0)
+                continue;
+            mixture->inverse_deviations[c * width + f] = (float)(1 / sqrt(variance[f] + smoothing));
+            log_weight -= log(variance[f] + smoothing) / 2;
+        }
+        mixture->counts[c] = 1;
+        mixture->log_weights[c] = (float)log_weight;
+    }
+}
+
+static void fit_shape(NbModel *model, const NbSamples *rows, gconstpointer data)
 {
     const Shape *shape = data;
     g_autoptr(NbWhitened) whitened = nb_whitened_new(model, rows, 0, shape->drift);
@@ -174,7 +209,7 @@ static NbHoldout *fit_better_shape(NbHoldoutParams validation, Shape shape)
 
     if (mixture_pays(mixed, single, validation.dataset, shape.n_axes))
         return g_steal_pointer(&mixed);
-    g_autoptr(NbRows) rows = nb_rows_new(validation.dataset, NULL, 0, MAX_ROWS);
+    g_autoptr(NbSamples) rows = nb_samples_new(validation.dataset, NULL, NB_FOLD_NONE, MAX_ROWS);
 
     fit_shape(model, rows, &shape);
     return g_steal_pointer(&single);
@@ -230,7 +265,7 @@ NbModel *nb_fit_bayes(const NbDataset *dataset, const NbFitParams *params, NbFit
         .folds = folds,
         .n_folds = folds->n_folds,
         .max_rows = G_MAXSIZE,
-        .fit = nb_fit_plain,
+        .fit = fit_plain,
         .fit_data = priors,
         .whole = model,
         .caller = params,

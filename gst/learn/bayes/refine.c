@@ -8,9 +8,9 @@
  * that a small dataset lacks. */
 #include "learn/bayes/refine.h"
 
+#include "kernels/short.h"
+#include "learn/linear.h"
 #include "learn/mixture.h"
-#include "learn/random.h"
-#include "learn/vector.h"
 
 #include <math.h>
 #include <string.h>
@@ -74,7 +74,7 @@ static void refiner_init(Refiner *r, const NbMixture *mixture, const float *dire
     r->stride = (r->n_axes + NB_LANES - 1) / NB_LANES * NB_LANES;
     r->width = whitened->width;
     r->n_parameters = r->n_gaussians * (2 * r->stride + 1) + r->n_axes * r->width;
-    for (guint c = 0; c < whitened->rows->dataset->n_classes; c++)
+    for (guint c = 0; c < whitened->rows->n_classes; c++)
         r->starts[c + 1] = r->starts[c] + mixture->counts[c];
     r->value = new_parameters(r);
     r->gradient = new_parameters(r);
@@ -131,15 +131,14 @@ static float score_point(Refiner *r)
         r->z[a] = nb_dot(r->value.directions + a * r->width, r->point, r->width);
     for (gsize g = 0; g < r->n_gaussians; g++) {
         const float *mean = r->value.means + g * r->stride, *inverse = r->inverses + g * r->stride;
-        NbLanes squares = {0};
+        vf squares = {0};
 
         for (gsize a = 0; a < r->stride; a += NB_LANES) {
-            const NbLanes d =
-                (NB_LANES_AT(r->z + a) - NB_LANES_AT(mean + a)) * NB_LANES_AT(inverse + a);
+            const vf d = (vf_load(r->z + a) - vf_load(mean + a)) * vf_load(inverse + a);
 
             squares += d * d;
         }
-        r->scores[g] = r->log_weights[g] - nb_lanes_sum(squares) / 2;
+        r->scores[g] = r->log_weights[g] - vf_total(squares) / 2;
         top = MAX(r->scores[g], top);
     }
     return top;
@@ -165,12 +164,14 @@ static void add_gaussian_gradient(Refiner *r, gsize g, float pull, float fit)
 {
     r->gradient.log_shares[g] += pull;
     for (gsize a = 0, i = g * r->stride; a < r->stride; a += NB_LANES, i += NB_LANES) {
-        const NbLanes inverse = NB_LANES_AT(r->inverses + i);
-        const NbLanes d = (NB_LANES_AT(r->z + a) - NB_LANES_AT(r->value.means + i)) * inverse;
+        const vf inverse = vf_load(r->inverses + i);
+        const vf d = (vf_load(r->z + a) - vf_load(r->value.means + i)) * inverse;
 
-        NB_LANES_AT(r->gradient.means + i) += (pull + fit) * d * inverse;
-        NB_LANES_AT(r->gradient.log_inverses + i) += (pull + fit) * (1 - d * d);
-        NB_LANES_AT(r->z_gradient + a) -= pull * d * inverse;
+        vf_store(r->gradient.means + i,
+                 vf_load(r->gradient.means + i) + (pull + fit) * d * inverse);
+        vf_store(r->gradient.log_inverses + i,
+                 vf_load(r->gradient.log_inverses + i) + (pull + fit) * (1 - d * d));
+        vf_store(r->z_gradient + a, vf_load(r->z_gradient + a) - pull * d * inverse);
     }
 }
 
@@ -227,7 +228,7 @@ static float *make_noise(const NbWhitened *whitened, GRand *rand)
 
 static void train(Refiner *r, guint64 seed)
 {
-    const NbRows *rows = r->whitened->rows;
+    const NbSamples *rows = r->whitened->rows;
     const double affordable = MIN(MAX_VISITS, MAX_WORK / (double)(r->n_gaussians * r->stride));
     const gsize wanted = MIN(MOST_EPOCHS * rows->n, LEAST_EPOCHS * rows->n + EXTRA_VISITS);
     const guint n_steps = (guint)(MIN((double)wanted, affordable) / BATCH);
@@ -241,7 +242,7 @@ static void train(Refiner *r, guint64 seed)
 
             memcpy(r->point, r->whitened->points + row * r->width, r->width * sizeof(float));
             nb_add_scaled(r->point, 1, noise + g_rand_int(rand) % NOISE_TABLE, r->width);
-            add_point_gradient(r, nb_rows_label(rows, row));
+            add_point_gradient(r, rows->at[row].label);
         }
         take_step(r, step, (float)(RATE * (1 - (double)step / n_steps)));
     }

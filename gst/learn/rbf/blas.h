@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The few routines of OpenBLAS that fitting needs, loaded on first use.
+/* The few routines of BLAS that fitting needs. The program that links rbf provides them.
  *
  * Each runs on its caller's thread alone, so results do not depend on the number of threads. All
  * matrices lie row by row, without gaps. */
@@ -12,6 +12,8 @@
 /* The address space that the library takes for each of them. */
 #define NB_BLAS_THREAD_BYTES (G_GUINT64_CONSTANT(128) << 20)
 
+/* To be called before the program starts any thread. */
+void nb_blas_set_environment(void);
 /* Must succeed before anything below is called. Any thread may call it, any number of times. */
 gboolean nb_blas_load(GError **error);
 

@@ -11,8 +11,9 @@
 #define TRIAL_SHARE 0.7
 #define LEAST_TRIAL_SAMPLES 2500
 #define MOST_TRIAL_SAMPLES 6000
-/* A network's fit grows only as its samples do, and its best settings move with their number. */
-#define NETWORK_TRIAL_SAMPLES 12000
+/* A dense layer's fit grows only as its samples do, and its best settings move with their number.
+ */
+#define DENSE_TRIAL_SAMPLES 12000
 /* The samples of all pairs of one trial, which bounds its time where classes are many. */
 #define MAX_TRIAL_ENTRIES 300000
 #define WHITENING_RIDGE 0.1
@@ -31,7 +32,7 @@ typedef enum Axis {
 
 /* Gamma is counted in units of 1 / spread. */
 static const struct {
-    double start, network_start, factor, least, most;
+    double start, dense_start, factor, least, most;
 } axes[] = {
     [GAMMA] = {0.5, 0.25, 2, 1.0 / 64, 32},
     [COST] = {4, 64, 4, 0.0625, 4096},
@@ -88,22 +89,22 @@ static Trial *trial_new(const NbRbfFit *fit, NbSpace space, double share)
     if (space != NB_SPACE_NONE)
         transform_samples(trial);
     for (Axis axis = GAMMA; axis <= COST; axis++)
-        trial->at[axis] = fit->budget ? axes[axis].network_start : axes[axis].start;
+        trial->at[axis] = fit->budget ? axes[axis].dense_start : axes[axis].start;
     return trial;
 }
 
-static NbSettings settings_of(const NbRbfFit *fit, const Trial *trial)
+static NbRbfSettings settings_of(const NbRbfFit *fit, const Trial *trial)
 {
-    const NbSettings asked = fit->asked->settings;
+    const NbRbfSettings asked = fit->asked->settings;
     const double gamma = CLAMP(trial->at[GAMMA] / trial->samples->spread, 1e-36, 1e36);
 
-    return (NbSettings){asked.cost ? asked.cost : trial->at[COST],
-                        asked.gamma ? asked.gamma : gamma};
+    return (NbRbfSettings){asked.cost ? asked.cost : trial->at[COST],
+                           asked.gamma ? asked.gamma : gamma};
 }
 
 static double score_trial(const NbRbfFit *fit, const Trial *trial)
 {
-    const NbSettings settings = settings_of(fit, trial);
+    const NbRbfSettings settings = settings_of(fit, trial);
     NbScore score = {0};
 
     /* Once the CPU has its distances, it cannot fail. */
@@ -178,7 +179,7 @@ static double plan_trials(const NbRbfFit *fit, NbScorerParams *params, GError **
 {
     const NbSamples *all = fit->samples;
     const double wanted =
-        fit->budget ? NETWORK_TRIAL_SAMPLES
+        fit->budget ? DENSE_TRIAL_SAMPLES
                     : CLAMP(TRIAL_SHARE * all->n, LEAST_TRIAL_SAMPLES, MOST_TRIAL_SAMPLES);
     const double share = fmin(1, wanted / all->n);
     g_autoptr(NbSamples) drawn = nb_samples_draw(all, share, fit->params->seed);

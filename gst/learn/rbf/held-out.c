@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a machine makes of the samples that it held out: its pairs' calibration, and logits. */
+#include "compute/pool.h"
 #include "learn/rbf/blas.h"
 #include "learn/rbf/machine.h"
 #include "learn/rbf/matrix.h"
-#include "learn/rbf/parallel.h"
 #include "model/model.h"
 
 #include <math.h>

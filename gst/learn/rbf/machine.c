@@ -121,7 +121,7 @@ static gboolean train_round(NbMachine *machine, NbSolver *solver, const gboolean
     return TRUE;
 }
 
-static NbMachine *machine_new(const NbSamples *samples, NbSettings settings, guint n_folds)
+static NbMachine *machine_new(const NbSamples *samples, NbRbfSettings settings, guint n_folds)
 {
     const gsize n_entries = (gsize)samples->n * (samples->n_classes - 1);
     NbMachine *machine = g_new0(NbMachine, 1);
@@ -135,7 +135,7 @@ static NbMachine *machine_new(const NbSamples *samples, NbSettings settings, gui
     return machine;
 }
 
-NbMachine *nb_machine_train(NbSolver *solver, const NbSamples *samples, NbSettings settings,
+NbMachine *nb_machine_train(NbSolver *solver, const NbSamples *samples, NbRbfSettings settings,
                             guint n_folds, const NbFitParams *params, GError **error)
 {
     g_autoptr(NbMachine) machine = machine_new(samples, settings, n_folds);

@@ -5,15 +5,15 @@
 #include "learn/fit.h"
 #include "learn/rbf/solver.h"
 
-typedef struct NbSettings {
+typedef struct NbRbfSettings {
     double cost, gamma;
-} NbSettings;
+} NbRbfSettings;
 
 /* Fit f holds fold f out, and the last, fit `n_folds`, holds nothing out. Columns and pairs are as
  * in NbRbf. */
 typedef struct NbMachine {
     const NbSamples *samples; /* Borrowed. */
-    NbSettings settings;
+    NbRbfSettings settings;
     guint n_folds;
     float *weights;   /* [fit][sample][column] */
     float *biases;    /* [fit][pair] */
@@ -28,7 +28,7 @@ double nb_machine_share(const NbSolver *solver, const NbSamples *samples, guint 
 
 /* Uses one matrix if the solver can hold it, and else one for each two groups of classes, down to
  * pair by pair, with the same result. Of `params` it uses `progress`. */
-NbMachine *nb_machine_train(NbSolver *solver, const NbSamples *samples, NbSettings settings,
+NbMachine *nb_machine_train(NbSolver *solver, const NbSamples *samples, NbRbfSettings settings,
                             guint n_folds, const NbFitParams *params, GError **error);
 void nb_machine_free(NbMachine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbMachine, nb_machine_free)

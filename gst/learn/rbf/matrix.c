@@ -2,13 +2,15 @@
 /* Squared distances and the kernel matrix on the CPU, by OpenBLAS. */
 #include "learn/rbf/matrix.h"
 
+#include "compute/pool.h"
+#include "kernels/kernels.h"
 #include "learn/rbf/blas.h"
-#include "learn/rbf/loops.h"
-#include "learn/rbf/parallel.h"
 
 #include <string.h>
 
 #define NORM_LANES 8
+/* Up to this gamma * spread, the matrix is right to about 1e-5. */
+#define MAX_SCALED_SPREAD 50
 
 typedef struct Span {
     guint first, n;
@@ -21,6 +23,17 @@ typedef struct Filling {
     GArray *spans;
     float *matrix;
 } Filling;
+
+void nb_samples_centre(const NbSamples *samples, const float *row, float *out)
+{
+    memcpy(out, row, samples->width * sizeof(float));
+    nb_kernels()->add_scaled(out, samples->mean, -1, samples->width);
+}
+
+gboolean nb_samples_need_differences(const NbSamples *samples, double gamma)
+{
+    return gamma * samples->spread > MAX_SCALED_SPREAD;
+}
 
 static float squared_norm(const float *row, guint width)
 {
@@ -70,7 +83,7 @@ static void sum_differences(const NbBlock *a, const NbBlock *b, gsize width, flo
         for (gsize j = 0; j < b->n; j++)
             column[j] = b->rows[j * width + f];
         for (gsize i = 0; i < a->n; i++)
-            nb_loops()->add_squares(out + i * b->n, column, a->rows[i * width + f], b->n);
+            nb_kernels()->add_squares(out + i * b->n, column, a->rows[i * width + f], b->n);
     }
 }
 
@@ -83,14 +96,14 @@ static void measure_distances(const NbBlock *a, const NbBlock *b, const NbSample
     }
     nb_blas_multiply(NB_A_BT, a->n, b->n, samples->width, a->rows, b->rows, 0, out);
     for (gsize i = 0; i < a->n; i++)
-        nb_loops()->distances(out + i * b->n, a->norms[i], b->norms, b->n);
+        nb_kernels()->distances(out + i * b->n, a->norms[i], b->norms, b->n);
 }
 
 void nb_block_gaussians(const NbBlock *a, const NbBlock *b, const NbSamples *samples, double gamma,
                         float *out)
 {
     measure_distances(a, b, samples, gamma, out);
-    nb_loops()->gaussians(out, out, (float)gamma, (gsize)a->n * b->n);
+    nb_kernels()->gaussians(out, out, (float)gamma, (gsize)a->n * b->n);
 }
 
 static void store_tile(const float *tile, Span rows, Span columns, float *matrix, gsize stride)
@@ -125,7 +138,7 @@ static void fill_band(gsize band, gpointer data)
         for (gsize i = 0; i < rows.n && other == band; i++)
             tile[i * rows.n + i] = 0;
         if (!filling->distances)
-            nb_loops()->gaussians(tile, tile, (float)filling->gamma, (gsize)rows.n * columns.n);
+            nb_kernels()->gaussians(tile, tile, (float)filling->gamma, (gsize)rows.n * columns.n);
         store_tile(tile, rows, columns, filling->matrix, samples->n);
     }
 }

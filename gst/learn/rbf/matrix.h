@@ -2,9 +2,16 @@
 /* Squared distances and the kernel matrix on the CPU, a block of samples against a block. */
 #pragma once
 
-#include "learn/rbf/samples.h"
+#include "learn/samples.h"
 
 #define NB_BLOCK_ROWS 256
+
+/* Fills out[width] with a row minus the mean: distances between small numbers lose less. */
+void nb_samples_centre(const NbSamples *samples, const float *row, float *out);
+
+/* Whether, for this gamma, samples lie so far from the mean that distances by products and norms
+ * would be too coarse. */
+gboolean nb_samples_need_differences(const NbSamples *samples, double gamma);
 
 /* Up to NB_BLOCK_ROWS centred rows, for one thread. Start from zero. */
 typedef struct NbBlock {

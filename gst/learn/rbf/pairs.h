@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/opencl/train/state.h"
-#include "learn/rbf/samples.h"
+#include "learn/samples.h"
 
 typedef struct NbPairKey {
     guint8 first, second; /* Its classes; the first has y = +1. */
@@ -33,7 +33,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbPairs, nb_pairs_free)
 /* After how many steps an ascent gives up. */
 guint nb_pairs_max_steps(const NbPairs *pairs);
 
-/* These solve one pair over a matrix whose rows are `stride` apart, and which has NB_LOOP_STEP
+/* These solve one pair over a matrix whose rows are `stride` apart, and which has NB_MAX_LANES
  * finite entries more behind its end. */
 typedef void NbPairFunc(NbPairs *pairs, guint index, const float *matrix, gsize stride);
 NbPairFunc nb_pair_smo;

@@ -3,13 +3,12 @@
 #include "learn/rbf/rbf.h"
 
 #include "base/resources.h"
-#include "learn/calibrate.h"
+#include "kernels/short.h"
+#include "learn/fit.h"
 #include "learn/novelty.h"
-#include "learn/priors.h"
 #include "learn/rbf/blas.h"
-#include "learn/rbf/budget.h"
+#include "learn/rbf/dense.h"
 #include "learn/transform.h"
-#include "learn/vector.h"
 
 #include <string.h>
 
@@ -54,13 +53,6 @@ NbSamples *nb_rbf_fit_draw(const NbRbfFit *fit, double share, const char *work)
                           "(see --max-memory)",
                           work, drawn->n, fit->samples->n);
     return drawn;
-}
-
-const NbDeviceInfo *nb_cpu_device(void)
-{
-    g_autoptr(GPtrArray) devices = nb_devices_find("cpu", NULL);
-
-    return devices->pdata[0];
 }
 
 /* A plain model has no calibration to carry priors, so they weigh the cost, as in svm-train -w. */
@@ -111,7 +103,8 @@ NbRbfFit *nb_rbf_fit_new(const NbDataset *dataset, const NbFitParams *params,
         return NULL;
 
     folds = nb_folds_new(dataset, NB_DEFAULT_FOLDS, params->seed);
-    fit->samples = nb_samples_new(dataset, folds, dataset->features, dataset->n_features);
+    fit->samples = nb_samples_new(dataset, folds, NB_FOLD_NONE, G_MAXSIZE);
+    nb_samples_measure(fit->samples);
     if (params->plain)
         weigh_classes(fit);
     if (!nb_rbf_fit_choose(fit, error) ||
@@ -149,24 +142,24 @@ static guint hold_out(HeldOut *held, const NbSamples *samples, guint fold, guint
     return n;
 }
 
-static void fit_network(NbRbfFit *fit, HeldOut *held)
+static void fit_dense(NbRbfFit *fit, HeldOut *held)
 {
     g_autoptr(NbSamples) samples =
-        nb_rbf_fit_draw(fit, nb_network_share(fit->samples, fit->budget, &fit->solver), "training");
-    g_autoptr(NbNetwork) network =
-        nb_network_new(samples, fit->budget, fit->params->seed, nb_solver_threads(&fit->solver));
+        nb_rbf_fit_draw(fit, nb_dense_share(fit->samples, fit->budget, &fit->solver), "training");
+    g_autoptr(NbDense) dense =
+        nb_dense_new(samples, fit->budget, fit->params->seed, nb_solver_threads(&fit->solver));
     g_autofree guint *chosen = g_new(guint, samples->n);
     const gsize k = samples->n_classes;
 
     for (guint fold = 0; fold < held->n_folds; fold++) {
-        const float *logits = nb_network_fit(network, fit->settings, fold);
+        const float *logits = nb_dense_fit(dense, fit->settings, fold);
         const guint n = hold_out(held, samples, fold, chosen);
 
         for (guint i = 0; i < n; i++)
             memcpy(held->logits + held->n++ * k, logits + chosen[i] * k, k * sizeof(float));
     }
-    nb_network_fit(network, fit->settings, NB_FOLD_NONE);
-    nb_network_export(network, &fit->model->rbf);
+    nb_dense_fit(dense, fit->settings, NB_FOLD_NONE);
+    nb_dense_export(dense, &fit->model->rbf);
 }
 
 /* On success, `samples` is what the machine borrows. The matrix is gone when this returns. */
@@ -193,7 +186,8 @@ static NbMachine *train_anywhere(const NbRbfFit *fit, guint n_folds, NbSamples *
     for (guint d = 0; d < fit->devices->len; d++) {
         const NbDeviceInfo *device = fit->devices->pdata[d];
         g_autoptr(GError) failure = NULL;
-        NbMachine *machine = device->id ? train_on(fit, device, n_folds, samples, &failure) : NULL;
+        NbMachine *machine =
+            device->thread ? train_on(fit, device, n_folds, samples, &failure) : NULL;
 
         if (machine)
             return machine;
@@ -261,7 +255,7 @@ NbModel *nb_rbf_fit_finish(NbRbfFit *fit, NbFitReport *report, GError **error)
 
     model->classifier = NB_CLASSIFIER_RBF;
     if (fit->budget)
-        fit_network(fit, &held);
+        fit_dense(fit, &held);
     else if (!fit_machine(fit, &held, error))
         return NULL;
     if (held.n > 0)

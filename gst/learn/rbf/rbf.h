@@ -16,8 +16,8 @@ extern const char *const nb_space_names[];
 
 /* All zero works. */
 typedef struct NbRbfParams {
-    NbSettings settings; /* Each is chosen from the data if 0. */
-    NbSpace space;       /* The model's transform; a plain model has none. */
+    NbRbfSettings settings; /* Each is chosen from the data if 0. */
+    NbSpace space;          /* The model's transform; a plain model has none. */
     NbMethod method;
     guint budget;      /* The most centres; 0 for any number. */
     guint64 max_bytes; /* As in NbSolverParams. */
@@ -41,7 +41,7 @@ typedef struct NbRbfFit {
 
     NbModel *model; /* Without its classifier. */
     NbSpace space;
-    NbSettings settings;
+    NbRbfSettings settings;
     float *axes; /* [row][axis]; NULL without a transform */
     NbSamples *samples;
 } NbRbfFit;
@@ -63,6 +63,3 @@ NbSamples *nb_rbf_fit_draw(const NbRbfFit *fit, double share, const char *work);
 /* For nb_rbf_fit_new(): sets the fit's space and settings, and the model's transform, by trials
  * on some of the samples, which are still the features as they are. */
 gboolean nb_rbf_fit_choose(NbRbfFit *fit, GError **error);
-
-/* The device that is always there. */
-const NbDeviceInfo *nb_cpu_device(void);

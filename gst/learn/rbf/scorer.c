@@ -3,7 +3,7 @@
 #include "learn/rbf/scorer.h"
 
 #include "learn/rbf/blas.h"
-#include "learn/rbf/budget.h"
+#include "learn/rbf/dense.h"
 #include "model/model.h"
 
 #include <math.h>
@@ -16,8 +16,8 @@
 struct NbScorer {
     const NbSamples *samples;
     guint n_folds;
-    NbSolver *solver; /* This, or the network. */
-    NbNetwork *network;
+    NbSolver *solver; /* This, or the dense layer. */
+    NbDense *dense;
     float *margins; /* [sample]: by how much its class leads its closest rival, in logits */
 };
 
@@ -32,8 +32,8 @@ NbScorer *nb_scorer_new(const NbDeviceInfo *device, const NbSamples *samples,
     if (params->budget) {
         if (!nb_blas_load(error))
             return NULL;
-        scorer->network = nb_network_new(samples, params->budget, params->seed,
-                                         nb_solver_threads(&params->solver));
+        scorer->dense =
+            nb_dense_new(samples, params->budget, params->seed, nb_solver_threads(&params->solver));
         return g_steal_pointer(&scorer);
     }
     scorer->solver = nb_solver_new(device, &params->solver, error);
@@ -46,7 +46,7 @@ NbScorer *nb_scorer_new(const NbDeviceInfo *device, const NbSamples *samples,
 void nb_scorer_free(NbScorer *scorer)
 {
     g_clear_pointer(&scorer->solver, nb_solver_free);
-    g_clear_pointer(&scorer->network, nb_network_free);
+    g_clear_pointer(&scorer->dense, nb_dense_free);
     g_free(scorer->margins);
     g_free(scorer);
 }
@@ -58,7 +58,7 @@ double nb_scorer_share(const NbDeviceInfo *device, const NbSamples *samples,
     double share = 1;
 
     if (params->budget)
-        return nb_network_share(samples, params->budget, &params->solver);
+        return nb_dense_share(samples, params->budget, &params->solver);
     solver = nb_solver_new(device, &params->solver, error);
     if (!solver)
         return 0;
@@ -76,7 +76,7 @@ double nb_scorer_share(const NbDeviceInfo *device, const NbSamples *samples,
     return 0;
 }
 
-static gboolean measure_machine(NbScorer *scorer, NbSettings settings, GError **error)
+static gboolean measure_machine(NbScorer *scorer, NbRbfSettings settings, GError **error)
 {
     const NbSamples *samples = scorer->samples;
     g_autoptr(NbPairs) pairs = nb_pairs_new(samples, NULL, scorer->n_folds, FALSE, settings.cost);
@@ -102,10 +102,10 @@ static gboolean measure_machine(NbScorer *scorer, NbSettings settings, GError **
     return TRUE;
 }
 
-static void measure_network(NbScorer *scorer, NbSettings settings, guint fold)
+static void measure_dense(NbScorer *scorer, NbRbfSettings settings, guint fold)
 {
     const NbSamples *samples = scorer->samples;
-    const float *logits = nb_network_fit(scorer->network, settings, fold);
+    const float *logits = nb_dense_fit(scorer->dense, settings, fold);
 
     for (guint i = 0; i < samples->n; i++, logits += samples->n_classes) {
         const NbSample *sample = &samples->at[i];
@@ -117,7 +117,7 @@ static void measure_network(NbScorer *scorer, NbSettings settings, guint fold)
     }
 }
 
-gboolean nb_scorer_score(NbScorer *scorer, NbSettings settings, NbScore *score, GError **error)
+gboolean nb_scorer_score(NbScorer *scorer, NbRbfSettings settings, NbScore *score, GError **error)
 {
     const NbSamples *samples = scorer->samples;
     guint n_scored = 0;
@@ -126,8 +126,8 @@ gboolean nb_scorer_score(NbScorer *scorer, NbSettings settings, NbScore *score, 
         scorer->margins[i] = INFINITY;
     if (scorer->solver && !measure_machine(scorer, settings, error))
         return FALSE;
-    for (guint fold = 0; scorer->network && fold < scorer->n_folds; fold++)
-        measure_network(scorer, settings, fold);
+    for (guint fold = 0; scorer->dense && fold < scorer->n_folds; fold++)
+        measure_dense(scorer, settings, fold);
 
     *score = (NbScore){0};
     for (guint i = 0; i < samples->n; i++) {

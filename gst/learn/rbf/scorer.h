@@ -15,7 +15,7 @@ typedef struct NbScore {
 typedef struct NbScorerParams {
     NbSolverParams solver;
     guint n_folds; /* How many of the samples' folds are scored, from the first. */
-    guint budget;  /* If not 0, a network with so many centres is scored, on the CPU. */
+    guint budget;  /* If not 0, a dense layer with so many centres is scored, on the CPU. */
     guint64 seed;
     double max_gamma;
 } NbScorerParams;
@@ -33,4 +33,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbScorer, nb_scorer_free)
 double nb_scorer_share(const NbDeviceInfo *device, const NbSamples *samples,
                        const NbScorerParams *params, GError **error);
 
-gboolean nb_scorer_score(NbScorer *scorer, NbSettings settings, NbScore *score, GError **error);
+gboolean nb_scorer_score(NbScorer *scorer, NbRbfSettings settings, NbScore *score, GError **error);

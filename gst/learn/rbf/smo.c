@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sequential minimal optimisation over a ready matrix, choosing each two samples by second-order
  * information (Fan, Chen and Lin, 2005), with LIBSVM's tolerance. */
-#include "learn/rbf/loops.h"
+#include "kernels/kernels.h"
 #include "learn/rbf/pairs.h"
 
 #include <math.h>
@@ -23,7 +23,7 @@ typedef struct Smo {
 
 static guint padded(guint n)
 {
-    return (n + NB_LOOP_STEP - 1) / NB_LOOP_STEP * NB_LOOP_STEP;
+    return (n + NB_MAX_LANES - 1) / NB_MAX_LANES * NB_MAX_LANES;
 }
 
 static guint slot_of(const Smo *smo, guint i)
@@ -91,21 +91,22 @@ static float take_step(Smo *smo, guint riser, guint partner)
 
 static void optimise(Smo *smo, guint max_steps, NbAscentState *state)
 {
-    const NbLoops *loops = nb_loops();
+    const NbKernels *kernels = nb_kernels();
     const float *to = row_of(smo, 0), *from = to;
     float step = 0;
 
     for (;; state->n_steps++) {
-        NbChoice riser = {-INFINITY, 0}, partner = {-INFINITY, 0};
+        NbMaximum riser = {-INFINITY, 0}, partner = {-INFINITY, 0};
         float violation = 0;
 
         for (guint run = 0; run < 2; run++)
-            loops->smo_move(&smo->runs[run], to + smo->columns[run], from + smo->columns[run], step,
-                            &riser);
+            kernels->smo_move(&smo->runs[run], to + smo->columns[run], from + smo->columns[run],
+                              step, &riser);
         to = row_of(smo, riser.index);
         for (guint run = 0; run < 2; run++)
-            violation = fmaxf(violation, loops->smo_partner(&smo->runs[run], to + smo->columns[run],
-                                                            riser.value, &partner));
+            violation =
+                fmaxf(violation, kernels->smo_partner(&smo->runs[run], to + smo->columns[run],
+                                                      riser.value, &partner));
         state->converged = violation < TOLERANCE;
         if (state->converged || state->n_steps == max_steps)
             return;

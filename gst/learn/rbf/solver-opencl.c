@@ -1,16 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The solver whose matrix, ascent and bias stay on an OpenCL device. */
+/* The solver whose matrix, ascent and bias stay on an OpenCL device. Each of its steps is a command
+ * on the device's thread, and so has a deadline. */
 #include "compute/opencl.h"
+#include "learn/rbf/matrix.h"
 #include "learn/rbf/solver.h"
 
 #include <string.h>
 
-/* Samples travel in pieces of about this size. */
+/* Samples and the matrix travel in pieces of about this size. */
 #define PIECE_BYTES (4 << 20)
 /* The host looks for finished pairs after this many steps. */
 #define STEPS_A_LOOK 20
 /* OpenCL cannot say how much of a device's memory is free. */
 #define USABLE_SHARE 0.6
+/* What deadlines allow: a hundredth of the speed of a CPU thread. */
+#define SECONDS_PER_OPERATION 20e-9
 
 extern const char nb_cl_source_rbf_matrix[], nb_cl_source_rbf_ascent[];
 
@@ -38,151 +42,40 @@ typedef enum Kernel {
     N_KERNELS,
 } Kernel;
 
-static const struct {
-    const char *name;
-    size_t group;
-} kernel_table[N_KERNELS] = {
-    [LAY_OUT] = {"lay_out", NB_MATRIX_TILE},
-    [MEASURE_NORMS] = {"measure_norms", NB_MATRIX_TILE},
-    [MAKE_MATRIX] = {"make_matrix", NB_TRAIN_GROUP},
-    [EXPONENTIATE] = {"exponentiate", NB_TRAIN_GROUP},
-    [STEP_PAIRS] = {"step_pairs", NB_TRAIN_GROUP},
-    [MULTIPLY] = {"multiply", NB_TRAIN_GROUP},
-};
+static const char *const kernel_names[N_KERNELS] = {"lay_out",      "measure_norms", "make_matrix",
+                                                    "exponentiate", "step_pairs",    "multiply"};
 
+/* A command that was given up may go on using all of this, so it is freed by another command. */
 typedef struct OpenclSolver {
     NbSolver base;
     const NbDeviceInfo *device;
     guint64 max_bytes;
-    char *matrix_source;
-    gboolean direct; /* How the matrix kernels were built. */
-    cl_context context;
-    cl_command_queue queue;
-    GArray *events; /* cl_event, of every command since the last finish() */
+    const char *options;
+    NbClQueue queue;
     cl_kernel kernels[N_KERNELS];
-    cl_mem buffers[N_BUFFERS];
-    size_t sizes[N_BUFFERS];
+    guint launched;   /* A bit for each kernel that the driver has finished compiling. */
+    double allowance; /* In seconds, for all that is enqueued. */
+    NbClBuffer buffers[N_BUFFERS], staged;
     cl_uint n, stride, depth;
+    gboolean direct;
+    NbPairs *pairs; /* A copy of the caller's. */
 } OpenclSolver;
 
-typedef struct Argument {
-    size_t size;
-    const void *value;
-} Argument;
+/* The arguments of a command. `samples` and `out` are the caller's, so they lie behind the fence.
+ */
+typedef struct Step {
+    OpenclSolver *solver;
+    const NbSamples *samples;
+    float *out;
+    cl_float gamma;
+    gboolean tuned, direct;
+} Step;
 
-#define BUFFER(name)                                                                               \
-    {                                                                                              \
-        sizeof(cl_mem), &solver->buffers[name]                                                     \
-    }
-#define VALUE(variable)                                                                            \
-    {                                                                                              \
-        sizeof(variable), &(variable)                                                              \
-    }
-#define END                                                                                        \
-    {                                                                                              \
-        0, NULL                                                                                    \
-    }
+#define BUFFER(name) NB_CL_BUFFER(solver->buffers[name])
 
 static guint64 round_up(guint64 n, guint64 multiple)
 {
     return (n + multiple - 1) / multiple * multiple;
-}
-
-static void clear_event(gpointer event)
-{
-    g_clear_pointer((cl_event *)event, clReleaseEvent);
-}
-
-/* Where the next command is to put its event. */
-static cl_event *next_event(OpenclSolver *solver)
-{
-    g_array_set_size(solver->events, solver->events->len + 1);
-    return &g_array_index(solver->events, cl_event, solver->events->len - 1);
-}
-
-/* Only its own event must report a command that failed, as after a GPU's reset. clFinish() and the
- * commands behind it may succeed, with the numbers that were there before. */
-static gboolean finish(OpenclSolver *solver, GError **error)
-{
-    const gboolean done = NB_CL(error, clWaitForEvents, solver->events->len,
-                                &g_array_index(solver->events, cl_event, 0));
-
-    g_array_set_size(solver->events, 0);
-    return done;
-}
-
-static gboolean build(OpenclSolver *solver, const char *source, const char *options, Kernel first,
-                      Kernel last, GError **error)
-{
-    cl_program program = nb_cl_build(solver->device, source, options, error);
-    cl_int status = CL_SUCCESS;
-
-    if (!program)
-        return FALSE;
-    for (Kernel k = first; k <= last && status == CL_SUCCESS; k++) {
-        g_clear_pointer(&solver->kernels[k], clReleaseKernel);
-        solver->kernels[k] = clCreateKernel(program, kernel_table[k].name, &status);
-    }
-    clReleaseProgram(program);
-    return nb_cl_check(status, "clCreateKernel", error);
-}
-
-static gboolean build_matrix_kernels(OpenclSolver *solver, gboolean direct, GError **error)
-{
-    /* Left alone, NVIDIA's compiler takes so many registers that a unit runs only one group. */
-    const gboolean nvidia = strstr(solver->device->platform, "NVIDIA") != NULL;
-    g_autofree char *options =
-        g_strconcat(direct ? "-DDIRECT " : "", nvidia ? "-cl-nv-maxrregcount=128" : "", NULL);
-
-    if (solver->kernels[MAKE_MATRIX] && solver->direct == direct)
-        return TRUE;
-    solver->direct = direct;
-    return build(solver, solver->matrix_source, options, LAY_OUT, EXPONENTIATE, error);
-}
-
-/* Buffers only grow, and lose their contents when they do. */
-static gboolean reserve(OpenclSolver *solver, Buffer buffer, size_t bytes, GError **error)
-{
-    cl_int status = CL_SUCCESS;
-
-    if (bytes > solver->sizes[buffer]) {
-        g_clear_pointer(&solver->buffers[buffer], clReleaseMemObject);
-        solver->buffers[buffer] =
-            clCreateBuffer(solver->context, CL_MEM_READ_WRITE, bytes, NULL, &status);
-        solver->sizes[buffer] = bytes;
-    }
-    return nb_cl_check(status, "clCreateBuffer", error);
-}
-
-static gboolean send(OpenclSolver *solver, Buffer buffer, const void *data, size_t bytes,
-                     GError **error)
-{
-    return reserve(solver, buffer, bytes, error) &&
-           NB_CL(error, clEnqueueWriteBuffer, solver->queue, solver->buffers[buffer], CL_TRUE, 0,
-                 bytes, data, 0, NULL, next_event(solver));
-}
-
-static gboolean fetch(OpenclSolver *solver, Buffer buffer, size_t offset, void *data, size_t bytes,
-                      GError **error)
-{
-    return NB_CL(error, clEnqueueReadBuffer, solver->queue, solver->buffers[buffer], CL_TRUE,
-                 offset, bytes, data, 0, NULL, next_event(solver)) &&
-           finish(solver, error);
-}
-
-static gboolean launch(OpenclSolver *solver, Kernel kernel, size_t n_columns, size_t n_rows,
-                       const Argument *arguments, GError **error)
-{
-    const size_t local[2] = {kernel_table[kernel].group, 1};
-    const size_t global[2] = {n_columns * local[0], n_rows};
-
-    for (cl_uint i = 0; arguments[i].size; i++) {
-        if (!NB_CL(error, clSetKernelArg, solver->kernels[kernel], i, arguments[i].size,
-                   arguments[i].value))
-            return FALSE;
-    }
-    return NB_CL(error, clEnqueueNDRangeKernel, solver->queue, solver->kernels[kernel], 2, NULL,
-                 global, local, 0, NULL, next_event(solver));
 }
 
 static gboolean opencl_fits(const NbSolver *base, const NbLoad *load)
@@ -198,144 +91,209 @@ static gboolean opencl_fits(const NbSolver *base, const NbLoad *load)
            matrix * (load->tuned ? 2 : 1) + features + arrays + lists <= solver->max_bytes;
 }
 
-static gboolean send_samples(OpenclSolver *solver, const NbSamples *samples, GError **error)
+static gboolean reserve(OpenclSolver *solver, Buffer buffer, size_t bytes, GError **error)
+{
+    return nb_cl_buffer_reserve(&solver->buffers[buffer], &solver->queue, bytes, error);
+}
+
+static gboolean send(OpenclSolver *solver, Buffer buffer, const void *data, size_t bytes,
+                     GError **error)
+{
+    return reserve(solver, buffer, bytes, error) &&
+           nb_cl_buffer_write(&solver->buffers[buffer], &solver->queue, 0, data, bytes, error);
+}
+
+static gboolean finish(OpenclSolver *solver, GError **error)
+{
+    solver->allowance = 0;
+    return nb_cl_finish(&solver->queue, error);
+}
+
+static gboolean fetch(OpenclSolver *solver, Buffer buffer, size_t offset, void *data, size_t bytes,
+                      GError **error)
+{
+    return nb_cl_buffer_read(&solver->buffers[buffer], &solver->queue, offset, data, bytes,
+                             error) &&
+           finish(solver, error);
+}
+
+/* Each work item does about `n_operations`. */
+static gboolean launch(NbDeviceCommand *command, OpenclSolver *solver, Kernel kernel,
+                       size_t n_columns, size_t n_rows, double n_operations,
+                       const NbClArgument *arguments, GError **error)
+{
+    const size_t group = kernel < MAKE_MATRIX ? NB_MATRIX_TILE : NB_TRAIN_GROUP;
+
+    solver->allowance +=
+        SECONDS_PER_OPERATION * n_operations * (double)(group * n_columns * n_rows) +
+        (solver->launched & 1U << kernel ? 0 : NB_BUILD_SECONDS);
+    solver->launched |= 1U << kernel;
+    nb_command_allow(command, solver->allowance);
+    return nb_cl_launch(&solver->queue, solver->kernels[kernel],
+                        (NbClGrid){{n_columns, n_rows}, {group, 1}}, arguments, error);
+}
+
+static gboolean build_matrix_kernels(NbDeviceCommand *command, OpenclSolver *solver,
+                                     gboolean direct, GError **error)
+{
+    /* Left alone, NVIDIA's compiler takes so many registers that a unit runs only one group. */
+    const gboolean nvidia = strstr(solver->device->platform, "NVIDIA") != NULL;
+    g_autofree char *options = g_strconcat(solver->options, direct ? " -DDIRECT" : "",
+                                           nvidia ? " -cl-nv-maxrregcount=128" : "", NULL);
+
+    if (solver->kernels[MAKE_MATRIX] && solver->direct == direct)
+        return TRUE;
+    solver->direct = direct;
+    solver->launched = 0;
+    nb_command_allow(command, NB_BUILD_SECONDS);
+    return nb_cl_make_kernels(solver->device, nb_cl_source_rbf_matrix, options, kernel_names,
+                              STEP_PAIRS, solver->kernels, error);
+}
+
+static gboolean send_samples(NbDeviceCommand *command, OpenclSolver *solver,
+                             const NbSamples *samples, GError **error)
 {
     const gsize row_bytes = solver->depth * sizeof(float);
-    const guint piece_rows = round_up(PIECE_BYTES / row_bytes, NB_MATRIX_TILE);
-    g_autofree float *piece = g_malloc0_n(MIN(piece_rows, solver->stride), row_bytes);
+    const guint piece_rows = MIN(round_up(PIECE_BYTES / row_bytes, NB_MATRIX_TILE), solver->stride);
 
-    if (!reserve(solver, FEATURES, solver->stride * row_bytes, error))
+    if (!reserve(solver, FEATURES, solver->stride * row_bytes, error) ||
+        !nb_cl_buffer_reserve(&solver->staged, &solver->queue, piece_rows * row_bytes, error))
         return FALSE;
+    float *piece = memset(solver->staged.pointer, 0, piece_rows * row_bytes);
+
     for (cl_uint first = 0; first < solver->stride; first += piece_rows) {
         const guint n_rows = MIN(piece_rows, solver->stride - first);
-        const Argument arguments[] = {BUFFER(PIECE),        VALUE(first),     VALUE(solver->stride),
-                                      VALUE(solver->depth), BUFFER(FEATURES), END};
 
+        if (!nb_command_enter(command, error))
+            return FALSE;
         /* Rows past the last sample keep whatever they held; nothing reads their entries. */
         for (guint i = first; i < MIN(first + n_rows, samples->n); i++)
             nb_samples_centre(samples, nb_samples_row(samples, i),
                               piece + (gsize)(i - first) * solver->depth);
+        nb_command_leave(command);
         if (!send(solver, PIECE, piece, n_rows * row_bytes, error) ||
-            !launch(solver, LAY_OUT, n_rows / NB_MATRIX_TILE, solver->depth, arguments, error))
+            !launch(command, solver, LAY_OUT, n_rows / NB_MATRIX_TILE, solver->depth, 1,
+                    NB_CL_ARGUMENTS(BUFFER(PIECE), NB_CL_VALUE(first), NB_CL_VALUE(solver->stride),
+                                    NB_CL_VALUE(solver->depth), BUFFER(FEATURES)),
+                    error) ||
+            !finish(solver, error))
             return FALSE;
     }
-    return finish(solver, error);
-}
-
-static gboolean make_matrix(OpenclSolver *solver, Buffer out, cl_float gamma, GError **error)
-{
-    const size_t n_tiles = solver->stride / NB_MATRIX_TILE;
-    const Argument norms[] = {BUFFER(FEATURES), VALUE(solver->stride), VALUE(solver->depth),
-                              BUFFER(NORMS), END};
-    const Argument matrix[] = {BUFFER(FEATURES),
-                               BUFFER(NORMS),
-                               VALUE(solver->stride),
-                               VALUE(solver->depth),
-                               VALUE(gamma),
-                               BUFFER(out),
-                               END};
-    const gint64 start = g_get_monotonic_time();
-
-    if (!launch(solver, MEASURE_NORMS, n_tiles, 1, norms, error) ||
-        !launch(solver, MAKE_MATRIX, n_tiles * (n_tiles + 1) / 2, 1, matrix, error) ||
-        !finish(solver, error))
-        return FALSE;
-    solver->base.matrix_seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     return TRUE;
 }
 
-static gboolean opencl_load(NbSolver *base, const NbSamples *samples, double gamma, gboolean tuned,
-                            GError **error)
+static gboolean make_matrix(NbDeviceCommand *command, gpointer arguments, GError **error)
 {
-    OpenclSolver *solver = (OpenclSolver *)base;
-    const size_t stride = round_up(samples->n, NB_MATRIX_TILE);
+    const Step *step = arguments;
+    OpenclSolver *solver = step->solver;
+    const size_t stride = solver->stride, n_tiles = stride / NB_MATRIX_TILE;
+    const Buffer out = step->tuned ? DISTANCES : MATRIX;
 
-    solver->n = samples->n;
-    solver->stride = stride;
-    solver->depth = round_up(samples->width, NB_MATRIX_DEPTH);
-    return build_matrix_kernels(solver, nb_samples_need_differences(samples, gamma), error) &&
-           reserve(solver, NORMS, stride * sizeof(float), error) &&
-           reserve(solver, MATRIX, stride * stride * sizeof(float), error) &&
-           reserve(solver, DISTANCES, tuned ? stride * stride * sizeof(float) : 0, error) &&
-           send_samples(solver, samples, error) &&
-           make_matrix(solver, tuned ? DISTANCES : MATRIX, tuned ? 0 : (cl_float)gamma, error);
+    if (!build_matrix_kernels(command, solver, step->direct, error) ||
+        (!solver->queue.id && !nb_cl_queue_init(&solver->queue, solver->device, error)) ||
+        !reserve(solver, NORMS, stride * sizeof(float), error) ||
+        !reserve(solver, MATRIX, stride * stride * sizeof(float), error) ||
+        !reserve(solver, out, stride * stride * sizeof(float), error) ||
+        !send_samples(command, solver, step->samples, error))
+        return FALSE;
+    const double start = nb_now();
+    const gboolean made =
+        launch(command, solver, MEASURE_NORMS, n_tiles, 1, solver->depth,
+               NB_CL_ARGUMENTS(BUFFER(FEATURES), NB_CL_VALUE(solver->stride),
+                               NB_CL_VALUE(solver->depth), BUFFER(NORMS)),
+               error) &&
+        launch(command, solver, MAKE_MATRIX, n_tiles * (n_tiles + 1) / 2, 1,
+               64.0 * (solver->depth + 20),
+               NB_CL_ARGUMENTS(BUFFER(FEATURES), BUFFER(NORMS), NB_CL_VALUE(solver->stride),
+                               NB_CL_VALUE(solver->depth), NB_CL_VALUE(step->gamma), BUFFER(out)),
+               error) &&
+        finish(solver, error);
+
+    solver->base.matrix_seconds = nb_now() - start;
+    return made;
 }
 
-static gboolean opencl_set_gamma(NbSolver *base, double gamma, GError **error)
+static gboolean exponentiate(NbDeviceCommand *command, gpointer arguments, GError **error)
 {
-    OpenclSolver *solver = (OpenclSolver *)base;
-    const cl_float value = (cl_float)gamma;
-    const Argument arguments[] = {BUFFER(DISTANCES), VALUE(value), BUFFER(MATRIX), END};
+    const Step *step = arguments;
+    OpenclSolver *solver = step->solver;
 
-    return launch(solver, EXPONENTIATE,
-                  (size_t)solver->stride * solver->stride / 4 / NB_TRAIN_GROUP, 1, arguments,
-                  error);
-}
-
-static gboolean opencl_read(NbSolver *base, float *out, GError **error)
-{
-    OpenclSolver *solver = (OpenclSolver *)base;
-    const size_t origin[3] = {0}, region[3] = {solver->n * sizeof(float), solver->n, 1};
-
-    return NB_CL(error, clEnqueueReadBufferRect, solver->queue, solver->buffers[MATRIX], CL_TRUE,
-                 origin, origin, region, solver->stride * sizeof(float), 0, region[0], 0, out, 0,
-                 NULL, next_event(solver)) &&
+    return launch(command, solver, EXPONENTIATE,
+                  (size_t)solver->stride * solver->stride / 4 / NB_TRAIN_GROUP, 1, 40,
+                  NB_CL_ARGUMENTS(BUFFER(DISTANCES), NB_CL_VALUE(step->gamma), BUFFER(MATRIX)),
+                  error) &&
            finish(solver, error);
 }
 
-static gboolean send_pairs(OpenclSolver *solver, const NbPairs *pairs, GError **error)
+static gboolean read_matrix(NbDeviceCommand *command, gpointer arguments, GError **error)
 {
-    const size_t array_bytes = pairs->total * sizeof(float);
-    const cl_float zero = 0;
+    const Step *step = arguments;
+    OpenclSolver *solver = step->solver;
+    const gsize n = solver->n, row_bytes = solver->stride * sizeof(float);
 
-    return reserve(solver, LISTS, pairs->total * sizeof(cl_uint2), error) &&
-           reserve(solver, ARRAYS, NB_N_ARRAYS * array_bytes, error) &&
-           NB_CL(error, clEnqueueFillBuffer, solver->queue, solver->buffers[ARRAYS], &zero,
-                 sizeof zero, 0, NB_N_ARRAYS * array_bytes, 0, NULL, next_event(solver)) &&
-           send(solver, ARRAYS, pairs->box, array_bytes, error) &&
-           send(solver, PLACES, pairs->places, pairs->n * sizeof *pairs->places, error) &&
-           send(solver, STATES, pairs->states, pairs->n * sizeof *pairs->states, error);
+    for (gsize first = 0, n_rows; first < n; first += n_rows) {
+        n_rows = MIN(PIECE_BYTES / row_bytes + 1, n - first);
+        nb_command_allow(command, 0);
+        if (!nb_cl_buffer_reserve(&solver->staged, &solver->queue, n_rows * row_bytes, error) ||
+            !fetch(solver, MATRIX, first * row_bytes, solver->staged.pointer, n_rows * row_bytes,
+                   error) ||
+            !nb_command_enter(command, error))
+            return FALSE;
+        for (gsize row = 0; row < n_rows; row++)
+            memcpy(step->out + (first + row) * n, solver->staged.pointer + row * row_bytes,
+                   n * sizeof(float));
+        nb_command_leave(command);
+    }
+    return TRUE;
 }
 
 /* Takes some steps with the pairs active[], the largest of which has `longest` samples. */
-static gboolean advance(OpenclSolver *solver, NbPairs *pairs, const cl_uint *active, guint n_active,
-                        guint longest, GError **error)
+static gboolean advance(NbDeviceCommand *command, OpenclSolver *solver, const cl_uint *active,
+                        guint n_active, guint longest, GError **error)
 {
+    NbPairs *pairs = solver->pairs;
     const cl_uint total = pairs->total;
     const size_t n_groups = round_up(longest, NB_PRODUCT_WIDTH) / NB_PRODUCT_WIDTH;
-    const Argument step[] = {BUFFER(ACTIVE),
-                             BUFFER(PLACES),
-                             BUFFER(STATES),
-                             BUFFER(ARRAYS),
-                             VALUE(total),
-                             BUFFER(LISTS),
-                             END};
-    const Argument product[] = {BUFFER(ACTIVE), BUFFER(PLACES),        BUFFER(STATES),
-                                BUFFER(ARRAYS), VALUE(total),          BUFFER(LISTS),
-                                BUFFER(MATRIX), VALUE(solver->stride), END};
 
     if (!send(solver, ACTIVE, active, n_active * sizeof *active, error))
         return FALSE;
     for (guint i = 0; i < STEPS_A_LOOK; i++) {
-        if (!launch(solver, STEP_PAIRS, n_active, 1, step, error) ||
-            !launch(solver, MULTIPLY, n_groups, n_active, product, error))
+        if (!launch(command, solver, STEP_PAIRS, n_active, 1, longest,
+                    NB_CL_ARGUMENTS(BUFFER(ACTIVE), BUFFER(PLACES), BUFFER(STATES), BUFFER(ARRAYS),
+                                    NB_CL_VALUE(total), BUFFER(LISTS)),
+                    error) ||
+            !launch(command, solver, MULTIPLY, n_groups, n_active, longest / 8.0,
+                    NB_CL_ARGUMENTS(BUFFER(ACTIVE), BUFFER(PLACES), BUFFER(STATES), BUFFER(ARRAYS),
+                                    NB_CL_VALUE(total), BUFFER(LISTS), BUFFER(MATRIX),
+                                    NB_CL_VALUE(solver->stride)),
+                    error))
             return FALSE;
     }
     return fetch(solver, STATES, 0, pairs->states, pairs->n * sizeof *pairs->states, error);
 }
 
-static gboolean opencl_solve(NbSolver *base, NbPairs *pairs, GError **error)
+static gboolean ascend(NbDeviceCommand *command, gpointer arguments, GError **error)
 {
-    OpenclSolver *solver = (OpenclSolver *)base;
+    OpenclSolver *solver = ((const Step *)arguments)->solver;
+    NbPairs *pairs = solver->pairs;
     const size_t array_bytes = pairs->total * sizeof(float);
-    g_autofree cl_uint *active = g_new(cl_uint, pairs->n);
+    const cl_float zero = 0;
 
-    if (!solver->kernels[STEP_PAIRS] &&
-        !build(solver, nb_cl_source_rbf_ascent, "", STEP_PAIRS, MULTIPLY, error))
+    nb_command_allow(command, solver->kernels[STEP_PAIRS] ? 0 : NB_BUILD_SECONDS);
+    if ((!solver->kernels[STEP_PAIRS] &&
+         !nb_cl_make_kernels(solver->device, nb_cl_source_rbf_ascent, "", kernel_names + STEP_PAIRS,
+                             N_KERNELS - STEP_PAIRS, solver->kernels + STEP_PAIRS, error)) ||
+        !nb_cl_buffer_reserve(&solver->staged, &solver->queue, pairs->n * sizeof(cl_uint), error) ||
+        !reserve(solver, LISTS, pairs->total * sizeof(cl_uint2), error) ||
+        !reserve(solver, ARRAYS, NB_N_ARRAYS * array_bytes, error) ||
+        !NB_CL(error, clEnqueueFillBuffer, solver->queue.id, solver->buffers[ARRAYS].object, &zero,
+               sizeof zero, 0, NB_N_ARRAYS * array_bytes, 0, NULL,
+               nb_cl_next_event(&solver->queue, FALSE)) ||
+        !send(solver, ARRAYS, pairs->box, array_bytes, error) ||
+        !send(solver, PLACES, pairs->places, pairs->n * sizeof *pairs->places, error) ||
+        !send(solver, STATES, pairs->states, pairs->n * sizeof *pairs->states, error))
         return FALSE;
-    if (!send_pairs(solver, pairs, error))
-        return FALSE;
-    for (;;) {
+    for (cl_uint *active = (gpointer)solver->staged.pointer;;) {
         guint n_active = 0, longest = 0;
 
         /* Devices cap the second dimension of a launch; the other pairs wait their turn. */
@@ -348,47 +306,106 @@ static gboolean opencl_solve(NbSolver *base, NbPairs *pairs, GError **error)
         if (n_active == 0)
             return fetch(solver, ARRAYS, NB_ARRAY_BETA * array_bytes, pairs->beta, 2 * array_bytes,
                          error);
-        if (!advance(solver, pairs, active, n_active, longest, error))
+        if (!advance(command, solver, active, n_active, longest, error))
             return FALSE;
     }
 }
 
-static void opencl_free(NbSolver *base)
+static gboolean destroy(NbDeviceCommand *command, gpointer arguments, GError **error)
+{
+    OpenclSolver *solver = ((const Step *)arguments)->solver;
+
+    if (solver->queue.id)
+        clFinish(solver->queue.id);
+    nb_cl_release_kernels(solver->kernels, N_KERNELS);
+    for (Buffer b = 0; b < N_BUFFERS; b++)
+        nb_cl_buffer_clear(&solver->buffers[b], &solver->queue);
+    nb_cl_buffer_clear(&solver->staged, &solver->queue);
+    nb_cl_queue_clear(&solver->queue);
+    g_clear_pointer(&solver->pairs, nb_pairs_free);
+    g_free(solver);
+    return TRUE;
+}
+
+static gboolean do_nothing(NbDeviceCommand *command, gpointer arguments, GError **error)
+{
+    return TRUE;
+}
+
+static gboolean call(NbSolver *base, NbCallFunc func, Step step, GError **error)
+{
+    step.solver = (OpenclSolver *)base;
+    return nb_device_call(step.solver->device->thread, func, &step, sizeof step, error);
+}
+
+static gboolean opencl_load(NbSolver *base, const NbSamples *samples, double gamma, gboolean tuned,
+                            GError **error)
 {
     OpenclSolver *solver = (OpenclSolver *)base;
 
-    for (Kernel k = 0; k < N_KERNELS; k++)
-        g_clear_pointer(&solver->kernels[k], clReleaseKernel);
-    for (Buffer b = 0; b < N_BUFFERS; b++)
-        g_clear_pointer(&solver->buffers[b], clReleaseMemObject);
-    g_array_unref(solver->events);
-    g_clear_pointer(&solver->queue, clReleaseCommandQueue);
-    g_free(solver->matrix_source);
-    g_free(solver);
+    solver->n = samples->n;
+    solver->stride = round_up(samples->n, NB_MATRIX_TILE);
+    solver->depth = round_up(samples->width, NB_MATRIX_DEPTH);
+    return call(base, make_matrix,
+                (Step){.samples = samples,
+                       .gamma = tuned ? 0 : (cl_float)gamma,
+                       .tuned = tuned,
+                       .direct = nb_samples_need_differences(samples, gamma)},
+                error);
+}
+
+static gboolean opencl_set_gamma(NbSolver *base, double gamma, GError **error)
+{
+    return call(base, exponentiate, (Step){.gamma = (cl_float)gamma}, error);
+}
+
+static gboolean opencl_read(NbSolver *base, float *out, GError **error)
+{
+    return call(base, read_matrix, (Step){.out = out}, error);
+}
+
+static gboolean opencl_solve(NbSolver *base, NbPairs *pairs, GError **error)
+{
+    OpenclSolver *solver = (OpenclSolver *)base;
+
+    /* The command takes the arrays, and gives them back if it ends. */
+    solver->pairs = g_memdup2(pairs, sizeof *pairs);
+    *pairs = (NbPairs){0};
+    if (!call(base, ascend, (Step){0}, error))
+        return FALSE;
+    *pairs = *solver->pairs;
+    g_clear_pointer(&solver->pairs, g_free);
+    return TRUE;
+}
+
+/* It waits, unless the device is hung, so that the next solver finds the memory free and the
+ * process does not exit under the driver. */
+static void opencl_free(NbSolver *base)
+{
+    const Step step = {.solver = (OpenclSolver *)base};
+    NbDeviceThread *thread = step.solver->device->thread;
+
+    nb_device_post(thread, destroy, &step, sizeof step);
+    nb_device_call(thread, do_nothing, &(Step){0}, sizeof(Step), NULL);
 }
 
 NbSolver *nb_opencl_solver_new(const NbDeviceInfo *device, const NbSolverParams *params,
-                               const char *prelude, GError **error)
+                               const char *options)
 {
     static const NbSolverClass class = {opencl_fits,  opencl_load, opencl_set_gamma,
                                         opencl_solve, opencl_read, opencl_free};
-    OpenclSolver *solver = g_new0(OpenclSolver, 1);
-    g_autoptr(NbSolver) base = &solver->base;
+    OpenclSolver *solver = g_new(OpenclSolver, 1);
     const guint64 allowed = !device->discrete   ? nb_solver_host_bytes(params)
                             : params->max_bytes ? params->max_bytes
                                                 : G_MAXUINT64;
-    cl_int status;
 
-    base->class = &class;
-    base->method = NB_METHOD_ASCENT;
-    solver->device = device;
-    solver->events = g_array_new(FALSE, TRUE, sizeof(cl_event));
-    g_array_set_clear_func(solver->events, clear_event);
-    solver->max_bytes = MIN(allowed, (guint64)((double)device->memory_bytes * USABLE_SHARE));
-    solver->matrix_source = g_strconcat(prelude ? prelude : "", nb_cl_source_rbf_matrix, NULL);
-    solver->context = nb_cl_context(device, error);
-    if (!solver->context)
-        return NULL;
-    solver->queue = clCreateCommandQueue(solver->context, device->id, 0, &status);
-    return nb_cl_check(status, "clCreateCommandQueue", error) ? g_steal_pointer(&base) : NULL;
+    *solver = (OpenclSolver){
+        .base = {&class, NB_METHOD_ASCENT},
+        .device = device,
+        .max_bytes = MIN(allowed, (guint64)((double)device->memory_bytes * USABLE_SHARE)),
+        .options = options,
+        .queue.checks_all = TRUE,
+        .staged.kind = NB_CL_HOST,
+    };
+    return &solver->base;
 }

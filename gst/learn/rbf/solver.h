@@ -31,7 +31,8 @@ typedef struct NbLoad {
 
 typedef struct NbSolver NbSolver;
 
-/* Failures are NB_ERROR_DEVICE or NB_ERROR_LIMIT; after one, the solver can only be freed. */
+/* Failures are NB_ERROR_DEVICE or NB_ERROR_LIMIT; after one, the solver, and the pairs
+ * that it was given, can only be freed. */
 typedef struct NbSolverClass {
     gboolean (*fits)(const NbSolver *solver, const NbLoad *load);
     /* Makes the matrix. With `tuned`, only the distances, for any gamma up to this one. */
@@ -71,8 +72,6 @@ static inline guint64 nb_load_entries(const NbLoad *load)
     return load->n_samples * (load->n_classes - 1) * load->n_fits;
 }
 
-/* For nb_solver_new(). The first owns `source`, which makes its matrix unless NULL. The second
- * takes OpenCL C to put before the matrix kernels, for benchmarks; it may be NULL. */
-NbSolver *nb_cpu_solver_new(const NbSolverParams *params, NbSolver *source);
+/* For nb_solver_new(), and for benchmarks, which give the matrix kernels further `options`. */
 NbSolver *nb_opencl_solver_new(const NbDeviceInfo *device, const NbSolverParams *params,
-                               const char *prelude, GError **error);
+                               const char *options);

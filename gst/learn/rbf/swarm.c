@@ -2,7 +2,7 @@
 /* Particle swarm optimisation in a unit square. */
 #include "learn/rbf/swarm.h"
 
-#include "learn/random.h"
+#include "learn/linear.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,6 @@
 /* Runs a swarm generation by generation, handing each fit to whichever worker is free. */
 #include "learn/rbf/tune.h"
 
-#include "learn/rbf/checkpoint.h"
 #include "learn/rbf/swarm.h"
 
 #include <math.h>
@@ -20,11 +19,11 @@
 #define LEAST_NAP_MICROSECONDS 100
 #define MOST_NAP_MICROSECONDS 20000
 
-typedef struct Post {
+typedef struct WorkerState {
     NbWorker *worker;   /* NULL once dismissed. */
     NbAttempt *attempt; /* What it is at, or NULL. */
     double since;
-} Post;
+} WorkerState;
 
 typedef struct Tuner {
     NbRbfFit *fit;
@@ -34,11 +33,74 @@ typedef struct Tuner {
     NbScorerParams scoring;
     char *fingerprint;
     GTimer *timer;
-    GArray *posts;  /* Post, in step with search->workers */
+    GArray *states; /* WorkerState, in step with search->workers */
     GQueue waiting; /* NbAttempt */
     double slowest, saved_at;
-    gboolean cpu_called;
+    gboolean has_cpu;
 } Tuner;
+
+/* A device of this process, with a thread for each fit. Its solver keeps the deadlines. */
+typedef struct DeviceWorker {
+    NbWorker base;
+    const Tuner *tuner;
+    const NbDeviceInfo *device;
+    NbScorer *scorer;
+    NbRbfSettings settings;
+    NbOutcome outcome;
+    GThread *thread;
+    atomic_bool done;
+} DeviceWorker;
+
+NbOutcome nb_worker_score(NbScorer **scorer, const NbDeviceInfo *device, const NbSamples *samples,
+                          const NbScorerParams *params, NbRbfSettings settings)
+{
+    g_autoptr(GError) error = NULL;
+    NbOutcome outcome = {0};
+
+    if (!*scorer)
+        *scorer = nb_scorer_new(device, samples, params, &error);
+    if (!*scorer || !nb_scorer_score(*scorer, settings, &outcome.score, &error))
+        g_strlcpy(outcome.failure, error->message, sizeof outcome.failure);
+    return outcome;
+}
+
+static gpointer score_on_device(gpointer data)
+{
+    DeviceWorker *worker = data;
+
+    worker->outcome = nb_worker_score(&worker->scorer, worker->device, worker->tuner->samples,
+                                      &worker->tuner->scoring, worker->settings);
+    atomic_store(&worker->done, TRUE);
+    return NULL;
+}
+
+static void give(NbWorker *base, NbRbfSettings settings)
+{
+    DeviceWorker *worker = (DeviceWorker *)base;
+
+    worker->settings = settings;
+    worker->thread = g_thread_new("nb-tune", score_on_device, worker);
+}
+
+static gboolean take(NbWorker *base, NbOutcome *outcome)
+{
+    DeviceWorker *worker = (DeviceWorker *)base;
+
+    if (!atomic_exchange(&worker->done, FALSE))
+        return FALSE;
+    g_clear_pointer(&worker->thread, g_thread_join);
+    *outcome = worker->outcome;
+    return TRUE;
+}
+
+static void dismiss(NbWorker *base, gboolean busy)
+{
+    DeviceWorker *worker = (DeviceWorker *)base;
+
+    g_clear_pointer(&worker->thread, g_thread_join);
+    g_clear_pointer(&worker->scorer, nb_scorer_free);
+    g_free(worker);
+}
 
 static double now(const Tuner *tuner)
 {
@@ -47,13 +109,13 @@ static double now(const Tuner *tuner)
 
 static void tuner_clear(Tuner *tuner)
 {
-    for (guint i = 0; i < tuner->posts->len; i++) {
-        const Post *post = &g_array_index(tuner->posts, Post, i);
+    for (guint i = 0; i < tuner->states->len; i++) {
+        const WorkerState *state = &g_array_index(tuner->states, WorkerState, i);
 
-        if (post->worker)
-            post->worker->dismiss(post->worker, post->attempt != NULL);
+        if (state->worker)
+            state->worker->dismiss(state->worker, state->attempt != NULL);
     }
-    g_array_unref(tuner->posts);
+    g_array_unref(tuner->states);
     g_queue_clear(&tuner->waiting);
     g_timer_destroy(tuner->timer);
     g_clear_pointer(&tuner->samples, nb_samples_free);
@@ -62,45 +124,42 @@ static void tuner_clear(Tuner *tuner)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tuner, tuner_clear)
 
-void nb_search_free(NbSearch *search)
-{
-    g_array_unref(search->workers);
-    g_free(search->attempts);
-    g_free(search);
-}
-
-static void hire(Tuner *tuner, NbWorker *worker)
+static void add_worker(Tuner *tuner, NbWorker *worker)
 {
     NbWorkerReport report = {0};
 
     g_strlcpy(report.name, worker->name, sizeof report.name);
     g_array_append_val(tuner->search->workers, report);
-    g_array_append_vals(tuner->posts, &(Post){.worker = worker}, 1);
+    g_array_append_vals(tuner->states, &(WorkerState){.worker = worker}, 1);
 }
 
-static void hire_device(Tuner *tuner, const NbDeviceInfo *device)
+static void add_device(Tuner *tuner, const NbDeviceInfo *device)
 {
-    tuner->cpu_called |= !device->id;
-    hire(tuner, nb_device_worker_new(device, tuner->samples, &tuner->scoring));
+    DeviceWorker *worker = g_new(DeviceWorker, 1);
+
+    *worker = (DeviceWorker){{"", FALSE, give, take, dismiss}, tuner, .device = device};
+    g_strlcpy(worker->base.name, device->name, sizeof worker->base.name);
+    tuner->has_cpu |= !device->thread;
+    add_worker(tuner, &worker->base);
 }
 
-static void hire_all(Tuner *tuner)
+static void add_workers(Tuner *tuner)
 {
     const GPtrArray *devices = tuner->fit->devices;
     g_autoptr(GPtrArray) others = g_ptr_array_new();
 
     for (guint d = 0; d < devices->len && (d == 0 || !tuner->params->recruit); d++)
-        hire_device(tuner, devices->pdata[d]);
+        add_device(tuner, devices->pdata[d]);
     if (tuner->params->recruit)
         tuner->params->recruit(others, tuner->fit, tuner->samples, &tuner->scoring);
     for (guint i = 0; i < others->len; i++)
-        hire(tuner, others->pdata[i]);
+        add_worker(tuner, others->pdata[i]);
 }
 
 /* Its fit goes to another, and the model will not be fitted on it either. */
-static void lose(Tuner *tuner, guint index, const char *why, gboolean busy)
+static void drop_worker(Tuner *tuner, guint index, const char *why, gboolean busy)
 {
-    Post *post = &g_array_index(tuner->posts, Post, index);
+    WorkerState *state = &g_array_index(tuner->states, WorkerState, index);
     NbWorkerReport *report = &g_array_index(tuner->search->workers, NbWorkerReport, index);
     GPtrArray *devices = tuner->fit->devices;
 
@@ -110,9 +169,9 @@ static void lose(Tuner *tuner, guint index, const char *why, gboolean busy)
         if (g_str_equal(((const NbDeviceInfo *)devices->pdata[d])->name, report->name))
             g_ptr_array_remove_index(devices, d);
     }
-    g_queue_push_head(&tuner->waiting, post->attempt);
-    post->worker->dismiss(post->worker, busy);
-    *post = (Post){0};
+    g_queue_push_head(&tuner->waiting, state->attempt);
+    state->worker->dismiss(state->worker, busy);
+    *state = (WorkerState){0};
 }
 
 static double value_of(const NbAttempt *attempt)
@@ -144,22 +203,22 @@ static gboolean collect(Tuner *tuner, guint index)
     const double asked = tuner->params->patience_seconds;
     const double patience =
         (asked ? asked : DEFAULT_PATIENCE_SECONDS) + PATIENCE_A_FIT * tuner->slowest;
-    Post *post = &g_array_index(tuner->posts, Post, index);
-    const double seconds = now(tuner) - post->since;
+    WorkerState *state = &g_array_index(tuner->states, WorkerState, index);
+    const double seconds = now(tuner) - state->since;
     NbOutcome outcome;
 
-    if (!post->worker->take(post->worker, &outcome)) {
+    if (!state->worker->take(state->worker, &outcome)) {
         /* Until one fit is done, nothing says how long one may take. */
-        if (!post->worker->may_hang || tuner->slowest == 0 || seconds < patience)
+        if (!state->worker->remote || tuner->slowest == 0 || seconds < patience)
             return FALSE;
-        lose(tuner, index, "it does not answer", TRUE);
+        drop_worker(tuner, index, "it does not answer", TRUE);
     } else if (outcome.failure[0]) {
-        lose(tuner, index, outcome.failure, FALSE);
+        drop_worker(tuner, index, outcome.failure, FALSE);
     } else {
         tuner->slowest = MAX(tuner->slowest, seconds);
-        post->attempt->score = outcome.score;
-        post->attempt->done = TRUE;
-        count_done(tuner->search, g_steal_pointer(&post->attempt));
+        state->attempt->score = outcome.score;
+        state->attempt->done = TRUE;
+        count_done(tuner->search, g_steal_pointer(&state->attempt));
         g_array_index(tuner->search->workers, NbWorkerReport, index).n_fits++;
         report_progress(tuner, FALSE);
     }
@@ -176,19 +235,19 @@ static guint make_round(Tuner *tuner, gboolean *any_over)
 {
     guint n_busy = 0;
 
-    for (guint i = 0; i < tuner->posts->len; i++) {
-        if (g_array_index(tuner->posts, Post, i).attempt)
+    for (guint i = 0; i < tuner->states->len; i++) {
+        if (g_array_index(tuner->states, WorkerState, i).attempt)
             *any_over |= collect(tuner, i);
     }
-    for (guint i = 0; i < tuner->posts->len; i++) {
-        Post *post = &g_array_index(tuner->posts, Post, i);
+    for (guint i = 0; i < tuner->states->len; i++) {
+        WorkerState *state = &g_array_index(tuner->states, WorkerState, i);
 
-        if (post->worker && !post->attempt && tuner->waiting.length && !is_interrupted(tuner)) {
-            post->attempt = g_queue_pop_head(&tuner->waiting);
-            post->since = now(tuner);
-            post->worker->give(post->worker, post->attempt->settings);
+        if (state->worker && !state->attempt && tuner->waiting.length && !is_interrupted(tuner)) {
+            state->attempt = g_queue_pop_head(&tuner->waiting);
+            state->since = now(tuner);
+            state->worker->give(state->worker, state->attempt->settings);
         }
-        n_busy += post->attempt != NULL;
+        n_busy += state->attempt != NULL;
     }
     return n_busy;
 }
@@ -225,11 +284,11 @@ static gboolean score_waiting(Tuner *tuner, GError **error)
             g_usleep((gulong)CLAMP(nap, LEAST_NAP_MICROSECONDS, MOST_NAP_MICROSECONDS));
         } else if (tuner->waiting.length == 0 || is_interrupted(tuner)) {
             return TRUE;
-        } else if (tuner->cpu_called ||
+        } else if (tuner->has_cpu ||
                    nb_scorer_share(nb_cpu_device(), tuner->samples, &tuner->scoring, NULL) < 1) {
             return nb_fail(error, NB_ERROR_DEVICE, "no device is left that can hold the search");
         } else {
-            hire_device(tuner, nb_cpu_device());
+            add_device(tuner, nb_cpu_device());
         }
     }
 }
@@ -247,7 +306,7 @@ static double part_of(double least, double most, double value)
 static gboolean run_swarm(Tuner *tuner, GError **error)
 {
     NbSearch *search = tuner->search;
-    const NbSettings least = search->least, most = search->most, first = tuner->fit->settings;
+    const NbRbfSettings least = search->least, most = search->most, first = tuner->fit->settings;
     const double start[] = {part_of(least.cost, most.cost, first.cost),
                             part_of(least.gamma, most.gamma, first.gamma)};
     g_autoptr(NbSwarm) swarm = nb_swarm_new(search->n_particles, start, tuner->fit->params->seed);
@@ -260,8 +319,8 @@ static gboolean run_swarm(Tuner *tuner, GError **error)
         for (guint i = 0; i < search->n_particles; i++) {
             const double *position = nb_swarm_position(swarm, i);
 
-            attempts[i].settings = (NbSettings){between(least.cost, most.cost, position[0]),
-                                                between(least.gamma, most.gamma, position[1])};
+            attempts[i].settings = (NbRbfSettings){between(least.cost, most.cost, position[0]),
+                                                   between(least.gamma, most.gamma, position[1])};
             search->n_resumed += attempts[i].done;
             if (attempts[i].done)
                 count_done(search, &attempts[i]);
@@ -284,7 +343,7 @@ static gboolean run_swarm(Tuner *tuner, GError **error)
 
 static void set_bounds(NbSearch *search, const NbRbfFit *fit)
 {
-    const NbSettings centre = fit->settings, asked = fit->asked->settings;
+    const NbRbfSettings centre = fit->settings, asked = fit->asked->settings;
     const double ceiling = fmax(MOST_SCALED_GAMMA / fit->samples->spread, 2 * centre.gamma);
 
     search->least = search->most = centre;
@@ -345,7 +404,7 @@ NbSearch *nb_tune(NbRbfFit *fit, const NbTuneParams *params, GError **error)
         .params = params,
         .search = g_new0(NbSearch, 1),
         .timer = g_timer_new(),
-        .posts = g_array_new(FALSE, FALSE, sizeof(Post)),
+        .states = g_array_new(FALSE, FALSE, sizeof(WorkerState)),
     };
     gboolean finished;
 
@@ -353,7 +412,7 @@ NbSearch *nb_tune(NbRbfFit *fit, const NbTuneParams *params, GError **error)
     set_bounds(tuner.search, fit);
     if (!draw_samples(&tuner, error) || !start_attempts(&tuner, error))
         return NULL;
-    hire_all(&tuner);
+    add_workers(&tuner);
     finished = run_swarm(&tuner, error);
     save_or_warn(&tuner);
     if (!finished)

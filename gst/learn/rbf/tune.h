@@ -2,34 +2,35 @@
 /* Searching cost and gamma with a particle swarm, over any number of workers. */
 #pragma once
 
-#include "learn/rbf/rbf.h"
-#include "learn/rbf/worker.h"
+#include "learn/rbf/search.h"
 
 #define NB_DEFAULT_PARTICLES 16
 #define NB_DEFAULT_GENERATIONS 8
-#define NB_MAX_FITS 1000000
 
-typedef struct NbAttempt {
-    NbSettings settings;
+/* Has no pointers, so that it can be sent to another process. */
+typedef struct NbOutcome {
     NbScore score;
-    gboolean done;
-} NbAttempt;
+    char failure[256]; /* Empty, or why the worker can do no more. */
+} NbOutcome;
 
-typedef struct NbWorkerReport {
+typedef struct NbWorker NbWorker;
+
+/* Something that scores one setting at a time: a device here, or a process elsewhere. All are
+ * called on the searching thread, and none may block for long. */
+struct NbWorker {
     char name[NB_WORKER_NAME_BYTES];
-    guint n_fits;
-    gboolean lost;
-} NbWorkerReport;
+    gboolean remote; /* Then it has no deadline of its own, and the search sets one. */
+    /* Starts a fit; the next is given only after this one's outcome is taken. */
+    void (*give)(NbWorker *worker, NbRbfSettings settings);
+    /* FALSE while the fit is not done. */
+    gboolean (*take)(NbWorker *worker, NbOutcome *outcome);
+    /* `busy`: it has a fit whose outcome will never be taken. */
+    void (*dismiss)(NbWorker *worker, gboolean busy);
+};
 
-typedef struct NbSearch {
-    guint n_particles, n_generations, n_folds;
-    NbSettings least, most; /* The bounds. */
-    NbAttempt *attempts;    /* [generation][particle] */
-    guint n_done, n_resumed;
-    const NbAttempt *best; /* The most accurate, or NULL. */
-    GArray *workers;       /* NbWorkerReport */
-    double seconds;
-} NbSearch;
+/* One fit, for any kind of worker. `*scorer` starts as NULL, and is made on the first. */
+NbOutcome nb_worker_score(NbScorer **scorer, const NbDeviceInfo *device, const NbSamples *samples,
+                          const NbScorerParams *params, NbRbfSettings settings);
 
 /* Adds each NbWorker besides this process's first device, which is then the only one used here. */
 typedef void NbRecruitFunc(GPtrArray *workers, const NbRbfFit *fit, const NbSamples *samples,
@@ -41,7 +42,7 @@ typedef struct NbTuneParams {
     guint n_folds;                    /* How many score a fit; 0 is enough for 4,000 samples. */
     const char *checkpoint;           /* Where the scores are kept as they come. */
     gboolean resume;                  /* Start with those that are there. */
-    /* A worker that may hang is lost after this plus a hundred times the slowest fit; 0 is two
+    /* A remote worker is lost after this plus a hundred times the slowest fit; 0 is two
      * minutes. */
     double patience_seconds;
 
@@ -57,10 +58,3 @@ typedef struct NbTuneParams {
  * give stays fixed. The result does not depend on the number of workers, if they are of one kind.
  */
 NbSearch *nb_tune(NbRbfFit *fit, const NbTuneParams *params, GError **error);
-void nb_search_free(NbSearch *search);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbSearch, nb_search_free)
-
-static inline guint nb_search_size(const NbSearch *search)
-{
-    return search->n_particles * search->n_generations;
-}

@@ -19,7 +19,7 @@
 typedef enum Tag {
     TAG_BRIEF,    /* A Brief; the samples follow by broadcast. */
     TAG_NAME,     /* The answer to it. */
-    TAG_SETTINGS, /* NbSettings, answered by an NbOutcome. */
+    TAG_SETTINGS, /* NbRbfSettings, answered by an NbOutcome. */
     TAG_OUTCOME,
     TAG_END,
 } Tag;
@@ -63,7 +63,7 @@ static int count_ranks(void)
     return n;
 }
 
-static void give(NbWorker *worker, NbSettings settings)
+static void give(NbWorker *worker, NbRbfSettings settings)
 {
     send_to(((RankWorker *)worker)->rank, TAG_SETTINGS, &settings, sizeof settings);
 }
@@ -168,7 +168,7 @@ static void score_for_root(const Brief *brief, int rank, int rank_here)
     send_to(ROOT, TAG_NAME, name, sizeof name);
     while (await_root() == TAG_SETTINGS) {
         NbOutcome outcome = {0};
-        NbSettings settings;
+        NbRbfSettings settings;
 
         receive_from(ROOT, TAG_SETTINGS, &settings, sizeof settings);
         if (device)
@@ -216,14 +216,14 @@ int main(int argc, char **argv)
     MPI_Comm machine;
     NbExit status = NB_EXIT_SUCCESS;
 
+    g_set_prgname("nbclassify-mpi tune");
+    nb_program_start();
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);
     MPI_Comm_rank(machine, &rank_here);
     MPI_Comm_free(&machine);
     atexit(leave);
-    g_set_prgname("nbclassify-mpi tune");
-    nb_program_start();
     if (rank == ROOT)
         status = lead(argc, argv);
     else

@@ -40,7 +40,7 @@ void nb_rbf_options_clear(NbRbfOptions *options)
 
 gboolean nb_rbf_options_read(NbRbfOptions *options, gboolean is_rbf, gboolean plain, GError **error)
 {
-    NbSettings settings = {0};
+    NbRbfSettings settings = {0};
     int space = NB_SPACE_AUTO, method = NB_METHOD_AUTO;
     gint64 budget = 0, mib = 0;
 

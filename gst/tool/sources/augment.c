@@ -2,7 +2,7 @@
 /* The table of augmentations, and those that move or relight an annotated image. */
 #include "tool/sources/augment.h"
 
-#include "learn/random.h"
+#include "learn/linear.h"
 #include "tool/sources/codec.h"
 #include "tool/sources/orient.h"
 #include "tool/sources/tone.h"

@@ -8,8 +8,11 @@
 
 #define QUADS (NB_MATRIX_TILE / 4)
 
-/* The benchmark of other layouts defines these two itself. */
-#ifndef AT
+/* The first layout is only for the benchmark that shows what the second gains. */
+#ifdef SAMPLE_BY_SAMPLE
+#define AT(sample, feature) ((ulong)(sample)*depth + (feature))
+#define LOAD_QUAD(s, f) (float4)(x[AT(s, f)], x[AT(s + 1, f)], x[AT(s + 2, f)], x[AT(s + 3, f)])
+#else
 #define AT(sample, feature) ((ulong)(feature)*stride + (sample))
 #define LOAD_QUAD(sample, feature) (*(global const float4 *)(x + AT(sample, feature)))
 #endif
