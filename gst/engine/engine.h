@@ -7,35 +7,8 @@
 #pragma once
 
 #include "compute/devices.h"
-#include "kernels/picture.h"
+#include "engine/io.h"
 #include "model/model.h"
-
-/* A rectangle to classify, inside its picture and with an even origin: see nb_area_clip(). It is
- * one sample for scope whole, and otherwise a grid of tiles from its top left. */
-typedef struct NbArea {
-    guint picture;
-    NbRect rect;
-    const guint8 *wanted; /* [tile]: 0 leaves it out, as NB_LABEL_SKIPPED. NULL: all. */
-} NbArea;
-
-/* Borrowed until the call returns. Samples count area by area, and in each row by row. */
-typedef struct NbInput {
-    const NbPicture *pictures;
-    guint n_pictures;
-    const NbArea *areas;
-    guint n_areas;
-    guint tile_size; /* 0: the recipe's. */
-} NbInput;
-
-/* The caller's arrays, one entry a sample. Any may be NULL. */
-typedef struct NbOutput {
-    gint16 *labels;       /* The likeliest class: no threshold or novelty is applied here. */
-    float *confidence;    /* That class's probability. */
-    float *distance;      /* To compare with nb_model_novelty_bounds(). */
-    float *probabilities; /* [sample][class] */
-    float *features;      /* [sample][feature] */
-    guint8 *devices;      /* Who did it: an index into NbEngineStats.devices. */
-} NbOutput;
 
 typedef struct NbDeviceStats {
     char name[16];      /* "cpu" or "opencl:N" */
@@ -60,13 +33,6 @@ typedef struct NbEngine NbEngine;
 NB_API NbEngine *nb_engine_new(const NbEngineParams *params, GError **error);
 NB_API void nb_engine_free(NbEngine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbEngine, nb_engine_free)
-
-/* Clips `rect` to a picture of this size and moves its origin down to even, keeping its far edges.
- * FALSE if nothing is left. */
-NB_API gboolean nb_area_clip(NbRect *rect, int width, int height);
-
-/* How many samples the calls below give, skipped tiles included. */
-NB_API gsize nb_input_n_samples(const NbInput *input, const NbRecipe *recipe);
 
 /* These three cannot fail: what a device fails to do, the CPU does. Recipes have passed
  * nb_recipe_check(), and models nb_model_check(). Skipped tiles get zeros but for their label. */

@@ -2,8 +2,7 @@
 /* Cuts an input into strips of samples, and those into the items that devices claim. */
 #pragma once
 
-#include "engine/engine.h"
-#include "kernels/formulas/sums.h"
+#include "engine/io.h"
 
 /* An item of a job. */
 typedef struct NbRow {

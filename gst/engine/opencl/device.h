@@ -37,12 +37,12 @@ typedef struct NbClBatch {
     gsize table_size; /* What `table` already holds, from `staged_table`. */
 } NbClBatch;
 
-struct NbFrameHeap {
+typedef struct NbFrameHeap {
     NbClKind kind;
     const NbClQueue *queue;
     NbDeviceThread *thread;
     GPtrArray *blocks; /* NbClBuffer */
-};
+} NbFrameHeap;
 
 typedef struct NbClDevice {
     NbDevice base;
