@@ -23,18 +23,6 @@ static const char *const suite_names[] = {"frame", "scaling", "streams", "split"
 static NbSuiteFunc *const suites[] = {nb_bench_frame, nb_bench_scaling, nb_bench_streams,
                                       nb_bench_split};
 
-static void options_clear(Options *options)
-{
-    g_free(options->input);
-    g_free(options->seconds);
-    g_free(options->only);
-    g_free(options->plot);
-    g_free(options->device);
-    g_free(options->n_threads);
-    g_free(options->memory);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
-
 static void bench_clear(NbBench *bench)
 {
     g_autoptr(GDir) folder = bench->folder ? g_dir_open(bench->folder, 0, NULL) : NULL;
@@ -155,7 +143,7 @@ static gboolean run_suite(int suite, const Options *options, GError **error)
 
 gboolean nb_command_bench(int argc, char **argv, GError **error)
 {
-    g_auto(Options) options = {0};
+    Options options = {0};
     const GOptionEntry entries[] = {
         {"input", 0, 0, G_OPTION_ARG_FILENAME, &options.input,
          "An image or video to make the frames of (default: a generated picture)", "FILE"},

@@ -19,13 +19,6 @@ typedef struct Options {
     char *data, *transformed;
 } Options;
 
-static void options_clear(Options *options)
-{
-    g_free(options->data);
-    g_free(options->transformed);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
-
 static gboolean is_ours(const char *path)
 {
     return nb_path_has_extension(path, "|nbm|");
@@ -113,7 +106,7 @@ static gboolean check_outputs(const char *in, const char *out, const Options *op
 
 gboolean nb_command_convert(int argc, char **argv, GError **error)
 {
-    g_auto(Options) options = {0};
+    Options options = {0};
     const GOptionEntry entries[] = {
         {"data", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&options.data,
          "Samples, as .nbf or LIBSVM data, to put through the model's transform", "FILE"},

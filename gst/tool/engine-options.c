@@ -52,12 +52,9 @@ void nb_engine_options_add(NbEngineOptions *options, GOptionContext *context)
          "OpenCL memory: auto (default), svm-fine, svm-coarse or buffer", "KIND"},
         G_OPTION_ENTRY_NULL,
     };
-    /* The entries go with the main ones, which --help shows; the group only carries the hook. */
-    GOptionGroup *hook = g_option_group_new("engine", "", "", options, NULL);
 
-    g_option_context_add_main_entries(context, entries, NULL);
-    g_option_group_set_parse_hooks(hook, NULL, fill_params);
-    g_option_context_add_group(context, hook);
+    nb_options_add(context, entries);
+    nb_options_add_check(context, fill_params, options);
 }
 
 void nb_engine_options_apply(const NbEngineOptions *options, GObject *element)
@@ -68,14 +65,4 @@ void nb_engine_options_apply(const NbEngineOptions *options, GObject *element)
         g_object_set(element, "device", params->devices, NULL);
     g_object_set(element, "n-threads", params->n_threads, "split", params->split, "device-share",
                  params->device_share, "memory", params->memory, NULL);
-}
-
-void nb_engine_options_clear(NbEngineOptions *options)
-{
-    g_free(options->device);
-    g_free(options->n_threads);
-    g_free(options->split);
-    g_free(options->device_share);
-    g_free(options->memory);
-    *options = (NbEngineOptions){0};
 }

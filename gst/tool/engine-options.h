@@ -20,5 +20,3 @@ void nb_engine_options_add(NbEngineOptions *options, GOptionContext *context);
 
 /* Sets the properties of the same names on an nbclassify element. */
 void nb_engine_options_apply(const NbEngineOptions *options, GObject *element);
-void nb_engine_options_clear(NbEngineOptions *options);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbEngineOptions, nb_engine_options_clear)

@@ -19,15 +19,6 @@ typedef struct EvalOptions {
     char *report, *threshold, *novelty, *tile_size;
 } EvalOptions;
 
-static void eval_options_clear(EvalOptions *options)
-{
-    g_free(options->report);
-    g_free(options->threshold);
-    g_free(options->novelty);
-    g_free(options->tile_size);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(EvalOptions, eval_options_clear)
-
 static void add_class_figures(JsonBuilder *builder, const char *name, const NbClassFigures *figures)
 {
     nb_json_begin_object(builder, NULL);
@@ -193,9 +184,9 @@ static gboolean evaluate(char **arguments, const EvalOptions *options, NbSourceO
 
 gboolean nb_command_eval(int argc, char **argv, GError **error)
 {
-    g_auto(EvalOptions) options = {0};
-    g_auto(NbSourceOptions) sources = NB_SOURCE_OPTIONS_INIT;
-    g_auto(NbEngineOptions) engine_options = {0};
+    EvalOptions options = {0};
+    NbSourceOptions sources = NB_SOURCE_OPTIONS_INIT;
+    NbEngineOptions engine_options = {0};
     const GOptionEntry entries[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print one JSON object", NULL},
         {"report", 0, 0, G_OPTION_ARG_FILENAME, &options.report,

@@ -6,7 +6,12 @@
 #include "tool/print.h"
 #include "tool/program.h"
 
+#include <gst/gst.h>
 #include <stdlib.h>
+
+/* The addresses of the variables that receive strings. Parsing replaces each by what it received,
+ * which this list then owns. */
+static GSList *variables;
 
 static gboolean print_version(const char *option, const char *value, gpointer data, GError **error)
 {
@@ -25,8 +30,27 @@ GOptionContext *nb_options_new(const char *arguments, const char *summary, const
         g_option_context_set_description(context, description);
     }
     if (entries)
-        g_option_context_add_main_entries(context, entries, NULL);
+        nb_options_add(context, entries);
     return context;
+}
+
+void nb_options_add(GOptionContext *context, const GOptionEntry *entries)
+{
+    g_option_context_add_main_entries(context, entries, NULL);
+    for (; entries->long_name; entries++) {
+        if (entries->arg == G_OPTION_ARG_STRING || entries->arg == G_OPTION_ARG_FILENAME ||
+            entries->arg == G_OPTION_ARG_FILENAME_ARRAY)
+            variables = g_slist_prepend(variables, entries->arg_data);
+    }
+}
+
+void nb_options_add_check(GOptionContext *context, GOptionParseFunc check, gpointer data)
+{
+    /* Entries go with the main ones, which --help shows; this group only carries the hook. */
+    GOptionGroup *group = g_option_group_new("check", "", "", data, NULL);
+
+    g_option_group_set_parse_hooks(group, NULL, check);
+    g_option_context_add_group(context, group);
 }
 
 GStrv nb_options_parse(GOptionContext *context, int argc, char **argv, guint min_arguments,
@@ -46,6 +70,8 @@ GStrv nb_options_parse(GOptionContext *context, int argc, char **argv, guint min
         g_set_error_literal(error, NB_ERROR, NB_ERROR_USAGE, parse_error->message);
         return NULL;
     }
+    for (GSList *link = variables; link; link = link->next)
+        link->data = *(gpointer *)link->data;
     if (!arguments)
         arguments = g_new0(char *, 1);
 
@@ -107,6 +133,57 @@ gboolean nb_option_number(const char *option, const char *text, double min, doub
     }
     return nb_fail(error, NB_ERROR_USAGE, "--%s is \"%s\", not a number from %g to %g", option,
                    text, min, max);
+}
+
+static gboolean check_choice(const GParamSpecEnum *spec, const char *text, GError **error)
+{
+    const GEnumClass *choices = spec->enum_class;
+    g_autofree const char **names = g_new0(const char *, choices->n_values + 1);
+    int index;
+
+    for (guint i = 0; i < choices->n_values; i++)
+        names[i] = choices->values[i].value_nick;
+    return nb_option_choice(spec->parent_instance.name, text, names, &index, error);
+}
+
+static gboolean check_value(GParamSpec *spec, const char *text, GError **error)
+{
+    static const char *const booleans[] = {"true", "false", "yes", "no", "1", "0", NULL};
+    gint64 integer;
+    double number;
+    int index;
+
+    if (G_IS_PARAM_SPEC_ENUM(spec))
+        return check_choice(G_PARAM_SPEC_ENUM(spec), text, error);
+    if (G_IS_PARAM_SPEC_BOOLEAN(spec))
+        return nb_option_choice(spec->name, text, booleans, &index, error);
+    if (G_IS_PARAM_SPEC_UINT(spec))
+        return nb_option_integer(spec->name, text, G_PARAM_SPEC_UINT(spec)->minimum,
+                                 G_PARAM_SPEC_UINT(spec)->maximum, &integer, error);
+    if (G_IS_PARAM_SPEC_DOUBLE(spec))
+        return nb_option_number(spec->name, text, G_PARAM_SPEC_DOUBLE(spec)->minimum,
+                                G_PARAM_SPEC_DOUBLE(spec)->maximum, &number, error);
+    return TRUE;
+}
+
+gboolean nb_option_property(const char *option, const char *text, GObject *element, GError **error)
+{
+    GParamSpec *spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), option);
+
+    if (!text)
+        return TRUE;
+    if (!spec)
+        return nb_fail(error, NB_ERROR_FAILED, "the installed plugin has no property %s", option);
+    if (!check_value(spec, text, error))
+        return FALSE;
+    /* GStreamer's own parsing would take quotes off a string, and read "016" as octal. */
+    if (G_IS_PARAM_SPEC_STRING(spec))
+        g_object_set(element, option, text, NULL);
+    else if (G_IS_PARAM_SPEC_UINT(spec))
+        g_object_set(element, option, (guint)g_ascii_strtoull(text, NULL, 10), NULL);
+    else
+        gst_util_set_object_arg(element, option, text);
+    return TRUE;
 }
 
 void nb_warn_of_idle_novelty(const NbModel *model, double novelty)

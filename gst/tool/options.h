@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Parsing a subcommand's options and arguments. Every failure is an NB_ERROR_USAGE.
  *
- *     g_auto(NbEngineOptions) engine_options = {0};
+ *     NbEngineOptions engine_options = {0};
  *     g_autoptr(GOptionContext) context = nb_options_new("MODEL SOURCE...", summary, examples,
  *                                                        entries);
  *     nb_engine_options_add(&engine_options, context);
@@ -11,13 +11,22 @@
 
 #include "model/model.h"
 
+#include <glib-object.h>
+
 /* The strings make --help: `examples` are indented command lines, and may be NULL, as may
  * `entries`. */
 GOptionContext *nb_options_new(const char *arguments, const char *summary, const char *examples,
                                const GOptionEntry *entries);
 
-/* Returns the arguments that are not options, without argv[0], or NULL on failure. For --help and
- * --version it prints and exits. */
+/* Adds more. The strings that any of these entries receive last as long as the process, as argv
+ * does, and are not to be freed. */
+void nb_options_add(GOptionContext *context, const GOptionEntry *entries);
+
+/* Has `check` called with `data` once all options are parsed, to refuse or convert their values. */
+void nb_options_add_check(GOptionContext *context, GOptionParseFunc check, gpointer data);
+
+/* Once in a process. Returns the arguments that are not options, without argv[0], or NULL on
+ * failure. For --help and --version it prints and exits. */
 GStrv nb_options_parse(GOptionContext *context, int argc, char **argv, guint min_arguments,
                        guint max_arguments, GError **error);
 
@@ -30,6 +39,9 @@ gboolean nb_option_integer(const char *option, const char *text, gint64 min, gin
                            gint64 *value, GError **error);
 gboolean nb_option_number(const char *option, const char *text, double min, double max,
                           double *value, GError **error);
+
+/* Sets an element's property of the option's name. Choices and ranges are the property's own. */
+gboolean nb_option_property(const char *option, const char *text, GObject *element, GError **error);
 
 /* For --novelty, where no element is there to say so. */
 void nb_warn_of_idle_novelty(const NbModel *model, double novelty);

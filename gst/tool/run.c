@@ -28,12 +28,7 @@ static void clear_settings(NbRunSettings *settings)
     g_ptr_array_unref(settings->inputs);
     g_hash_table_unref(settings->listed);
     g_hash_table_unref(settings->input_files);
-    nb_properties_free(settings->properties);
-    g_free(settings->output);
-    g_free(settings->stats);
-    g_free(settings->overlay);
-    g_free(settings->maps);
-    g_free(settings->crops);
+    g_free(settings->properties);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbRunSettings, clear_settings)
 
@@ -150,7 +145,7 @@ gboolean nb_command_run(int argc, char **argv, GError **error)
         .max_frames = G_MAXINT64,
         .reconnect_seconds = INFINITY,
     };
-    g_autofree char *frames = NULL, *reconnect = NULL;
+    const char *frames = NULL, *reconnect = NULL;
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, (gpointer)&settings.output,
          "Write the results here, not to standard output", "FILE"},

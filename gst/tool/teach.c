@@ -18,22 +18,10 @@
 #define EXAMPLES_ENDING ".examples.csv"
 
 typedef struct Options {
-    char *output, *examples, *classes, *tile_size, *features;
-    char *threshold, *novelty, *smoothing, *opacity;
+    const char *output, *examples, *classes, *tile_size, *features;
+    const char *threshold, *novelty, *smoothing, *opacity;
     NbEngineOptions engine;
 } Options;
-
-static void clear_options(Options *options)
-{
-    char *texts[] = {options->output,    options->examples,  options->classes,
-                     options->tile_size, options->features,  options->threshold,
-                     options->novelty,   options->smoothing, options->opacity};
-
-    for (guint i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
-    nb_engine_options_clear(&options->engine);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
 
 static GStrv parse(Options *options, int argc, char **argv, GError **error)
 {
@@ -80,7 +68,9 @@ static gboolean check_outputs(Options *options, const char *input, GError **erro
 
         if (g_str_has_suffix(options->output, MODEL_EXTENSION))
             stem -= strlen(MODEL_EXTENSION);
-        options->examples = g_strdup_printf("%.*s" EXAMPLES_ENDING, (int)stem, options->output);
+        g_autofree char *path = g_strdup_printf("%.*s" EXAMPLES_ENDING, (int)stem, options->output);
+
+        options->examples = g_intern_string(path);
     }
 
     g_autofree char *model = g_canonicalize_filename(options->output, NULL);
@@ -97,18 +87,6 @@ static gboolean check_outputs(Options *options, const char *input, GError **erro
     return nb_save_check(options->output, error) && nb_save_check(options->examples, error);
 }
 
-static gboolean set_number(GstElement *element, const char *name, const char *text, GError **error)
-{
-    const GParamSpecDouble *spec =
-        G_PARAM_SPEC_DOUBLE(g_object_class_find_property(G_OBJECT_GET_CLASS(element), name));
-    double value = spec->default_value;
-
-    if (!nb_option_number(name, text, spec->minimum, spec->maximum, &value, error))
-        return FALSE;
-    g_object_set(element, name, value, NULL);
-    return TRUE;
-}
-
 static gboolean check_classes(const char *list, GError **error)
 {
     g_auto(GStrv) names = nb_class_list_parse(list);
@@ -121,6 +99,7 @@ static gboolean check_classes(const char *list, GError **error)
 
 static gboolean configure(const NbWindow *window, const Options *options, GError **error)
 {
+    GObject *classify = G_OBJECT(window->classify);
     NbRecipe recipe = NB_RECIPE_DEFAULT;
     gint64 tile_size = 0;
 
@@ -133,11 +112,11 @@ static gboolean configure(const NbWindow *window, const Options *options, GError
     g_object_set(window->teach, "classes", options->classes, "tile-size", (guint)tile_size,
                  "features", options->features, "location", options->output, "examples",
                  options->examples, NULL);
-    nb_engine_options_apply(&options->engine, G_OBJECT(window->classify));
-    return set_number(window->classify, "threshold", options->threshold, error) &&
-           set_number(window->classify, "novelty", options->novelty, error) &&
-           set_number(window->classify, "smoothing", options->smoothing, error) &&
-           set_number(window->overlay, "opacity", options->opacity, error);
+    nb_engine_options_apply(&options->engine, classify);
+    return nb_option_property("threshold", options->threshold, classify, error) &&
+           nb_option_property("novelty", options->novelty, classify, error) &&
+           nb_option_property("smoothing", options->smoothing, classify, error) &&
+           nb_option_property("opacity", options->opacity, G_OBJECT(window->overlay), error);
 }
 
 static gboolean list_pictures(GPtrArray *inputs, const char *input, GError **error)
@@ -167,7 +146,7 @@ static gboolean save_changes(NbWindow *window, const Options *options, GError **
 
 gboolean nb_command_teach(int argc, char **argv, GError **error)
 {
-    g_auto(Options) options = {0};
+    Options options = {0};
     g_auto(GStrv) arguments = parse(&options, argc, argv, error);
     g_autoptr(GPtrArray) inputs = nb_media_list_new();
     g_auto(NbWindow) window = {0};

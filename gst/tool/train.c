@@ -42,7 +42,6 @@ static const struct {
 
 static void clear_options(Options *options)
 {
-    g_free(options->classifier);
     nb_rbf_options_clear(&options->rbf);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
@@ -111,7 +110,7 @@ gboolean nb_command_train(int argc, char **argv, GError **error)
         NULL);
 
     nb_training_add_options(&training, context);
-    g_option_context_add_main_entries(context, entries, NULL);
+    nb_options_add(context, entries);
     nb_training_add_fit_options(&training, context);
     nb_rbf_options_add(&options.rbf, context);
     if (!nb_training_parse(&training, context, argc, argv, error))

@@ -13,9 +13,6 @@
 void nb_training_clear(NbTraining *training)
 {
     g_strfreev(training->sources);
-    g_free(training->output);
-    nb_source_options_clear(&training->source_options);
-    nb_engine_options_clear(&training->engine_options);
     g_free(training->priors);
     nb_examples_free(training->examples);
     g_clear_pointer(&training->progress, nb_progress_free);
@@ -31,7 +28,7 @@ void nb_training_add_options(NbTraining *training, GOptionContext *context)
         G_OPTION_ENTRY_NULL,
     };
 
-    g_option_context_add_main_entries(context, entries, NULL);
+    nb_options_add(context, entries);
     nb_source_options_add(&training->source_options, context);
     nb_recipe_options_add(&training->source_options, context);
     nb_engine_options_add(&training->engine_options, context);
@@ -42,12 +39,12 @@ void nb_training_add_fit_options(NbTraining *training, GOptionContext *context)
     const GOptionEntry entries[] = {
         {"plain", 0, 0, G_OPTION_ARG_NONE, &training->plain,
          "The textbook classifier, on the features as they are", NULL},
-        {"priors", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&training->priors,
+        {"priors", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&training->typed_priors,
          "How common each class is: counted (default), equal or NAME=P,...", "PRIORS"},
         G_OPTION_ENTRY_NULL,
     };
 
-    g_option_context_add_main_entries(context, entries, NULL);
+    nb_options_add(context, entries);
 }
 
 static gboolean check_output(const NbTraining *training, GError **error)
@@ -68,11 +65,8 @@ gboolean nb_training_parse(NbTraining *training, GOptionContext *context, int ar
                            GError **error)
 {
     training->sources = nb_options_parse(context, argc, argv, 1, G_MAXUINT, error);
-    if (training->priors) {
-        g_autofree char *typed = training->priors;
-
-        training->priors = nb_text_from_name(typed);
-    }
+    if (training->typed_priors)
+        training->priors = nb_text_from_name(training->typed_priors);
     return training->sources && check_output(training, error);
 }
 

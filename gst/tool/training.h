@@ -20,7 +20,7 @@ typedef struct NbTraining {
     NbSourceOptions source_options;
     NbEngineOptions engine_options;
     gboolean plain;
-    char *priors;
+    char *typed_priors, *priors; /* The second is UTF-8. */
 
     NbExamples *examples;
     NbProgress *progress; /* Of the fit. */

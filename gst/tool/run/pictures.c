@@ -190,11 +190,9 @@ static gboolean check_paths(const NbPictures *pictures, GError **error)
 
 static gboolean start_overlay(NbPictures *pictures, GError **error)
 {
-    pictures->overlay = nb_harness_new("nboverlay name=overlay", error);
-    return pictures->overlay &&
-           nb_properties_apply(pictures->settings->properties,
-                               nb_harness_get(pictures->overlay, "overlay"), error) &&
-           nb_harness_start(pictures->overlay, error);
+    pictures->overlay =
+        nb_properties_make_harness(pictures->settings->properties, "nboverlay", error);
+    return pictures->overlay && nb_harness_start(pictures->overlay, error);
 }
 
 NbPictures *nb_pictures_new(const NbRunSettings *settings, GError **error)

@@ -4,8 +4,6 @@
 
 #include "tool/options.h"
 
-#include <gst/gst.h>
-
 static const struct {
     const char *factory, *name, *argument, *help;
 } table[] = {
@@ -44,17 +42,9 @@ NbProperties *nb_properties_new(GOptionContext *context)
             .arg_description = table[i].argument,
         };
     }
-    g_option_context_add_main_entries(context, entries, NULL);
+    nb_options_add(context, entries);
     nb_engine_options_add(&properties->engine, context);
     return properties;
-}
-
-void nb_properties_free(NbProperties *properties)
-{
-    for (gsize i = 0; i < G_N_ELEMENTS(table); i++)
-        g_free(properties->values[i]);
-    nb_engine_options_clear(&properties->engine);
-    g_free(properties);
 }
 
 const NbEngineParams *nb_properties_engine(const NbProperties *properties)
@@ -80,65 +70,22 @@ const char *nb_properties_any(const NbProperties *properties, const char *factor
     return NULL;
 }
 
-static gboolean check_choice(const GParamSpecEnum *spec, const char *text, GError **error)
+NbHarness *nb_properties_make_harness(const NbProperties *properties, const char *factory,
+                                      GError **error)
 {
-    const GEnumClass *choices = spec->enum_class;
-    g_autofree const char **names = g_new0(const char *, choices->n_values + 1);
-    int index;
+    g_autofree char *description = g_strdup_printf("%s name=%s", factory, factory);
+    g_autoptr(NbHarness) harness = nb_harness_new(description, error);
 
-    for (guint i = 0; i < choices->n_values; i++)
-        names[i] = choices->values[i].value_nick;
-    return nb_option_choice(spec->parent_instance.name, text, names, &index, error);
-}
-
-static gboolean check_value(GParamSpec *spec, const char *text, GError **error)
-{
-    static const char *const booleans[] = {"true", "false", "yes", "no", "1", "0", NULL};
-    gint64 integer;
-    double number;
-    int index;
-
-    if (G_IS_PARAM_SPEC_ENUM(spec))
-        return check_choice(G_PARAM_SPEC_ENUM(spec), text, error);
-    if (G_IS_PARAM_SPEC_BOOLEAN(spec))
-        return nb_option_choice(spec->name, text, booleans, &index, error);
-    if (G_IS_PARAM_SPEC_UINT(spec))
-        return nb_option_integer(spec->name, text, G_PARAM_SPEC_UINT(spec)->minimum,
-                                 G_PARAM_SPEC_UINT(spec)->maximum, &integer, error);
-    if (G_IS_PARAM_SPEC_DOUBLE(spec))
-        return nb_option_number(spec->name, text, G_PARAM_SPEC_DOUBLE(spec)->minimum,
-                                G_PARAM_SPEC_DOUBLE(spec)->maximum, &number, error);
-    return TRUE;
-}
-
-static gboolean set_value(GObject *element, const char *name, const char *text, GError **error)
-{
-    GParamSpec *spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), name);
-
-    if (!spec)
-        return nb_fail(error, NB_ERROR_FAILED, "the installed plugin has no property %s", name);
-    if (!check_value(spec, text, error))
-        return FALSE;
-    /* GStreamer's own parsing would take quotes off a string, and read "016" as octal. */
-    if (G_IS_PARAM_SPEC_STRING(spec))
-        g_object_set(element, name, text, NULL);
-    else if (G_IS_PARAM_SPEC_UINT(spec))
-        g_object_set(element, name, (guint)g_ascii_strtoull(text, NULL, 10), NULL);
-    else
-        gst_util_set_object_arg(element, name, text);
-    return TRUE;
-}
-
-gboolean nb_properties_apply(const NbProperties *properties, GObject *element, GError **error)
-{
-    const char *factory = GST_OBJECT_NAME(gst_element_get_factory(GST_ELEMENT(element)));
+    if (!harness)
+        return NULL;
+    GObject *element = nb_harness_get(harness, factory);
 
     for (gsize i = 0; i < G_N_ELEMENTS(table); i++) {
-        if (properties->values[i] && g_str_equal(table[i].factory, factory) &&
-            !set_value(element, table[i].name, properties->values[i], error))
-            return FALSE;
+        if (g_str_equal(table[i].factory, factory) &&
+            !nb_option_property(table[i].name, properties->values[i], element, error))
+            return NULL;
     }
     if (g_str_equal(factory, "nbclassify"))
         nb_engine_options_apply(&properties->engine, element);
-    return TRUE;
+    return g_steal_pointer(&harness);
 }

@@ -3,16 +3,13 @@
 #pragma once
 
 #include "tool/engine-options.h"
-
-#include <glib-object.h>
+#include "tool/harness.h"
 
 /* The values as typed. */
 typedef struct NbProperties NbProperties;
 
-/* Adds the options to `context`, which must not parse once they are freed. */
+/* Adds the options to `context`, which must not parse once g_free() has freed them. */
 NbProperties *nb_properties_new(GOptionContext *context);
-void nb_properties_free(NbProperties *properties);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbProperties, nb_properties_free)
 
 const NbEngineParams *nb_properties_engine(const NbProperties *properties);
 
@@ -22,6 +19,6 @@ const char *nb_properties_get(const NbProperties *properties, const char *name);
 /* The name of one that was given for the element `factory`, or NULL. */
 const char *nb_properties_any(const NbProperties *properties, const char *factory);
 
-/* Sets those that belong to this element. Choices and ranges are the element's own, and a value
- * outside them is an NB_ERROR_USAGE. */
-gboolean nb_properties_apply(const NbProperties *properties, GObject *element, GError **error);
+/* One element, named as its factory and not yet started, with those options that belong to it. */
+NbHarness *nb_properties_make_harness(const NbProperties *properties, const char *factory,
+                                      GError **error);

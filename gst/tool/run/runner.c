@@ -19,29 +19,19 @@ struct NbRunner {
     gboolean has_frames;
 };
 
-static gboolean make_classifier(NbRunner *runner, GError **error)
+static gboolean make_elements(NbRunner *runner, GError **error)
 {
-    runner->classifier = nb_harness_new("nbclassify name=classifier", error);
-    if (!runner->classifier)
+    const NbRunSettings *settings = runner->settings;
+
+    if (!(runner->classifier =
+              nb_properties_make_harness(settings->properties, "nbclassify", error)) ||
+        !(runner->exporter = nb_properties_make_harness(settings->properties, "nbexport", error)))
         return FALSE;
-
-    GObject *element = nb_harness_get(runner->classifier, "classifier");
-    g_object_set(element, "model", runner->settings->model, NULL);
-    return nb_properties_apply(runner->settings->properties, element, error);
-}
-
-static gboolean make_exporter(NbRunner *runner, GError **error)
-{
-    const char *output = runner->settings->output;
-
-    runner->exporter = nb_harness_new("nbexport name=exporter", error);
-    if (!runner->exporter)
-        return FALSE;
-
-    GObject *element = nb_harness_get(runner->exporter, "exporter");
-    if (output && nb_path_has_extension(output, "|csv|"))
-        gst_util_set_object_arg(element, "format", "csv");
-    return nb_properties_apply(runner->settings->properties, element, error);
+    g_object_set(nb_harness_get(runner->classifier, "nbclassify"), "model", settings->model, NULL);
+    if (settings->output && nb_path_has_extension(settings->output, "|csv|") &&
+        !nb_properties_get(settings->properties, "format"))
+        gst_util_set_object_arg(nb_harness_get(runner->exporter, "nbexport"), "format", "csv");
+    return TRUE;
 }
 
 NbRunner *nb_runner_new(const NbRunSettings *settings, GError **error)
@@ -50,7 +40,7 @@ NbRunner *nb_runner_new(const NbRunSettings *settings, GError **error)
 
     runner->settings = settings;
     runner->records.path = settings->output;
-    if (nb_gst_load_plugin(error) && make_classifier(runner, error) && make_exporter(runner, error))
+    if (nb_gst_load_plugin(error) && make_elements(runner, error))
         runner->pictures = nb_pictures_new(settings, error);
     if (runner->pictures && nb_harness_start(runner->classifier, error) &&
         nb_harness_start(runner->exporter, error))
@@ -106,7 +96,7 @@ static gboolean save_stats(NbRunner *runner, GError **error)
 
     if (!runner->settings->stats || !runner->has_frames)
         return TRUE;
-    g_object_get(nb_harness_get(runner->classifier, "classifier"), "stats", &stats, NULL);
+    g_object_get(nb_harness_get(runner->classifier, "nbclassify"), "stats", &stats, NULL);
     return nb_stats_save(stats, runner->settings->stats, error);
 }
 

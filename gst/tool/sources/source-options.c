@@ -5,21 +5,6 @@
 #include "tool/options.h"
 #include "tool/sources/augment.h"
 
-void nb_source_options_clear(NbSourceOptions *options)
-{
-    g_strfreev(options->regions);
-    g_strfreev(options->masks);
-    g_strfreev(options->labels);
-    g_free(options->classes);
-    g_free(options->typed.scope);
-    g_free(options->typed.tile_size);
-    g_free(options->typed.blocks);
-    g_free(options->typed.features);
-    g_free(options->typed.augment);
-    g_free(options->typed.seed);
-    *options = NB_SOURCE_OPTIONS_INIT;
-}
-
 void nb_source_options_add(NbSourceOptions *options, GOptionContext *context)
 {
     /* A label is taken as a file's name is, so that no locale can refuse it. */
@@ -36,7 +21,7 @@ void nb_source_options_add(NbSourceOptions *options, GOptionContext *context)
         G_OPTION_ENTRY_NULL,
     };
 
-    g_option_context_add_main_entries(context, entries, NULL);
+    nb_options_add(context, entries);
 }
 
 static gboolean fill_recipe(GOptionContext *context, GOptionGroup *group, gpointer data,
@@ -80,9 +65,7 @@ void nb_recipe_options_add(NbSourceOptions *options, GOptionContext *context)
          "The same sources and seed give the same result (default 0)", "N"},
         G_OPTION_ENTRY_NULL,
     };
-    GOptionGroup *hook = g_option_group_new("recipe", "", "", options, NULL);
 
-    g_option_context_add_main_entries(context, entries, NULL);
-    g_option_group_set_parse_hooks(hook, NULL, fill_recipe);
-    g_option_context_add_group(context, hook);
+    nb_options_add(context, entries);
+    nb_options_add_check(context, fill_recipe, options);
 }

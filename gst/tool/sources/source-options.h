@@ -28,9 +28,6 @@ typedef struct NbSourceOptions {
 
 #define NB_SOURCE_OPTIONS_INIT ((NbSourceOptions){.recipe = NB_RECIPE_DEFAULT})
 
-void nb_source_options_clear(NbSourceOptions *options);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbSourceOptions, nb_source_options_clear)
-
 /* --regions, --masks, --classes and --label. `options` must outlive the context. */
 void nb_source_options_add(NbSourceOptions *options, GOptionContext *context);
 
