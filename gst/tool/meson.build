@@ -18,7 +18,6 @@ tool_sources += files(
   'features.c',
   'sources/annotated.c',
   'sources/augment.c',
-  'sources/batch.c',
   'sources/classes.c',
   'sources/codec.c',
   'sources/encode.c',
@@ -68,7 +67,7 @@ tool_sources += files(
 tool_deps += [meta_dep, video_dep]
 
 # Pipelines: teach
-tool_sources += files('teach.c', 'teach/playlist.c', 'teach/window.c')
+tool_sources += files('teach.c', 'teach/window.c')
 
 # The machine: devices, bench
 tool_sources += files(
@@ -79,7 +78,6 @@ tool_sources += files(
   'bench/split.c',
   'bench/stream.c',
   'bench/streams.c',
-  'bench/sweep.c',
   'bench/workload.c',
   'devices.c',
 )

@@ -157,10 +157,8 @@ gboolean nb_command_teach(int argc, char **argv, GError **error)
         !list_pictures(inputs, arguments[0], error))
         return FALSE;
 
-    g_autoptr(NbPlaylist) playlist = nb_playlist_new(inputs);
-
     nb_catch_interrupts();
-    if (nb_window_run(&window, playlist, error))
+    if (nb_window_run(&window, inputs, error))
         return save_changes(&window, &options, error);
     if (window.changed && !save_changes(&window, &options, &failure))
         nb_message("%s", failure->message);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Suite `split`: each device alone, fixed splits, and the two splits that learn. */
+#include "base/save.h"
 #include "tool/bench/stream.h"
-#include "tool/bench/sweep.h"
 
 #include <math.h>
 
@@ -45,10 +45,30 @@ static const NbFigure figures[] = {
     {NULL, NULL, NULL},
 };
 
+/* Fixed splits in tenths, from the CPU alone to the device alone; then the two that learn. */
+enum {
+    SWEEP_CPU,
+    SWEEP_DEVICE = 10,
+    SWEEP_TWO_PHASE,
+    SWEEP_LEARNED,
+    SWEEP_N_TIMES,
+};
+
+typedef struct Sweep {
+    const char *name;
+    double times[SWEEP_N_TIMES]; /* Seconds. */
+} Sweep;
+
+/* If neither device were slowed by the other, or by its share being smaller. */
+static double ideal_time(const Sweep *sweep)
+{
+    return 1 / (1 / sweep->times[SWEEP_CPU] + 1 / sweep->times[SWEEP_DEVICE]);
+}
+
 typedef struct Comparison {
     const NbBench *bench;
     const NbWorkload *workload;
-    GPtrArray *streams; /* In the order of an NbSweep's times. */
+    GPtrArray *streams; /* In the order of a Sweep's times. */
     GstBuffer *frame;
 } Comparison;
 
@@ -56,17 +76,15 @@ static NbStream *new_stream(const Comparison *comparison, int index, GError **er
 {
     const NbBench *bench = comparison->bench;
     g_autofree char *both = g_strconcat("cpu,", bench->device, NULL);
-    const char *devices = index == NB_SWEEP_CPU      ? "cpu"
-                          : index == NB_SWEEP_DEVICE ? bench->device
-                                                     : both;
-    const NbSplitMode split = index == NB_SWEEP_LEARNED     ? NB_SPLIT_LEARNED
-                              : index == NB_SWEEP_TWO_PHASE ? NB_SPLIT_TWO_PHASE
-                                                            : NB_SPLIT_FIXED;
+    const char *devices = index == SWEEP_CPU ? "cpu" : index == SWEEP_DEVICE ? bench->device : both;
+    const NbSplitMode split = index == SWEEP_LEARNED     ? NB_SPLIT_LEARNED
+                              : index == SWEEP_TWO_PHASE ? NB_SPLIT_TWO_PHASE
+                                                         : NB_SPLIT_FIXED;
 
     return nb_stream_new(bench, comparison->workload, error,
                          "device=%s n-threads=%u memory=%s split=%s device-share=%g", devices,
                          bench->n_threads, bench->memory, nb_split_names[split],
-                         (double)MIN(index, NB_SWEEP_DEVICE) / NB_SWEEP_DEVICE);
+                         (double)MIN(index, SWEEP_DEVICE) / SWEEP_DEVICE);
 }
 
 /* The mean, so that what `learned` spends on trials counts. */
@@ -84,11 +102,11 @@ static double mean_time(const Comparison *comparison, int index, double seconds)
 /* `times` start as 0. */
 static void time_all(const Comparison *comparison, double *times)
 {
-    const double end = nb_now() + comparison->bench->seconds * NB_SWEEP_N_TIMES;
+    const double end = nb_now() + comparison->bench->seconds * SWEEP_N_TIMES;
     const double turn = MIN(TURN_SECONDS, comparison->bench->seconds / LEAST_ROUNDS);
 
     for (int round = 1; round <= LEAST_ROUNDS || nb_now() < end; round++) {
-        for (int i = 0; i < NB_SWEEP_N_TIMES; i++)
+        for (int i = 0; i < SWEEP_N_TIMES; i++)
             times[i] += (mean_time(comparison, i, turn) - times[i]) / round;
     }
 }
@@ -102,25 +120,24 @@ static double settling_frame(const double *first_times, double mean)
     return NAN;
 }
 
-static void report(NbResults *results, const NbSweep *sweep, double ordinary,
+static void report(NbResults *results, const Sweep *sweep, double ordinary,
                    const double *first_times)
 {
-    const double *times = sweep->times, learned = times[NB_SWEEP_LEARNED];
-    const double alone = MIN(times[NB_SWEEP_CPU], times[NB_SWEEP_DEVICE]);
+    const double *times = sweep->times, learned = times[SWEEP_LEARNED];
+    const double alone = MIN(times[SWEEP_CPU], times[SWEEP_DEVICE]);
     int best = 0;
 
-    for (int i = 1; i <= NB_SWEEP_DEVICE; i++)
+    for (int i = 1; i <= SWEEP_DEVICE; i++)
         best = times[i] < times[best] ? i : best;
     nb_results_add(results, sweep->name,
-                   (const double[]){times[NB_SWEEP_CPU] * 1e6, times[NB_SWEEP_DEVICE] * 1e6,
-                                    ordinary * 1e6, times[best] * 1e6,
-                                    (double)best / NB_SWEEP_DEVICE, times[NB_SWEEP_TWO_PHASE] * 1e6,
-                                    learned * 1e6, nb_sweep_ideal(sweep) / learned,
-                                    100 * (1 - learned / alone),
+                   (const double[]){times[SWEEP_CPU] * 1e6, times[SWEEP_DEVICE] * 1e6,
+                                    ordinary * 1e6, times[best] * 1e6, (double)best / SWEEP_DEVICE,
+                                    times[SWEEP_TWO_PHASE] * 1e6, learned * 1e6,
+                                    ideal_time(sweep) / learned, 100 * (1 - learned / alone),
                                     settling_frame(first_times, learned)});
 }
 
-static gboolean run_workload(NbResults *results, const NbWorkload *workload, NbSweep *sweep,
+static gboolean run_workload(NbResults *results, const NbWorkload *workload, Sweep *sweep,
                              GError **error)
 {
     g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func((GDestroyNotify)nb_stream_free);
@@ -130,25 +147,119 @@ static gboolean run_workload(NbResults *results, const NbWorkload *workload, NbS
     Comparison comparison = {results->bench, workload, streams, ordinary->pdata[0]};
     double first_times[LEARNING_FRAMES], ordinary_time;
 
-    for (int i = 0; i < NB_SWEEP_N_TIMES; i++) {
+    for (int i = 0; i < SWEEP_N_TIMES; i++) {
         g_ptr_array_add(streams, new_stream(&comparison, i, error));
         if (!streams->pdata[i])
             return FALSE;
     }
     for (int i = 0; i < WARM_FRAMES; i++)
-        nb_stream_push(streams->pdata[NB_SWEEP_DEVICE], comparison.frame);
-    ordinary_time = mean_time(&comparison, NB_SWEEP_DEVICE, results->bench->seconds / LEAST_ROUNDS);
-    allocator = nb_stream_get_allocator(streams->pdata[NB_SWEEP_DEVICE]);
+        nb_stream_push(streams->pdata[SWEEP_DEVICE], comparison.frame);
+    ordinary_time = mean_time(&comparison, SWEEP_DEVICE, results->bench->seconds / LEAST_ROUNDS);
+    allocator = nb_stream_get_allocator(streams->pdata[SWEEP_DEVICE]);
     ours = nb_workload_frames(workload, results->bench, FALSE, allocator);
     comparison.frame = ours->pdata[0];
 
     /* So that the process's threads have started, and found their cores. */
-    mean_time(&comparison, NB_SWEEP_CPU, results->bench->seconds / LEAST_ROUNDS);
+    mean_time(&comparison, SWEEP_CPU, results->bench->seconds / LEAST_ROUNDS);
     for (int i = 0; i < LEARNING_FRAMES; i++)
-        first_times[i] = nb_stream_push(streams->pdata[NB_SWEEP_LEARNED], comparison.frame);
+        first_times[i] = nb_stream_push(streams->pdata[SWEEP_LEARNED], comparison.frame);
     time_all(&comparison, sweep->times);
     report(results, sweep, ordinary_time, first_times);
     return nb_streams_check(streams, error);
+}
+
+/* The plot: SVG with a panel for each sweep. The program keeps the C locale for numbers. */
+
+#define COLUMNS 3
+#define CELL_WIDTH 320
+#define CELL_HEIGHT 240
+#define LEGEND_HEIGHT 36
+#define LEFT 56
+#define TOP 30
+#define WIDTH 240
+#define HEIGHT 160
+
+typedef struct Line {
+    const char *name, *style;
+} Line;
+
+enum {
+    FIXED,
+    LEARNED,
+    TWO_PHASE,
+    IDEAL,
+    N_LINES,
+};
+
+static const Line lines[N_LINES] = {
+    [FIXED] = {"fixed", "stroke='#0072b2'"},
+    [LEARNED] = {"learned", "stroke='#d55e00'"},
+    [TWO_PHASE] = {"two-phase", "stroke='#009e73' stroke-dasharray='8 4'"},
+    [IDEAL] = {"ideal", "stroke='#666' stroke-dasharray='2 3'"},
+};
+
+/* A round number of milliseconds, of which four reach past every time. */
+static double tick_for(const Sweep *sweep)
+{
+    double most = 0, tick;
+
+    for (int i = 0; i < SWEEP_N_TIMES; i++)
+        most = MAX(most, sweep->times[i] * 1e3);
+    tick = pow(10, floor(log10(most / 4)));
+    for (int i = 0; 4 * tick < most; i++)
+        tick *= i == 1 ? 2.5 : 2;
+    return tick;
+}
+
+static void draw_panel(GString *svg, const Sweep *sweep, guint index)
+{
+    const double tick = tick_for(sweep), scale = HEIGHT * 1e3 / (4 * tick);
+    const double levels[N_LINES] = {0, sweep->times[SWEEP_LEARNED], sweep->times[SWEEP_TWO_PHASE],
+                                    ideal_time(sweep)};
+
+    g_string_append_printf(
+        svg, "<g transform='translate(%u %u)'><text y='-12' font-weight='bold'>%s, ms</text>\n",
+        index % COLUMNS * CELL_WIDTH + LEFT, index / COLUMNS * CELL_HEIGHT + LEGEND_HEIGHT + TOP,
+        sweep->name);
+    for (int i = 0; i <= 4; i++) {
+        g_string_append_printf(
+            svg,
+            "<path d='M0 %dh%d' stroke='#ddd'/><text x='-8' y='%d' text-anchor='end'>%g</text>"
+            "<text x='%d' y='%d' text-anchor='middle'>%d%%</text>\n",
+            HEIGHT * i / 4, WIDTH, HEIGHT * i / 4 + 4, tick * (4 - i), WIDTH * i / 4, HEIGHT + 16,
+            25 * i);
+    }
+    g_string_append_printf(svg,
+                           "<text x='%d' y='%d' text-anchor='middle'>the device's "
+                           "share</text>\n<polyline fill='none' stroke-width='2' %s points='",
+                           WIDTH / 2, HEIGHT + 32, lines[FIXED].style);
+    for (int i = 0; i <= SWEEP_DEVICE; i++)
+        g_string_append_printf(svg, "%d,%.1f ", WIDTH * i / SWEEP_DEVICE,
+                               HEIGHT - sweep->times[i] * scale);
+    g_string_append(svg, "'/>\n");
+    for (int i = LEARNED; i < N_LINES; i++)
+        g_string_append_printf(svg, "<path d='M0 %.1fh%d' stroke-width='2' %s/>\n",
+                               HEIGHT - levels[i] * scale, WIDTH, lines[i].style);
+    g_string_append(svg, "</g>\n");
+}
+
+static gboolean plot_sweeps(const GArray *sweeps, const char *path, GError **error)
+{
+    g_autoptr(GString) svg = g_string_new(NULL);
+
+    g_string_printf(
+        svg,
+        "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%u' font-family='sans-serif' "
+        "font-size='12'>\n<rect width='100%%' height='100%%' fill='white'/>\n",
+        COLUMNS * CELL_WIDTH, LEGEND_HEIGHT + (sweeps->len + COLUMNS - 1) / COLUMNS * CELL_HEIGHT);
+    for (int i = 0; i < N_LINES; i++)
+        g_string_append_printf(
+            svg, "<path d='M%d 18h32' stroke-width='2' %s/><text x='%d' y='22'>%s</text>\n",
+            LEFT + 130 * i, lines[i].style, LEFT + 130 * i + 38, lines[i].name);
+    for (guint i = 0; i < sweeps->len; i++)
+        draw_panel(svg, &g_array_index(sweeps, Sweep, i), i);
+    g_string_append(svg, "</svg>\n");
+    return nb_save_bytes(path, svg->str, svg->len, error);
 }
 
 gboolean nb_bench_split(const NbBench *bench, GError **error)
@@ -159,10 +270,10 @@ gboolean nb_bench_split(const NbBench *bench, GError **error)
         "experiment:\n"
         "256x256 images of 16 blocks, in one job. The saving is against the better device alone.",
         figures);
-    g_autoptr(GArray) sweeps = g_array_new(FALSE, FALSE, sizeof(NbSweep));
+    g_autoptr(GArray) sweeps = g_array_new(FALSE, FALSE, sizeof(Sweep));
 
     for (gsize i = 0; i < G_N_ELEMENTS(workloads); i++) {
-        NbSweep sweep = {.name = workloads[i].name};
+        Sweep sweep = {.name = workloads[i].name};
 
         if (!nb_bench_wants(bench, sweep.name))
             continue;
@@ -170,5 +281,5 @@ gboolean nb_bench_split(const NbBench *bench, GError **error)
             return FALSE;
         g_array_append_val(sweeps, sweep);
     }
-    return !bench->plot || nb_sweeps_plot(sweeps, bench->plot, error);
+    return !bench->plot || plot_sweeps(sweeps, bench->plot, error);
 }

@@ -2,8 +2,15 @@
 /* Measures the images and videos of a manifest. */
 #pragma once
 
-#include "tool/sources/batch.h"
+#include "engine/engine.h"
 #include "tool/sources/manifest.h"
+
+/* Where a sample came from. */
+typedef struct NbOrigin {
+    guint32 file;  /* An index into NbExamples.files. */
+    guint32 frame; /* In a .nbf or LIBSVM file, the sample's number from 0. */
+    NbRect rect;   /* In the upright picture; all 0 for a sample that came as numbers. */
+} NbOrigin;
 
 typedef struct NbPictureCounts {
     guint n_stills;     /* Images that were read. */
@@ -13,7 +20,7 @@ typedef struct NbPictureCounts {
 } NbPictureCounts;
 
 /* Appends the samples to `dataset`, whose classes start with the manifest's, and raises the counts.
- * `origins` may be NULL. */
+ * `origins`, which may be NULL, gets an NbOrigin for each. */
 gboolean nb_measure_pictures(const NbManifest *manifest, const NbSourceOptions *options,
                              NbEngine *engine, NbDataset *dataset, GArray *origins,
                              NbPictureCounts *counts, GError **error);

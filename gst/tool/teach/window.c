@@ -3,20 +3,122 @@
 #include "tool/teach/window.h"
 
 #include "tool/gstreamer.h"
+#include "tool/image-sample.h"
 #include "tool/print.h"
 #include "tool/program.h"
+#include "tool/sources/inputs.h"
+#include "tool/sources/still.h"
+#include "tool/sources/video.h"
 #include "video/events.h"
 
 #include <gst/app/app.h>
 
 #define POLL_INTERVAL (10 * GST_MSECOND)
 #define MAX_WAITING_FRAMES 2
+/* For stills, and for video that does not say. */
+#define FRAME_TIME (GST_SECOND / 20)
+#define FRAMES_OF_A_STILL 80
 
 /* Large enough for the help, and small enough for a screen. */
 #define WINDOW_CAPS "video/x-raw,width=[640,1600],height=[1,900],pixel-aspect-ratio=1/1"
 
 /* Those that report the mouse and the keys. autovideosink would settle for none at all. */
 static const char *const sinks[] = {"xvimagesink", "ximagesink", "glimagesink", "gtkwaylandsink"};
+
+/* An input that never ends: a video starts again, a still repeats, and images take turns. */
+typedef struct Playlist {
+    const GPtrArray *inputs;
+    gboolean *unreadable; /* [input] */
+    guint n_unreadable;
+
+    guint input;
+    guint64 n_frames; /* Given so far from this input. */
+    NbVideo *video;
+    GstSample *sample; /* The last one given. */
+} Playlist;
+
+typedef struct Frame {
+    GstSample *sample;  /* Valid until the next call. */
+    const char *source; /* Its path in the folder; "" where there is one input. */
+    guint64 number;     /* In its video; 0 for a still. */
+    GstClockTime duration;
+    gboolean live;
+} Frame;
+
+static void close_input(Playlist *playlist)
+{
+    g_clear_pointer(&playlist->video, nb_video_free);
+    g_clear_pointer(&playlist->sample, gst_sample_unref);
+}
+
+static GstSample *read_still(Playlist *playlist, const NbMedia *media, GError **error)
+{
+    if (!playlist->sample) {
+        NbImage *image = nb_still_read(media->location, error);
+
+        if (!image)
+            return NULL;
+        playlist->sample = nb_image_to_sample(image);
+    }
+    if (playlist->n_frames == FRAMES_OF_A_STILL && playlist->inputs->len > 1)
+        return NULL;
+    return playlist->sample;
+}
+
+static GstSample *read_video(Playlist *playlist, const NbMedia *media, GError **error)
+{
+    if (!playlist->video && !(playlist->video = nb_video_open(media->location, error)))
+        return NULL;
+    g_clear_pointer(&playlist->sample, gst_sample_unref);
+    return playlist->sample = nb_video_next_sample(playlist->video, error);
+}
+
+/* Its frames need not be evenly spaced, but must not stall the window. */
+static GstClockTime get_duration(GstSample *sample)
+{
+    const GstClockTime duration = GST_BUFFER_DURATION(gst_sample_get_buffer(sample));
+
+    return duration > 0 && duration <= GST_SECOND ? duration : FRAME_TIME;
+}
+
+static void go_to_next_input(Playlist *playlist)
+{
+    close_input(playlist);
+    playlist->n_frames = 0;
+    playlist->input = (playlist->input + 1) % playlist->inputs->len;
+}
+
+/* FALSE on a failure, and with no error once nb_interrupted(). Among several inputs, one that
+ * cannot be read is named once and passed over. */
+static gboolean next_frame(Playlist *playlist, Frame *frame, GError **error)
+{
+    while (!nb_interrupted()) {
+        const NbMedia *media = playlist->inputs->pdata[playlist->input];
+        const gboolean is_still = media->kind == NB_MEDIA_STILL;
+        g_autoptr(GError) failure = NULL;
+        GstSample *sample = NULL;
+
+        if (!playlist->unreadable[playlist->input])
+            sample = (is_still ? read_still : read_video)(playlist, media, &failure);
+        if (sample) {
+            *frame = (Frame){sample, playlist->inputs->len > 1 ? media->relative : "",
+                             is_still ? 0 : playlist->n_frames, get_duration(sample),
+                             !is_still && nb_video_is_live(playlist->video)};
+            playlist->n_frames++;
+            return TRUE;
+        }
+        if (failure && ++playlist->n_unreadable == playlist->inputs->len) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return FALSE;
+        }
+        if (failure) {
+            nb_message("%s", failure->message);
+            playlist->unreadable[playlist->input] = TRUE;
+        }
+        go_to_next_input(playlist);
+    }
+    return FALSE;
+}
 
 gboolean nb_window_init(NbWindow *window, GError **error)
 {
@@ -151,7 +253,7 @@ static gboolean read_bus(NbWindow *window, GstClockTime timeout, GError **error)
 }
 
 /* The times are the window's own, which go on when the playlist starts again. */
-static void show(NbWindow *window, const NbPlaylistFrame *frame)
+static void show(NbWindow *window, const Frame *frame)
 {
     GstSample *sample = frame->sample;
     GstBuffer *buffer = gst_buffer_copy(gst_sample_get_buffer(sample));
@@ -166,11 +268,11 @@ static void show(NbWindow *window, const NbPlaylistFrame *frame)
     gst_app_src_push_buffer(GST_APP_SRC(window->source), buffer);
 }
 
-static gboolean play(NbWindow *window, NbPlaylist *playlist, GError **error)
+static gboolean play(NbWindow *window, Playlist *playlist, GError **error)
 {
-    NbPlaylistFrame frame;
+    Frame frame;
 
-    if (!nb_playlist_next(playlist, &frame, error))
+    if (!next_frame(playlist, &frame, error))
         return !*error;
 
     if (!add_sink(window, frame.live, error))
@@ -187,22 +289,25 @@ static gboolean play(NbWindow *window, NbPlaylist *playlist, GError **error)
             return FALSE;
         if (is_full || window->closed)
             continue;
-        if (!nb_playlist_next(playlist, &frame, error))
+        if (!next_frame(playlist, &frame, error))
             return !*error;
         show(window, &frame);
     }
     return TRUE;
 }
 
-gboolean nb_window_run(NbWindow *window, NbPlaylist *playlist, GError **error)
+gboolean nb_window_run(NbWindow *window, const GPtrArray *inputs, GError **error)
 {
-    const gboolean played = play(window, playlist, error);
+    g_autofree gboolean *unreadable = g_new0(gboolean, inputs->len);
+    Playlist playlist = {.inputs = inputs, .unreadable = unreadable};
+    const gboolean played = play(window, &playlist, error);
 
     /* The last drag may still be on the bus, which the step to NULL would empty. */
     gst_pipeline_set_auto_flush_bus(GST_PIPELINE(window->pipeline), FALSE);
     gst_element_set_state(window->pipeline, GST_STATE_NULL);
     window->closed = TRUE;
     read_bus(window, 0, NULL);
+    close_input(&playlist);
     return played;
 }
 

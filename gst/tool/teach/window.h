@@ -2,7 +2,7 @@
 /* The window in which one teaches: nbteach, nbclassify and nboverlay before a video sink. */
 #pragma once
 
-#include "tool/teach/playlist.h"
+#include <gst/gst.h>
 
 typedef struct NbWindow {
     GstElement *pipeline;
@@ -18,9 +18,9 @@ gboolean nb_window_init(NbWindow *window, GError **error);
 void nb_window_clear(NbWindow *window);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbWindow, nb_window_clear)
 
-/* Shows the playlist until the user quits, closes the window or interrupts; then stops the
- * pipeline. */
-gboolean nb_window_run(NbWindow *window, NbPlaylist *playlist, GError **error);
+/* Shows the NbMedia over and over, until the user quits, closes the window or interrupts; then
+ * stops the pipeline. */
+gboolean nb_window_run(NbWindow *window, const GPtrArray *inputs, GError **error);
 
 /* Has nbteach save, also once the pipeline has stopped. */
 gboolean nb_window_save(NbWindow *window, GError **error);
