@@ -54,7 +54,7 @@ void nb_engine_options_add(NbEngineOptions *options, GOptionContext *context)
     };
 
     nb_options_add(context, entries);
-    nb_options_add_check(context, fill_params, options);
+    nb_options_add_check(context, "engine", fill_params, options);
 }
 
 void nb_engine_options_apply(const NbEngineOptions *options, GObject *element)

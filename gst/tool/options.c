@@ -44,10 +44,11 @@ void nb_options_add(GOptionContext *context, const GOptionEntry *entries)
     }
 }
 
-void nb_options_add_check(GOptionContext *context, GOptionParseFunc check, gpointer data)
+void nb_options_add_check(GOptionContext *context, const char *name, GOptionParseFunc check,
+                          gpointer data)
 {
     /* Entries go with the main ones, which --help shows; this group only carries the hook. */
-    GOptionGroup *group = g_option_group_new("check", "", "", data, NULL);
+    GOptionGroup *group = g_option_group_new(name, "", "", data, NULL);
 
     g_option_group_set_parse_hooks(group, NULL, check);
     g_option_context_add_group(context, group);

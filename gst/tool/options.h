@@ -22,8 +22,10 @@ GOptionContext *nb_options_new(const char *arguments, const char *summary, const
  * does, and are not to be freed. */
 void nb_options_add(GOptionContext *context, const GOptionEntry *entries);
 
-/* Has `check` called with `data` once all options are parsed, to refuse or convert their values. */
-void nb_options_add_check(GOptionContext *context, GOptionParseFunc check, gpointer data);
+/* Has `check` called with `data` once all options are parsed, to refuse or convert their values.
+ * Each check of a context needs a name of its own. */
+void nb_options_add_check(GOptionContext *context, const char *name, GOptionParseFunc check,
+                          gpointer data);
 
 /* Once in a process. Returns the arguments that are not options, without argv[0], or NULL on
  * failure. For --help and --version it prints and exits. */

@@ -107,3 +107,8 @@ def test_the_published_method_trains(nbclassify, train, data, tmp_path):
     result = json.loads(nbclassify("eval", tmp_path / "a.nbm", data / "ucmerced/test", "--json",
                                    "--device", "cpu").stdout)
     assert result["samples"] == 320 and result["accuracy"] > 2 / 16
+
+
+def test_glib_has_nothing_to_warn_of(nbclassify, class_folders, tmp_path):
+    nbclassify("train", class_folders, "--device", "cpu", "-o", tmp_path / "a.nbm",
+               env={"G_DEBUG": "fatal-warnings"})

@@ -67,5 +67,5 @@ void nb_recipe_options_add(NbSourceOptions *options, GOptionContext *context)
     };
 
     nb_options_add(context, entries);
-    nb_options_add_check(context, fill_recipe, options);
+    nb_options_add_check(context, "recipe", fill_recipe, options);
 }
