@@ -127,3 +127,9 @@ NB_API void nb_gather_cells(const NbPlanes *planes, NbRect block, int first, int
 /* Writes a rectangle with an even origin as NV12; odd sides are rounded up, within the picture. */
 NB_API void nb_unpack_rect(const NbKernels *kernels, const NbPicture *picture, NbRect rect,
                            uint8_t *luma, uint8_t *chroma, ptrdiff_t stride);
+
+/* Writes the picture as the 8-bit NV12 that features are measured on, and returns a view of that
+ * with the colour fields that now apply. `luma` takes `height` rows and `chroma` (height + 1) / 2;
+ * `stride` is at least the width rounded up to even. */
+NB_API NbPicture nb_picture_to_nv12(const NbPicture *picture, uint8_t *luma, uint8_t *chroma,
+                                    ptrdiff_t stride);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The table of pixel formats, views and copies of pictures, and their colour correction. */
-#include "kernels/kernels.h"
+#include "kernels/picture.h"
 
 typedef struct Format {
     const char *name;
@@ -50,8 +50,7 @@ bool nb_format_is_direct(NbFormat format)
     return formats[format].packing.y_shift == 1 && formats[format].packing.spare_bits == 0;
 }
 
-/* From the start of the component's plane to the group of bytes that holds pixel (x, y). */
-static ptrdiff_t place(const NbPicture *picture, int component, int x, int y)
+ptrdiff_t nb_picture_offset(const NbPicture *picture, int component, int x, int y)
 {
     const NbPacking *packing = nb_format_packing(picture->format);
 
@@ -74,7 +73,7 @@ NbPicture nb_picture_crop(const NbPicture *picture, NbRect rect)
     for (int c = 0; c < 3; c++) {
         const int plane = packing->planes[c];
 
-        view.planes[plane] = picture->planes[plane] + place(picture, c, rect.x, rect.y);
+        view.planes[plane] = picture->planes[plane] + nb_picture_offset(picture, c, rect.x, rect.y);
     }
     return view;
 }
@@ -100,56 +99,6 @@ bool nb_picture_planes(const NbPicture *picture, NbPlanes *planes)
     }
     planes->chroma_step = packing->steps[1];
     return true;
-}
-
-void nb_unpack_rect(const NbKernels *kernels, const NbPicture *picture, NbRect rect, uint8_t *luma,
-                    uint8_t *chroma, ptrdiff_t stride)
-{
-    const NbPacking *packing = nb_format_packing(picture->format);
-    /* The last chroma of an odd side needs the pixels beyond it, if the picture has them. */
-    const int width = nb_min(rect.width + rect.width % 2, picture->width - rect.x);
-    const int height = nb_min(rect.height + rect.height % 2, picture->height - rect.y);
-    const int paired = width & ~1;
-
-    for (int y = 0; y < height; y += 2, luma += 2 * stride, chroma += stride) {
-        uint8_t *lower = y + 1 < height ? luma + stride : luma;
-        const uint8_t *rows[6];
-
-        for (int i = 0; i < 6; i++) {
-            const int c = i % 3, row = nb_min(rect.y + y + i / 3, picture->height - 1);
-
-            rows[i] = picture->planes[packing->planes[c]] + packing->offsets[c] +
-                      place(picture, c, rect.x, row);
-        }
-        kernels->unpack(packing, rows, paired, luma, lower, chroma);
-        if (paired < width) {
-            int quad[6];
-
-            nb_unpack_quad(packing, rows, paired, paired, quad);
-            lower[paired] = quad[2];
-            luma[paired] = quad[0];
-            chroma[paired] = quad[4];
-            chroma[paired + 1] = quad[5];
-        }
-    }
-}
-
-NbPicture nb_picture_to_nv12(const NbPicture *picture, uint8_t *luma, uint8_t *chroma,
-                             ptrdiff_t stride)
-{
-    const bool yuv = nb_format_packing(picture->format)->kind == NB_YUV;
-
-    nb_unpack_rect(nb_kernels(), picture, (NbRect){0, 0, picture->width, picture->height}, luma,
-                   chroma, stride);
-    return (NbPicture){
-        .format = NB_FORMAT_NV12,
-        .width = picture->width,
-        .height = picture->height,
-        .planes = {luma, chroma},
-        .strides = {stride, stride},
-        .limited_range = picture->limited_range,
-        .matrix = yuv ? picture->matrix : NB_MATRIX_BT601,
-    };
 }
 
 /* The weights of red and blue in luma. */

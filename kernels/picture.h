@@ -62,11 +62,8 @@ NB_API const char *nb_format_name(NbFormat format);
  * subsampled chroma starts half a sample early, and YUY2 and UYVY start one pixel early. */
 NB_API NbPicture nb_picture_crop(const NbPicture *picture, NbRect rect);
 
-/* Writes the picture as the 8-bit NV12 that features are measured on, and returns a view of that
- * with the colour fields that now apply. `luma` takes `height` rows and `chroma` (height + 1) / 2;
- * `stride` is at least the width rounded up to even. */
-NB_API NbPicture nb_picture_to_nv12(const NbPicture *picture, uint8_t *luma, uint8_t *chroma,
-                                    ptrdiff_t stride);
+/* From the start of the component's plane to the group of bytes that holds pixel (x, y). */
+ptrdiff_t nb_picture_offset(const NbPicture *picture, int component, int x, int y);
 
 NB_API const NbPacking *nb_format_packing(NbFormat format);
 

@@ -2,6 +2,8 @@
 /* Allocates pictures that own their pixels. */
 #include "engine/image.h"
 
+#include "kernels/kernels.h"
+
 NbImage *nb_image_new(int width, int height)
 {
     const gsize stride = ((gsize)width + 3) & ~(gsize)3;

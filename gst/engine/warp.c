@@ -2,6 +2,8 @@
 /* Warps four corners upright. The mapping is Heckbert's, from a square to a quadrilateral. */
 #include "engine/warp.h"
 
+#include "kernels/kernels.h"
+
 #include <math.h>
 
 /* One plane of NV12, with its origin in the picture's samples of that plane. */

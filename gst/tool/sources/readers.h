@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "engine/image.h"
+#include "kernels/kernels.h"
 
 #include <stdio.h>
 
