@@ -1,3 +1,6 @@
+# At -O2, GCC vectorises no loop whose length it does not know.
+vector_args = cc.get_supported_arguments('-ftree-vectorize', '-fvect-cost-model=dynamic')
+
 subdir('base')
 subdir('compute')
 subdir('model')
@@ -11,7 +14,7 @@ core_lib = shared_library('nbclassify-core',
   include_directories: includes,
   dependencies: [glib_dep, json_dep, gst_tag_dep, opencl_dep, m_dep, threads_dep,
     cc.find_library('dl', required: false)],
-  link_whole: kernel_libs,
+  link_whole: [kernel_libs, decide_lib],
   gnu_symbol_visibility: 'hidden',
   # Its threads outlive the plugin that started them.
   link_args: '-Wl,-z,nodelete',

@@ -72,19 +72,23 @@ gboolean nb_caps_are_dmabuf(const GstCaps *caps)
     return gst_caps_features_contains(gst_caps_get_features(caps, 0), DMABUF);
 }
 
-gboolean nb_caps_parse(GstVideoInfo *info, const GstCaps *caps, GError **error)
+gboolean nb_caps_parse(GstVideoInfo *info, const GstCaps *caps, GstElement *element)
 {
     /* The size first: GStreamer refuses a huge frame too, but does not say why. */
     const GstStructure *fields = gst_caps_get_structure(caps, 0);
+    g_autoptr(GError) error = NULL;
     int width, height;
     if (gst_structure_get_int(fields, "width", &width) &&
-        gst_structure_get_int(fields, "height", &height) &&
-        !nb_check_frame_size(width, height, error))
-        return FALSE;
-    if (parse_layout(info, caps))
-        return TRUE;
-    g_autofree char *text = gst_caps_to_string(caps);
-    return nb_fail(error, NB_ERROR_INVALID, "these caps describe no video frame: %s", text);
+        gst_structure_get_int(fields, "height", &height))
+        nb_check_frame_size(width, height, &error);
+    if (!error && !parse_layout(info, caps)) {
+        g_autofree char *text = gst_caps_to_string(caps);
+        g_set_error(&error, NB_ERROR, NB_ERROR_INVALID, "these caps describe no video frame: %s",
+                    text);
+    }
+    if (error && element)
+        GST_ELEMENT_ERROR(element, STREAM, FORMAT, ("%s", error->message), (NULL));
+    return !error;
 }
 
 void nb_add_video_pads(GstElementClass *class, GstCaps *caps)

@@ -14,8 +14,9 @@ GstCaps *nb_caps_new_writable(void);
 
 gboolean nb_caps_are_dmabuf(const GstCaps *caps);
 
-/* How frames with these caps lie in memory once mapped. Fails past the limits of size. */
-gboolean nb_caps_parse(GstVideoInfo *info, const GstCaps *caps, GError **error);
+/* How frames with these caps lie in memory once mapped. Fails past the limits of size, and says why
+ * on the bus of `element`, unless that is NULL. */
+gboolean nb_caps_parse(GstVideoInfo *info, const GstCaps *caps, GstElement *element);
 
 /* Adds the templates "sink" and "src", and takes the caps. */
 void nb_add_video_pads(GstElementClass *class, GstCaps *caps);

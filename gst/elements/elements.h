@@ -2,13 +2,12 @@
 /* The plugin's elements. Each one's file has its GST_ELEMENT_REGISTER_DEFINE. */
 #pragma once
 
-#include <gst/gst.h>
-
-/* A property that is read and written in any state, and one that is set before starting. */
-#define NB_PARAM_PLAYING (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
-#define NB_PARAM_READY (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
+#include "elements/properties.h"
 
 #define NB_AUTHOR "The nbclassify project"
+
+/* The parameter that nbregions gives each of its regions of interest. */
+#define NB_PATCH_PARAM "nbregions"
 
 GST_ELEMENT_REGISTER_DECLARE(nbclassify);
 GST_ELEMENT_REGISTER_DECLARE(nbexport);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Gap events in place of the frames that an element holds back, in bounded memory. */
+/* Keeps a pipeline going while an element holds frames back. */
 #pragma once
 
 #include <gst/gst.h>
@@ -15,3 +15,9 @@ void nb_gaps_clear(NbGaps *gaps);
 /* Tells downstream that the frame's time has passed, so that its sink prerolls and its muxer does
  * not wait; but not while many gaps lie unread there. */
 void nb_gaps_send(NbGaps *gaps, GstPad *src, GstBuffer *frame);
+
+/* Encoders and muxers hold gaps back, so a sink behind them may never preroll, and the pipeline's
+ * other sinks would wait for it. If there are others, this sets async=false on the sinks downstream
+ * of `element` (async-handling on a bin such as splitmuxsink), until the array that it returns is
+ * freed. Call it on the way to READY: sinks go to PAUSED before the elements that feed them. */
+GPtrArray *nb_disable_preroll_after(GstElement *element);

@@ -4,27 +4,27 @@
 
 typedef struct MarksMeta {
     GstMeta meta;
-    NbMarks *marks;
+    NbTeachMarks *marks;
 } MarksMeta;
 
-NbMarks *nb_marks_new(void)
+NbTeachMarks *nb_marks_new(void)
 {
-    NbMarks *marks = g_atomic_rc_box_new0(NbMarks);
+    NbTeachMarks *marks = g_atomic_rc_box_new0(NbTeachMarks);
 
-    marks->examples = g_array_new(FALSE, FALSE, sizeof(NbMark));
+    marks->examples = g_array_new(FALSE, FALSE, sizeof(NbTeachMark));
     return marks;
 }
 
 static void clear_marks(gpointer data)
 {
-    NbMarks *marks = data;
+    NbTeachMarks *marks = data;
 
     g_strfreev(marks->classes);
     g_array_unref(marks->examples);
     g_free(marks->status);
 }
 
-void nb_marks_unref(NbMarks *marks)
+void nb_marks_unref(NbTeachMarks *marks)
 {
     g_atomic_rc_box_release_full(marks, clear_marks);
 }
@@ -62,12 +62,12 @@ static const GstMetaInfo *get_info(void)
     return info;
 }
 
-void nb_buffer_add_marks(GstBuffer *buffer, NbMarks *marks)
+void nb_buffer_add_marks(GstBuffer *buffer, NbTeachMarks *marks)
 {
     gst_buffer_add_meta(buffer, get_info(), marks);
 }
 
-const NbMarks *nb_buffer_get_marks(GstBuffer *buffer)
+const NbTeachMarks *nb_buffer_get_marks(GstBuffer *buffer)
 {
     const MarksMeta *meta = (MarksMeta *)gst_buffer_get_meta(buffer, get_info()->api);
 

@@ -7,28 +7,28 @@
 
 #include <gst/gst.h>
 
-typedef struct NbMark {
+typedef struct NbTeachMark {
     NbRect rect;
     guint label;
-} NbMark;
+} NbTeachMark;
 
 /* Reference counted; once attached it never changes. It owns what it points to. */
-typedef struct NbMarks {
+typedef struct NbTeachMarks {
     int width, height; /* Of the visible frame that the rectangles are on. */
     GStrv classes;     /* In the order of their keys. */
     guint chosen;      /* The class that the next drag teaches. */
-    GArray *examples;  /* Of NbMark. */
+    GArray *examples;  /* Of NbTeachMark. */
     NbRect drag;       /* Empty unless the button is down. */
     char *status;
     gboolean paused, help;
-} NbMarks;
+} NbTeachMarks;
 
 /* All zero, but for an empty array of examples. */
-NbMarks *nb_marks_new(void);
-void nb_marks_unref(NbMarks *marks);
+NbTeachMarks *nb_marks_new(void);
+void nb_marks_unref(NbTeachMarks *marks);
 
 /* The buffer must be writable, and takes its own reference. */
-void nb_buffer_add_marks(GstBuffer *buffer, NbMarks *marks);
+void nb_buffer_add_marks(GstBuffer *buffer, NbTeachMarks *marks);
 
 /* Borrowed from the buffer; NULL if it has none. */
-const NbMarks *nb_buffer_get_marks(GstBuffer *buffer);
+const NbTeachMarks *nb_buffer_get_marks(GstBuffer *buffer);

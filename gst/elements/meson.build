@@ -6,47 +6,39 @@ endif
 
 subdir('overlay')
 
-# An element is nbNAME.c and the folder NAME. The files beside them serve several elements.
+# An element is nbNAME.c and the folder NAME, if any. The files beside them serve several elements.
 plugin_sources = files(
   'caps.c',
-  'choice.c',
+  'filter.c',
   'gaps.c',
   'marks.c',
+  'memory.c',
   'plugin.c',
-  'room.c',
+  'properties.c',
 
   'nbclassify.c',
-  'classify/advice.c',
   'classify/allocator.c',
-  'classify/analytics.c',
-  'classify/areas.c',
   'classify/labeller.c',
+  'classify/metas.c',
   'classify/settings.c',
-  'classify/smoother.c',
-  'classify/stats.c',
+  'classify/tile-state.c',
   'classify/timing.c',
 
   'nbexport.c',
-  'export/changes.c',
-  'export/csv.c',
-  'export/size.c',
+  'export/record.c',
 
   'nboverlay.c',
 
   'nbregions.c',
-  'regions/patches.c',
 
   'nbteach.c',
   'teach/controls.c',
-  'teach/flow.c',
-  'teach/lesson-file.c',
   'teach/lesson.c',
   'teach/sample.c',
   'teach/session.c',
   'teach/teacher.c',
 
   'nbtrigger.c',
-  'trigger/preroll.c',
   'trigger/watches.c',
 )
 

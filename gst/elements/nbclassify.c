@@ -1,36 +1,55 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* nbclassify: video in, the same pixels out, with a result for every frame.
+/**
+ * SECTION:element-nbclassify
  *
- *     gst-launch-1.0 videotestsrc num-buffers=10 ! nbclassify model=landcover ! nbexport ! fdsink
+ * Labels every tile, zone or region of a frame with a model. The pixels pass unchanged, and every
+ * frame gets a result: an earlier one if it comes late, or between inference intervals.
  *
- * This file is the element's life: properties, states, events, and which frames are classified. */
+ * |[
+ * gst-launch-1.0 videotestsrc num-buffers=10 ! nbclassify model=landcover ! nbexport ! fdsink
+ * ]|
+ */
 #include "base/error.h"
 #include "elements/caps.h"
-#include "elements/classify/advice.h"
 #include "elements/classify/allocator.h"
-#include "elements/classify/analytics.h"
 #include "elements/classify/labeller.h"
-#include "elements/classify/stats.h"
+#include "elements/classify/metas.h"
 #include "elements/classify/timing.h"
 #include "elements/elements.h"
-#include "meta/meta.h"
 #include "video/events.h"
 #include "video/picture.h"
+#include "video/stats.h"
 
 GST_DEBUG_CATEGORY_STATIC(classify_debug);
 GST_DEBUG_CATEGORY_STATIC(engine_debug);
 #define GST_CAT_DEFAULT classify_debug
 
+/* The other properties' IDs are the offsets of their fields. */
+#define PROP_STATS 1
+
+/* Long enough that a fade or a passing lorry is no cause to call a stream untypical. */
+#define UNTYPICAL_FRAMES 50
+
+/* Of results that are likely not what the user wants. Each is posted once for a model. */
+typedef struct Warnings {
+    guint64 frames;
+    double untypical, recently_untypical; /* Sums over all frames, and over the latest few. */
+    gboolean posted_untypical, posted_zones, posted_novelty;
+} Warnings;
+
 /* What lasts from start to stop. Only the streaming thread uses it. */
 typedef struct Stream {
+    NbEngine *engine;
     NbLabeller *labeller;
     GstVideoInfo info;
-    NbSettings *settings;
+    NbClassifyConfig *config;
     gboolean has_teacher;
-    NbModel *taught; /* Stands in for the settings' model. */
-    NbAdvice advice;
+    NbModel *taught; /* Stands in for the config's model. */
+    Warnings warnings;
     gboolean has_refused_caps; /* Upstream offers them again with every event. */
 
+    GArray *rois; /* Of NbRegion: the current frame's. */
+    gboolean wildcard_is_a_type;
     guint64 next_frame;
     GstNbResult *last; /* NULL if the next frame must be classified. */
 
@@ -42,14 +61,7 @@ G_DECLARE_FINAL_TYPE(GstNbClassify, gst_nb_classify, GST, NB_CLASSIFY, GstBaseTr
 
 struct _GstNbClassify {
     GstBaseTransform parent;
-
-    /* Held while files are read, so the streaming thread never takes it. */
-    GMutex values_lock;
-    GValue values[NB_N_PROPS];
-
-    /* Written under both that lock and the object lock. NULL unless started. */
-    NbSettings *settings;
-
+    NbClassifySettings settings;
     NbStats stats; /* Under the object lock. */
     NbTiming timing;
     Stream stream;
@@ -60,63 +72,26 @@ GST_ELEMENT_REGISTER_DEFINE(nbclassify, "nbclassify", GST_RANK_NONE, gst_nb_clas
 
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS(gst_nb_classify_parent_class)
 
-static GParamSpec *specs[NB_N_PROPS];
-
-/* Takes `settings` over. The caller holds the values' lock. */
-static void publish(GstNbClassify *self, NbSettings *settings)
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
-    NbSettings *old = self->settings;
-    GST_OBJECT_LOCK(self);
-    self->settings = settings;
-    GST_OBJECT_UNLOCK(self);
-    if (old)
-        nb_settings_unref(old);
-}
-
-static gboolean read_settings(GstNbClassify *self, NbProperty changed, GError **error)
-{
-    g_autofree char *name = gst_object_get_name(GST_OBJECT(self));
-    NbSettings *settings = nb_settings_new(self->values, name, self->settings, changed, error);
-    if (settings)
-        publish(self, settings);
-    return settings != NULL;
-}
-
-static void gst_nb_classify_set_property(GObject *object, guint id, const GValue *value,
-                                         GParamSpec *spec)
-{
-    GstNbClassify *self = GST_NB_CLASSIFY(object);
     g_autoptr(GError) error = NULL;
-    g_auto(GValue) old = G_VALUE_INIT;
-    g_value_init(&old, spec->value_type);
-
-    g_mutex_lock(&self->values_lock);
-    g_value_copy(&self->values[id], &old);
-    g_value_copy(value, &self->values[id]);
-    if (self->settings && !read_settings(self, id, &error))
-        g_value_copy(&old, &self->values[id]);
-    g_mutex_unlock(&self->values_lock);
-
-    if (error)
-        GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS,
+    if (!nb_classify_settings_set(&GST_NB_CLASSIFY(object)->settings, id, value, spec, &error))
+        GST_ELEMENT_WARNING(object, RESOURCE, SETTINGS,
                             ("Keeping the old %s: %s", spec->name, error->message), (NULL));
 }
 
-static void gst_nb_classify_get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
-    GstNbClassify *self = GST_NB_CLASSIFY(object);
-    if (id == NB_PROP_STATS) {
-        GST_OBJECT_LOCK(self);
-        const NbStats stats = self->stats;
-        GST_OBJECT_UNLOCK(self);
+    if (id == PROP_STATS) {
+        GST_OBJECT_LOCK(object);
+        const NbStats stats = GST_NB_CLASSIFY(object)->stats;
+        GST_OBJECT_UNLOCK(object);
         g_value_take_boxed(value, nb_stats_to_structure(&stats));
         return;
     }
-    g_mutex_lock(&self->values_lock);
-    g_value_copy(&self->values[id], value);
-    g_mutex_unlock(&self->values_lock);
-    if (id == NB_PROP_RESULT_ID && !g_value_get_string(value))
-        g_value_take_string(value, gst_object_get_name(GST_OBJECT(self)));
+    nb_get_property(object, id, value, spec);
+    if (g_str_equal(spec->name, "result-id") && !g_value_get_string(value))
+        g_value_take_string(value, gst_object_get_name(GST_OBJECT(object)));
 }
 
 static void warn_of_device(const char *message, gpointer self)
@@ -124,24 +99,68 @@ static void warn_of_device(const char *message, gpointer self)
     GST_ELEMENT_WARNING(self, RESOURCE, FAILED, ("%s", message), (NULL));
 }
 
-static gboolean open_stream(GstNbClassify *self, GError **error)
+static void warn_if_untypical(GstNbClassify *self, double share)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->values_lock);
-    if (!read_settings(self, 0, error))
-        return FALSE;
-    NbEngineParams params = nb_settings_get_engine_params(self->values);
-    params.warn = warn_of_device;
-    params.warn_data = self;
-    self->stream.labeller = nb_labeller_new(&params, error);
-    if (!self->stream.labeller)
-        publish(self, NULL);
-    return self->stream.labeller != NULL;
+    if (share <= 0.5 || self->stream.warnings.posted_untypical)
+        return;
+    self->stream.warnings.posted_untypical = TRUE;
+    GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                        ("%.0f%% of this stream is untypical: unlike what the model was taught, so "
+                         "its labels are guesses. Train with examples from this footage, or with "
+                         "--augment codec if the model knows only stills; novelty=0.01 labels such "
+                         "samples unknown.",
+                         100 * share),
+                        (NULL));
+}
+
+static void warn_of_zones_outside(GstNbClassify *self, const GArray *zones,
+                                  const GstNbResult *result)
+{
+    /* A result lists the zones in their order, less those that lie outside. */
+    const NbRegion *zone = (const NbRegion *)zones->data;
+    for (guint i = 0; i < result->n_regions && g_str_equal(zone->name, result->regions[i].name);
+         i++)
+        zone++;
+    GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS,
+                        ("Zone \"%s\" lies outside the %dx%d frame; %u of %u zones are left out. "
+                         "Were they drawn on a larger picture?",
+                         zone->name, result->frame_width, result->frame_height,
+                         zones->len - result->n_regions, zones->len),
+                        (NULL));
+}
+
+static void check_result(GstNbClassify *self, const GstNbResult *result)
+{
+    const NbClassifyConfig *config = self->stream.config;
+    Warnings *warnings = &self->stream.warnings;
+    if (config->options.novelty > 0 && config->model->n_bounds == 0 && !warnings->posted_novelty) {
+        warnings->posted_novelty = TRUE;
+        GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS,
+                            ("novelty will reject nothing: the model \"%s\" has no novelty bounds. "
+                             "It was converted, is a plain rbf, or had too few examples.",
+                             config->model->name),
+                            (NULL));
+    }
+    if (config->zones && result->n_regions < config->zones->len && !warnings->posted_zones) {
+        warnings->posted_zones = TRUE;
+        warn_of_zones_outside(self, config->zones, result);
+    }
+    if (result->regions && result->n_regions == 0)
+        return;
+
+    const double untypical = gst_nb_result_get_untypical(result);
+    warnings->untypical += untypical;
+    warnings->recently_untypical += untypical;
+    if (++warnings->frames % UNTYPICAL_FRAMES == 0) {
+        warn_if_untypical(self, warnings->recently_untypical / UNTYPICAL_FRAMES);
+        warnings->recently_untypical = 0;
+    }
 }
 
 /* Offers upstream another allocator once a device has earned a share. Returns whether it is new. */
 static gboolean follow_heap(Stream *stream)
 {
-    NbFrameHeap *heap = nb_engine_frame_heap(nb_labeller_get_engine(stream->labeller));
+    NbFrameHeap *heap = nb_engine_frame_heap(stream->engine);
     if (!heap || heap == stream->heap)
         return FALSE;
     gst_clear_object(&stream->allocator);
@@ -150,41 +169,43 @@ static gboolean follow_heap(Stream *stream)
     return TRUE;
 }
 
-static gboolean gst_nb_classify_start(GstBaseTransform *base)
+static gboolean start(GstBaseTransform *base)
 {
     GstNbClassify *self = GST_NB_CLASSIFY(base);
+    Stream *stream = &self->stream;
     g_autoptr(GError) error = NULL;
     /* The pad is open already, and an upstream that is running must wait for the devices. */
     G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker =
         g_rec_mutex_locker_new(GST_PAD_GET_STREAM_LOCK(GST_BASE_TRANSFORM_SINK_PAD(base)));
-    if (!open_stream(self, &error)) {
+    stream->engine = nb_classify_settings_start(&self->settings, &error);
+    if (!stream->engine) {
         if (g_error_matches(error, NB_ERROR, NB_ERROR_USAGE))
             GST_ELEMENT_ERROR(self, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
         else
             GST_ELEMENT_ERROR(self, RESOURCE, OPEN_READ, ("%s", error->message), (NULL));
         return FALSE;
     }
-    follow_heap(&self->stream);
+    stream->labeller = nb_labeller_new(stream->engine);
+    stream->rois = g_array_new(FALSE, FALSE, sizeof(NbRegion));
+    follow_heap(stream);
     nb_timing_restart(&self->timing);
 
     NbEngineStats engine;
-    nb_engine_get_stats(nb_labeller_get_engine(self->stream.labeller), &engine);
+    nb_engine_get_stats(stream->engine, &engine);
     GST_OBJECT_LOCK(self);
     self->stats = (NbStats){.engine = engine};
     GST_OBJECT_UNLOCK(self);
     return TRUE;
 }
 
-static gboolean gst_nb_classify_stop(GstBaseTransform *base)
+static gboolean stop(GstBaseTransform *base)
 {
-    GstNbClassify *self = GST_NB_CLASSIFY(base);
-    g_mutex_lock(&self->values_lock);
-    publish(self, NULL);
-    g_mutex_unlock(&self->values_lock);
-
-    Stream *stream = &self->stream;
+    Stream *stream = &GST_NB_CLASSIFY(base)->stream;
+    nb_classify_settings_stop(&GST_NB_CLASSIFY(base)->settings);
     g_clear_pointer(&stream->labeller, nb_labeller_free);
-    g_clear_pointer(&stream->settings, nb_settings_unref);
+    g_clear_pointer(&stream->engine, nb_engine_free);
+    g_clear_pointer(&stream->config, nb_classify_config_unref);
+    g_clear_pointer(&stream->rois, g_array_unref);
     g_clear_pointer(&stream->taught, nb_model_unref);
     g_clear_pointer(&stream->last, gst_nb_result_unref);
     gst_clear_object(&stream->allocator);
@@ -202,7 +223,7 @@ static void forget_frames(Stream *stream)
 
 static NbModel *get_model(const Stream *stream)
 {
-    return stream->taught ? stream->taught : stream->settings->model;
+    return stream->taught ? stream->taught : stream->config->model;
 }
 
 static void configure(GstNbClassify *self)
@@ -210,52 +231,47 @@ static void configure(GstNbClassify *self)
     Stream *stream = &self->stream;
     NbModel *model = get_model(stream);
     g_clear_pointer(&stream->last, gst_nb_result_unref);
+    stream->wildcard_is_a_type = FALSE;
     if (!model)
         return;
     GST_INFO_OBJECT(self, "model %s: %u classes, scope %s", GST_STR_NULL(model->name),
                     model->n_classes, nb_recipe_scope_name(&model->recipe));
-    nb_labeller_configure(stream->labeller, stream->settings, model);
+    nb_labeller_configure(stream->labeller, stream->config, model);
 }
 
 /* Takes over what the setters have published. Of a taught model and a set one, the later wins. */
 static void follow_settings(GstNbClassify *self)
 {
     Stream *stream = &self->stream;
-    g_autoptr(NbSettings) old = NULL;
+    g_autoptr(NbClassifyConfig) old = NULL;
     GST_OBJECT_LOCK(self);
-    const gboolean changed = self->settings != stream->settings;
+    const gboolean changed = self->settings.config != stream->config;
     if (changed) {
-        old = stream->settings;
-        stream->settings = nb_settings_ref(self->settings);
+        old = stream->config;
+        stream->config = g_atomic_rc_box_acquire(self->settings.config);
     }
     GST_OBJECT_UNLOCK(self);
     if (!changed)
         return;
 
-    if (old && old->model != stream->settings->model) {
+    if (old && old->model != stream->config->model) {
         g_clear_pointer(&stream->taught, nb_model_unref);
-        stream->advice = (NbAdvice){0};
+        stream->warnings = (Warnings){0};
     }
     configure(self);
 }
 
-static void take_taught_model(GstNbClassify *self, NbModel *model)
-{
-    Stream *stream = &self->stream;
-    follow_settings(self);
-    g_clear_pointer(&stream->taught, nb_model_unref);
-    stream->taught = model ? nb_model_ref(model) : NULL;
-    stream->has_teacher = TRUE;
-    configure(self);
-}
-
-static gboolean gst_nb_classify_sink_event(GstBaseTransform *base, GstEvent *event)
+static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
 {
     GstNbClassify *self = GST_NB_CLASSIFY(base);
     Stream *stream = &self->stream;
     NbModel *model;
-    if (nb_model_event_parse(event, &model) && stream->labeller) {
-        take_taught_model(self, model);
+    if (stream->labeller && nb_model_event_parse(event, &model)) {
+        follow_settings(self);
+        g_clear_pointer(&stream->taught, nb_model_unref);
+        stream->taught = model;
+        stream->has_teacher = TRUE;
+        configure(self);
         gst_event_unref(event);
         return TRUE;
     }
@@ -264,13 +280,14 @@ static gboolean gst_nb_classify_sink_event(GstBaseTransform *base, GstEvent *eve
         nb_source_event_parse(event, NULL, &stream->next_frame)) {
         forget_frames(stream);
         nb_timing_restart(&self->timing);
-    } else if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {
-        nb_advice_conclude(&stream->advice, GST_ELEMENT(self));
+    } else if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && stream->warnings.frames > 0) {
+        /* The stream may have been too short to judge before. */
+        warn_if_untypical(self, stream->warnings.untypical / (double)stream->warnings.frames);
     }
     return PARENT_CLASS->sink_event(base, event);
 }
 
-static gboolean gst_nb_classify_src_event(GstBaseTransform *base, GstEvent *event)
+static gboolean src_event(GstBaseTransform *base, GstEvent *event)
 {
     nb_timing_observe(&GST_NB_CLASSIFY(base)->timing, event);
     /* The base class would drop late frames. Here they pass, with the last result. */
@@ -279,19 +296,13 @@ static gboolean gst_nb_classify_src_event(GstBaseTransform *base, GstEvent *even
     return PARENT_CLASS->src_event(base, event);
 }
 
-static gboolean gst_nb_classify_set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out)
+static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out)
 {
     Stream *stream = &GST_NB_CLASSIFY(base)->stream;
-    g_autoptr(GError) error = NULL;
-    if (!nb_caps_parse(&stream->info, in, &error)) {
-        if (!stream->has_refused_caps)
-            GST_ELEMENT_ERROR(base, STREAM, FORMAT, ("%s", error->message), (NULL));
-        stream->has_refused_caps = TRUE;
-        return FALSE;
-    }
-    stream->has_refused_caps = FALSE;
+    stream->has_refused_caps =
+        !nb_caps_parse(&stream->info, in, stream->has_refused_caps ? NULL : GST_ELEMENT(base));
     forget_frames(stream);
-    return TRUE;
+    return !stream->has_refused_caps;
 }
 
 /* Whatever takes DMABuf caps must read video metadata, and decoders stop unless it says so. A sink
@@ -307,8 +318,7 @@ static gboolean announce_video_meta(GstQuery *query)
     return TRUE;
 }
 
-static gboolean gst_nb_classify_propose_allocation(GstBaseTransform *base, GstQuery *decided,
-                                                   GstQuery *query)
+static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, GstQuery *query)
 {
     GstAllocator *allocator = GST_NB_CLASSIFY(base)->stream.allocator;
     const gboolean answered = PARENT_CLASS->propose_allocation(base, decided, query);
@@ -325,22 +335,17 @@ static GstNbResult *label_buffer(GstNbClassify *self, GstBuffer *buffer, const N
 {
     Stream *stream = &self->stream;
     GstVideoFrame frame;
-    if (!nb_video_frame_map(&frame, &stream->info, buffer, error))
-        return NULL;
     NbPicture picture;
-    GstNbResult *result = NULL;
-    if (nb_picture_from_video_frame(&picture, &frame, error)) {
-        const double elapsed = nb_timing_get_elapsed(&self->timing, stamp, &stream->info);
-        result = nb_labeller_run(stream->labeller, buffer, &picture, stamp, elapsed, engine, error);
-    }
+    if (!nb_picture_map(&picture, &frame, &stream->info, buffer, error))
+        return NULL;
+    if (stream->config->options.region == NB_INFERENCE_ROI_LIST)
+        nb_read_rois(buffer, stream->config->object_classes, &stream->wildcard_is_a_type,
+                     stream->rois);
+    const double elapsed = nb_timing_get_elapsed(&self->timing, stamp, &stream->info);
+    GstNbResult *result =
+        nb_labeller_run(stream->labeller, &picture, stream->rois, stamp, elapsed, engine, error);
     gst_video_frame_unmap(&frame);
     return result;
-}
-
-static void attach(GstBuffer *buffer, GstNbResult *result)
-{
-    gst_buffer_add_nb_result(buffer, result);
-    nb_analytics_attach(buffer, result);
 }
 
 static GstFlowReturn classify(GstNbClassify *self, GstBuffer *buffer, const NbStamp *stamp)
@@ -355,7 +360,7 @@ static GstFlowReturn classify(GstNbClassify *self, GstBuffer *buffer, const NbSt
         GST_ELEMENT_ERROR(self, STREAM, FAILED, ("%s", error->message), (NULL));
         return GST_FLOW_ERROR;
     }
-    attach(buffer, stream->last);
+    nb_attach_result(buffer, stream->last);
 
     const GstClockTime took = nb_timing_finish(&self->timing, stamp, started);
     GST_OBJECT_LOCK(self);
@@ -364,7 +369,7 @@ static GstFlowReturn classify(GstNbClassify *self, GstBuffer *buffer, const NbSt
 
     /* Someone who is teaching sees for themselves what is still missing. */
     if (!stream->taught)
-        nb_advice_observe(&stream->advice, GST_ELEMENT(self), stream->settings, stream->last);
+        check_result(self, stream->last);
     if (follow_heap(stream))
         gst_base_transform_reconfigure_sink(GST_BASE_TRANSFORM(self));
     return GST_FLOW_OK;
@@ -375,24 +380,27 @@ static void reuse(GstNbClassify *self, GstBuffer *buffer, const NbStamp *stamp, 
     g_autoptr(GstNbResult) result = nb_result_new_view(self->stream.last);
     result->stamp = *stamp;
     result->stamp.reused = TRUE;
-    attach(buffer, result);
+    nb_attach_result(buffer, result);
 
     GST_OBJECT_LOCK(self);
-    nb_stats_add_reused(&self->stats, late);
+    self->stats.reused++;
+    self->stats.late += late;
     GST_OBJECT_UNLOCK(self);
     if (late)
         nb_timing_post_qos(&self->timing, buffer, stamp);
 }
 
-/* A crop can change from one buffer to the next, under the same caps. */
+/* A crop can start, change or end from one buffer to the next, under the same caps. */
 static gboolean can_reuse(const Stream *stream, GstBuffer *buffer)
 {
-    const GstVideoCropMeta *crop = stream->last ? gst_buffer_get_video_crop_meta(buffer) : NULL;
-    return stream->last && (!crop || ((int)crop->width == stream->last->frame_width &&
-                                      (int)crop->height == stream->last->frame_height));
+    const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta(buffer);
+    const int width = crop ? (int)crop->width : stream->info.width;
+    const int height = crop ? (int)crop->height : GST_VIDEO_INFO_FIELD_HEIGHT(&stream->info);
+    return stream->last && width == stream->last->frame_width &&
+           height == stream->last->frame_height;
 }
 
-static GstFlowReturn gst_nb_classify_transform_ip(GstBaseTransform *base, GstBuffer *buffer)
+static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer)
 {
     GstNbClassify *self = GST_NB_CLASSIFY(base);
     Stream *stream = &self->stream;
@@ -411,20 +419,18 @@ static GstFlowReturn gst_nb_classify_transform_ip(GstBaseTransform *base, GstBuf
     }
     if (!can_reuse(stream, buffer))
         return classify(self, buffer, &stamp);
-    const gboolean due = stamp.frame - stream->last->stamp.frame >= stream->settings->interval;
+    const gboolean due =
+        stamp.frame - stream->last->stamp.frame >= stream->config->options.interval;
     if (due && !nb_timing_is_late(&self->timing))
         return classify(self, buffer, &stamp);
     reuse(self, buffer, &stamp, due);
     return GST_FLOW_OK;
 }
 
-static void gst_nb_classify_finalize(GObject *object)
+static void finalize(GObject *object)
 {
-    GstNbClassify *self = GST_NB_CLASSIFY(object);
-    for (guint id = NB_PROP_MODEL; id < NB_N_PROPS; id++)
-        g_value_unset(&self->values[id]);
-    g_mutex_clear(&self->values_lock);
-    G_OBJECT_CLASS(gst_nb_classify_parent_class)->finalize(object);
+    g_mutex_clear(&GST_NB_CLASSIFY(object)->settings.lock);
+    nb_finalize_properties(object);
 }
 
 static void log_engine(const char *message)
@@ -439,10 +445,15 @@ static void gst_nb_classify_class_init(GstNbClassifyClass *klass)
     nb_log_set_func(log_engine);
 
     GObjectClass *object_class = G_OBJECT_CLASS(klass);
-    object_class->set_property = gst_nb_classify_set_property;
-    object_class->get_property = gst_nb_classify_get_property;
-    object_class->finalize = gst_nb_classify_finalize;
-    nb_settings_install(object_class, specs);
+    nb_classify_settings_install(object_class, offsetof(GstNbClassify, settings));
+    object_class->set_property = set_property;
+    object_class->get_property = get_property;
+    object_class->finalize = finalize;
+    g_object_class_install_property(
+        object_class, PROP_STATS,
+        g_param_spec_boxed("stats", "Statistics",
+                           "Frames, each device's samples, times and latency since the start",
+                           GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
     gst_element_class_set_static_metadata(
@@ -451,21 +462,20 @@ static void gst_nb_classify_class_init(GstNbClassifyClass *klass)
     nb_add_video_pads(element_class, nb_caps_new_readable());
 
     GstBaseTransformClass *base_class = GST_BASE_TRANSFORM_CLASS(klass);
-    base_class->start = gst_nb_classify_start;
-    base_class->stop = gst_nb_classify_stop;
-    base_class->sink_event = gst_nb_classify_sink_event;
-    base_class->src_event = gst_nb_classify_src_event;
-    base_class->set_caps = gst_nb_classify_set_caps;
-    base_class->propose_allocation = gst_nb_classify_propose_allocation;
-    base_class->transform_ip = gst_nb_classify_transform_ip;
+    base_class->start = start;
+    base_class->stop = stop;
+    base_class->sink_event = sink_event;
+    base_class->src_event = src_event;
+    base_class->set_caps = set_caps;
+    base_class->propose_allocation = propose_allocation;
+    base_class->transform_ip = transform_ip;
 }
 
 static void gst_nb_classify_init(GstNbClassify *self)
 {
-    g_mutex_init(&self->values_lock);
-    for (guint id = NB_PROP_MODEL; id < NB_N_PROPS; id++)
-        g_param_value_set_default(specs[id],
-                                  g_value_init(&self->values[id], specs[id]->value_type));
+    self->settings = (NbClassifySettings){GST_OBJECT(self),
+                                          .engine = {.warn = warn_of_device, .warn_data = self}};
+    g_mutex_init(&self->settings.lock);
     self->timing.element = GST_BASE_TRANSFORM(self);
     gst_base_transform_set_gap_aware(GST_BASE_TRANSFORM(self), TRUE);
     gst_base_transform_set_qos_enabled(GST_BASE_TRANSFORM(self), TRUE);

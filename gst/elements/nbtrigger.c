@@ -1,51 +1,48 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* nbtrigger: posts a message when a class comes or goes, and can drop the frames between.
+/**
+ * SECTION:element-nbtrigger
  *
- *   gst-launch-1.0 -m filesrc location=yard.avi ! decodebin ! nbclassify model=yard.nbm ! \
- *       nbtrigger class=person above=0.01 min-duration=0.3 hold=2 ! fakesink
+ * Posts the element message `nbtrigger` when a class comes or goes, and can drop the frames
+ * between.
+ *
+ * |[
+ * gst-launch-1.0 -m videotestsrc num-buffers=30 ! nbclassify model=landcover ! \
+ *     nbtrigger class=unknown above=0.2 min-duration=0.5 hold=2 ! fakesink
+ * ]|
  */
-#include "base/text.h"
 #include "elements/caps.h"
-#include "elements/choice.h"
 #include "elements/elements.h"
+#include "elements/filter.h"
 #include "elements/gaps.h"
 #include "elements/marks.h"
-#include "elements/trigger/preroll.h"
 #include "elements/trigger/watches.h"
-#include "meta/layout.h"
-#include "meta/meta.h"
+#include "meta/private.h"
 #include "video/events.h"
 
 #include <gst/base/gstbasetransform.h>
-#include <math.h>
+
+GST_DEBUG_CATEGORY_STATIC(trigger_debug);
+#define GST_CAT_DEFAULT trigger_debug
 
 #define MAX_SECONDS 1e9
-
-enum {
-    PROP_RESULT_ID = 1,
-    PROP_CLASS,
-    PROP_ZONE,
-    PROP_ABOVE,
-    PROP_MIN_DURATION,
-    PROP_HOLD,
-    PROP_DROP,
-};
 
 G_DECLARE_FINAL_TYPE(GstNbTrigger, gst_nb_trigger, GST, NB_TRIGGER, GstBaseTransform)
 
 struct _GstNbTrigger {
     GstBaseTransform parent;
 
-    /* Under the object lock. */
-    char *result_id;
+    /* Properties. The names for `rules` are in `filter` and `zone`. */
+    NbResultFilter filter;
+    GStrv zone;
     NbWatchRules rules;
-    gboolean drop, renamed;
+    gboolean drop;
+
+    GPtrArray *held_sinks; /* From READY on. */
 
     /* The streaming thread's. */
     NbWatches *watches;
     GstClockTime pts;
-    gboolean has_begun, warned_of_class, warned_of_result;
-    gboolean has_zone_named_all; /* Remembered, since regions from upstream come and go. */
+    gboolean wildcard_is_a_zone; /* Remembered, since regions from upstream come and go. */
     NbGaps gaps;
 };
 
@@ -73,92 +70,72 @@ static void announce(const NbWatch *watch, gpointer data)
         "timestamp", GST_TYPE_CLOCK_TIME, self->pts, "stream-time", GST_TYPE_CLOCK_TIME,
         stream_time, "running-time", GST_TYPE_CLOCK_TIME, running, NULL);
 
+    GST_INFO_OBJECT(self, "%" GST_PTR_FORMAT, fields);
     gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), fields));
 }
 
-/* NULL if the zone is there, or if the regions come from upstream, where they come and go. */
-static char *find_missing_zone(const char *zone, GstNbResult *result)
+static gboolean has_zone(const GstNbResult *result, const char *zone)
 {
-    g_autoptr(GString) known = g_string_new(NULL);
-
-    if (!zone || result->legend->roi_list)
-        return NULL;
-    if (!gst_nb_result_has_regions(result))
-        return g_strdup_printf("there is no zone \"%s\"; give nbclassify a zones file", zone);
-    for (guint i = 0; i < gst_nb_result_get_n_regions(result); i++) {
-        g_autoptr(GstNbResult) region = gst_nb_result_get_region(result, i);
-
-        if (g_strcmp0(gst_nb_result_get_name(region), zone) == 0)
-            return NULL;
-        g_string_append_printf(known, "%s%s", i ? ", " : "", gst_nb_result_get_name(region));
+    for (guint i = 0; result && i < result->n_regions; i++) {
+        if (g_str_equal(result->regions[i].name, zone))
+            return TRUE;
     }
-    return known->len ? g_strdup_printf("there is no zone \"%s\"; choose from %s", zone, known->str)
-                      : g_strdup_printf("there is no zone \"%s\" inside the frame", zone);
+    return FALSE;
+}
+
+/* NULL if the zone is there, or if the regions come from upstream, where they come and go. */
+static char *describe_missing_zone(const char *zone, const GstNbResult *result)
+{
+    if (!zone || result->info->roi_list || has_zone(result, zone))
+        return NULL;
+    if (!result->regions)
+        return g_strdup_printf("there is no zone \"%s\"; give nbclassify a zones file", zone);
+
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "there is no zone \"%s\"%s", zone,
+                    result->n_regions ? "; choose from " : " inside the frame");
+    for (guint i = 0; i < result->n_regions; i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "", result->regions[i].name);
+    return g_string_free(text, FALSE);
 }
 
 /* An alarm that can never ring must not look like a quiet scene. A wrong name stops the stream at
- * its start; a later model that lacks the class only gets a warning. */
-static gboolean check_names(GstNbTrigger *self, char *class, const char *zone, GstBuffer *buffer,
-                            GstNbResult *result)
+ * its first result; a later model that lacks the class only gets the filter's warning. */
+static gboolean check_names(GstNbTrigger *self, const NbWatchRules *rules, GstBuffer *buffer,
+                            const GstNbResult *result)
 {
-    char *classes[] = {class, NULL};
-    g_autofree char *complaint = NULL;
+    if (!self->filter.warnings.caller_checks_classes || !result || nb_buffer_get_marks(buffer))
+        return TRUE;
+    self->filter.warnings.caller_checks_classes = FALSE;
 
-    if (nb_buffer_get_marks(buffer))
-        return TRUE;
-    if (!result) {
-        nb_warn_of_missing_result(GST_ELEMENT(self), buffer, &self->warned_of_result);
-        return TRUE;
-    }
-    if (self->has_begun) {
-        nb_warn_of_missing_class(GST_ELEMENT(self), classes, buffer, result,
-                                 &self->warned_of_class);
-        return TRUE;
-    }
-    self->has_begun = TRUE;
-    complaint = nb_find_missing_class(classes, result);
+    g_autofree char *complaint = nb_describe_missing_class(rules->class, result);
+
     if (!complaint)
-        complaint = find_missing_zone(zone, result);
+        complaint = describe_missing_zone(rules->zone, result);
     if (complaint)
         GST_ELEMENT_ERROR(self, RESOURCE, SETTINGS, ("%s", complaint), (NULL));
     return !complaint;
 }
 
-/* A class or zone "all" is no filter, unless one has that name. */
-static void resolve_all(GstNbTrigger *self, NbWatchRules *rules, GstNbResult *result)
-{
-    if (nb_means_all_classes((char *[]){rules->class, NULL}, result))
-        rules->class = NULL;
-    if (g_strcmp0(rules->zone, "all") != 0)
-        return;
-    for (guint i = 0; result && i < gst_nb_result_get_n_regions(result); i++) {
-        g_autoptr(GstNbResult) region = gst_nb_result_get_region(result, i);
-
-        self->has_zone_named_all |= g_strcmp0(gst_nb_result_get_name(region), "all") == 0;
-    }
-    if (!self->has_zone_named_all)
-        rules->zone = NULL;
-}
-
 static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer)
 {
     GstNbTrigger *self = GST_NB_TRIGGER(transform);
+    g_auto(GStrv) class = NULL;
+    g_autoptr(GstNbResult) result =
+        nb_result_filter_read(&self->filter, GST_ELEMENT(self), buffer, &class);
 
+    self->wildcard_is_a_zone |= has_zone(result, NB_WILDCARD);
     GST_OBJECT_LOCK(self);
-    g_autoptr(GstNbResult) result = gst_buffer_get_nb_result(buffer, self->result_id);
+    g_autofree char *zone =
+        nb_names_select_all(self->zone, self->wildcard_is_a_zone) ? NULL : g_strdup(self->zone[0]);
     NbWatchRules rules = self->rules;
-    g_autofree char *class = g_strdup(rules.class);
-    g_autofree char *zone = g_strdup(rules.zone);
-    gboolean drop = self->drop, renamed = self->renamed;
-    self->renamed = FALSE;
+    const gboolean drop = self->drop;
     GST_OBJECT_UNLOCK(self);
 
-    if (renamed)
-        self->warned_of_class = FALSE;
-    rules.class = class;
+    rules.class = class ? class[0] : NULL;
     rules.zone = zone;
-    resolve_all(self, &rules, result);
-    if (!check_names(self, rules.class, rules.zone, buffer, result))
+    if (!check_names(self, &rules, buffer, result))
         return GST_FLOW_ERROR;
     self->pts = GST_BUFFER_PTS(buffer);
 
@@ -184,8 +161,8 @@ static gboolean start(GstBaseTransform *transform)
     GstNbTrigger *self = GST_NB_TRIGGER(transform);
 
     self->watches = nb_watches_new(announce, self);
-    self->has_begun = self->warned_of_class = self->warned_of_result = FALSE;
-    self->has_zone_named_all = FALSE;
+    self->filter.warnings = (struct NbFilterWarnings){.caller_checks_classes = TRUE};
+    self->wildcard_is_a_zone = FALSE;
     return TRUE;
 }
 
@@ -200,138 +177,53 @@ static gboolean stop(GstBaseTransform *transform)
 
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
 {
-    GST_OBJECT_LOCK(element);
-    const gboolean drop = GST_NB_TRIGGER(element)->drop;
-    GST_OBJECT_UNLOCK(element);
+    GstNbTrigger *self = GST_NB_TRIGGER(element);
 
-    if (drop && transition == GST_STATE_CHANGE_NULL_TO_READY)
-        nb_release_sinks_after(element);
+    GST_OBJECT_LOCK(self);
+    const gboolean drop = self->drop;
+    GST_OBJECT_UNLOCK(self);
+
+    if (transition == GST_STATE_CHANGE_NULL_TO_READY && drop)
+        self->held_sinks = nb_disable_preroll_after(element);
+    else if (transition == GST_STATE_CHANGE_READY_TO_NULL)
+        g_clear_pointer(&self->held_sinks, g_ptr_array_unref);
     return GST_ELEMENT_CLASS(gst_nb_trigger_parent_class)->change_state(element, transition);
 }
 
-static void set_name(GstNbTrigger *self, char **name, const GValue *value)
-{
-    const char *text = g_value_get_string(value);
-
-    g_free(*name);
-    *name = text && *text ? nb_text_from_name(text) : NULL;
-    self->renamed = TRUE;
-}
-
-static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-    GstNbTrigger *self = GST_NB_TRIGGER(object);
-
-    GST_OBJECT_LOCK(self);
-    switch (id) {
-    case PROP_RESULT_ID:
-        g_free(self->result_id);
-        self->result_id = g_value_dup_string(value);
-        break;
-    case PROP_CLASS:
-        set_name(self, &self->rules.class, value);
-        break;
-    case PROP_ZONE:
-        set_name(self, &self->rules.zone, value);
-        break;
-    case PROP_ABOVE:
-        self->rules.above = g_value_get_double(value);
-        break;
-    case PROP_MIN_DURATION:
-        self->rules.min_duration = llround(g_value_get_double(value) * GST_SECOND);
-        break;
-    case PROP_HOLD:
-        self->rules.hold = llround(g_value_get_double(value) * GST_SECOND);
-        break;
-    case PROP_DROP:
-        self->drop = g_value_get_boolean(value);
-        break;
-    default:
-        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-    }
-    GST_OBJECT_UNLOCK(self);
-}
-
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-    GstNbTrigger *self = GST_NB_TRIGGER(object);
-
-    GST_OBJECT_LOCK(self);
-    switch (id) {
-    case PROP_RESULT_ID:
-        g_value_set_string(value, self->result_id);
-        break;
-    case PROP_CLASS:
-        g_value_set_string(value, self->rules.class);
-        break;
-    case PROP_ZONE:
-        g_value_set_string(value, self->rules.zone);
-        break;
-    case PROP_ABOVE:
-        g_value_set_double(value, self->rules.above);
-        break;
-    case PROP_MIN_DURATION:
-        g_value_set_double(value, (double)self->rules.min_duration / GST_SECOND);
-        break;
-    case PROP_HOLD:
-        g_value_set_double(value, (double)self->rules.hold / GST_SECOND);
-        break;
-    case PROP_DROP:
-        g_value_set_boolean(value, self->drop);
-        break;
-    default:
-        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-    }
-    GST_OBJECT_UNLOCK(self);
-}
-
-static void finalize(GObject *object)
-{
-    GstNbTrigger *self = GST_NB_TRIGGER(object);
-
-    g_free(self->result_id);
-    g_free(self->rules.class);
-    g_free(self->rules.zone);
-    G_OBJECT_CLASS(gst_nb_trigger_parent_class)->finalize(object);
-}
-
-static void install_properties(GObjectClass *class)
-{
-    GParamSpec *specs[] = {
-        [PROP_RESULT_ID] = nb_result_id_spec(),
-        [PROP_CLASS] = g_param_spec_string(
-            "class", "Class", "The class to watch, or \"unknown\" (default: each of the model's)",
-            NULL, NB_PARAM_PLAYING),
-        [PROP_ZONE] = g_param_spec_string("zone", "Zone", "The zone to watch (default: each)", NULL,
-                                          NB_PARAM_PLAYING),
-        [PROP_ABOVE] = g_param_spec_double(
-            "above", "Above", "The class is present where its coverage is more than this", 0, 1, 0,
-            NB_PARAM_PLAYING),
-        [PROP_MIN_DURATION] = g_param_spec_double(
-            "min-duration", "Minimum duration", "Seconds that it must be present to become active",
-            0, MAX_SECONDS, 0, NB_PARAM_PLAYING),
-        [PROP_HOLD] =
-            g_param_spec_double("hold", "Hold", "Seconds that it stays active after it has gone", 0,
-                                MAX_SECONDS, 0, NB_PARAM_PLAYING),
-        [PROP_DROP] =
-            g_param_spec_boolean("drop", "Drop", "Send gaps for frames while nothing is active",
-                                 FALSE, NB_PARAM_PLAYING),
-    };
-
-    for (guint id = PROP_RESULT_ID; id < G_N_ELEMENTS(specs); id++)
-        g_object_class_install_property(class, id, specs[id]);
-}
+#define FIELD(name) offsetof(GstNbTrigger, name)
 
 static void gst_nb_trigger_class_init(GstNbTriggerClass *class)
 {
-    GObjectClass *object_class = G_OBJECT_CLASS(class);
     GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS(class);
+    const NbPropertyField fields[] = {
+        {FIELD(filter.result_id), nb_result_id_spec()},
+        {FIELD(filter.classes),
+         nb_param_spec_text("class", "Class",
+                            "The class to watch, or \"unknown\" (default: each of the model's)",
+                            NB_TEXT_NAME, NB_PARAM_PLAYING)},
+        {FIELD(zone), nb_param_spec_text("zone", "Zone", "The zone to watch (default: each)",
+                                         NB_TEXT_NAME, NB_PARAM_PLAYING)},
+        {FIELD(rules.above),
+         g_param_spec_double("above", "Above",
+                             "The class is present where its coverage is more than this", 0, 1, 0,
+                             NB_PARAM_PLAYING)},
+        {FIELD(rules.min_duration),
+         g_param_spec_double("min-duration", "Minimum duration",
+                             "Seconds that the class must be present to become active", 0,
+                             MAX_SECONDS, 0, NB_PARAM_PLAYING)},
+        {FIELD(rules.hold),
+         g_param_spec_double("hold", "Hold",
+                             "Seconds that the class stays active after it has gone", 0,
+                             MAX_SECONDS, 0, NB_PARAM_PLAYING)},
+        {FIELD(drop),
+         g_param_spec_boolean("drop", "Drop",
+                              "Drop frames, and send gap events, while no class is active", FALSE,
+                              NB_PARAM_PLAYING)},
+        {0},
+    };
 
-    object_class->set_property = set_property;
-    object_class->get_property = get_property;
-    object_class->finalize = finalize;
-    install_properties(object_class);
-
+    nb_install_properties(G_OBJECT_CLASS(class), fields);
+    GST_DEBUG_CATEGORY_INIT(trigger_debug, "nbtrigger", 0, "The nbtrigger element");
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(class), "Class trigger", "Filter/Analyzer/Video",
         "Posts a message when a class comes or goes, and can drop the frames between", NB_AUTHOR);

@@ -24,3 +24,10 @@ if opencl_dep.found()
     meson.project_source_root() / 'kernels/opencl/score.cl',
   )
 endif
+
+decide_lib = static_library('decide', 'decide.c',
+  c_args: vector_args,
+  include_directories: includes,
+  dependencies: glib_dep,
+  gnu_symbol_visibility: 'hidden',
+)

@@ -2,10 +2,10 @@
 /* Lays regions out as the engine's areas. */
 #include "engine/regions.h"
 
+#include "base/polygon.h"
 #include "engine/warp.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define MOST_PIXELS (1 << 30)
 
@@ -58,28 +58,6 @@ gboolean nb_regions_check_area(const NbRegion *regions, guint n_regions, int wid
     return TRUE;
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    const double x = *(const double *)a, y = *(const double *)b;
-
-    return (x > y) - (x < y);
-}
-
-/* Where the outline crosses the height `y`, from left to right. */
-static guint find_crossings(const NbRegion *region, double y, double *crossings)
-{
-    guint n = 0;
-
-    for (guint i = 0; i < region->n_corners; i++) {
-        const NbPoint a = region->corners[i], b = region->corners[(i + 1) % region->n_corners];
-
-        if ((a.y <= y) != (b.y <= y))
-            crossings[n++] = a.x + (y - a.y) * (b.x - a.x) / (b.y - a.y);
-    }
-    qsort(crossings, n, sizeof *crossings, compare_doubles);
-    return n;
-}
-
 /* Along one axis; the last tile may be smaller. */
 static double tile_centre(int origin, int length, guint index, guint tile_size)
 {
@@ -98,7 +76,7 @@ static gboolean find_inner_point(const NbRegion *region, NbRect rect, double *cr
     for (int i = 0; i < rect.height && widest == 0; i++) {
         const int row = (rect.height / 2 + i) % rect.height;
         const double y = rect.y + row + 0.5;
-        const guint n = find_crossings(region, y, crossings);
+        const guint n = nb_polygon_cross(region->corners, region->n_corners, y, crossings);
 
         for (guint j = 0; j + 1 < n; j += 2) {
             const double left = fmax(crossings[j], rect.x);
@@ -123,8 +101,8 @@ static guint8 *select_tiles(const NbRegion *region, const NbPlace *place, guint 
     NbPoint inner = {0};
 
     for (guint row = 0; row < place->rows; row++) {
-        const guint n =
-            find_crossings(region, tile_centre(rect.y, rect.height, row, tile_size), crossings);
+        const double y = tile_centre(rect.y, rect.height, row, tile_size);
+        const guint n = nb_polygon_cross(region->corners, region->n_corners, y, crossings);
 
         for (guint column = 0, passed = 0; column < place->columns; column++) {
             const double x = tile_centre(rect.x, rect.width, column, tile_size);

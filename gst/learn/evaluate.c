@@ -2,6 +2,7 @@
 /* How well a model labels samples whose classes are known. */
 #include "learn/evaluate.h"
 
+#include "engine/decide.h"
 #include "model/names.h"
 
 #include <math.h>
@@ -40,22 +41,6 @@ static double find_calibration_error(const NbEvaluation *e)
     for (int bin = 0; bin < NB_CALIBRATION_BINS; bin++)
         total += fabs(gaps[bin]);
     return total / (double)e->n_samples;
-}
-
-static void reject(NbEvaluation *e, const NbModel *model, const float *distances, double threshold,
-                   double novelty)
-{
-    float bounds[NB_MAX_CLASSES], usual_bounds[NB_MAX_CLASSES];
-    gsize n_untypical = 0;
-
-    nb_model_novelty_bounds(model, novelty, bounds);
-    nb_model_novelty_bounds(model, NB_UNTYPICAL_NOVELTY, usual_bounds);
-    for (gsize i = 0; i < e->n_samples; i++) {
-        n_untypical += distances[i] > usual_bounds[e->labels[i]];
-        if (e->confidence[i] < threshold || distances[i] > bounds[e->labels[i]])
-            e->labels[i] = NB_LABEL_UNKNOWN;
-    }
-    e->untypical = (double)n_untypical / (double)e->n_samples;
 }
 
 static double ratio(guint64 part, guint64 whole)
@@ -107,11 +92,13 @@ NbEvaluation *nb_evaluate(NbEngine *engine, NbModel *model, const NbDataset *dat
     match_classes(e, model, dataset);
     e->figures = g_new0(NbClassFigures, e->n_classes);
     e->confusion = g_new0(guint64, (gsize)e->n_classes * e->n_classes);
-    nb_engine_score(
-        engine, model, dataset->features, e->n_samples,
-        &(NbOutput){.labels = e->labels, .confidence = e->confidence, .distance = distances});
+
+    const NbOutput output = {
+        .labels = e->labels, .confidence = e->confidence, .distance = distances};
+
+    nb_engine_score(engine, model, dataset->features, e->n_samples, &output);
     e->calibration_error = find_calibration_error(e);
-    reject(e, model, distances, threshold, novelty);
+    e->untypical = ratio(nb_decide(model, threshold, novelty, &output, e->n_samples), e->n_samples);
     tally(e);
     return e;
 }

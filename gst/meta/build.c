@@ -1,10 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Lays a result out in one allocation. */
-#include "meta/build.h"
+/* Makes results, each in one allocation, and views of them. */
+#include "meta/private.h"
 
 #include "meta/text.h"
 
 #include <string.h>
+
+static const struct {
+    guint sample_bytes, class_bytes; /* For each sample, and for each sample and class. */
+    gboolean optional;
+} planes[NB_N_PLANES] = {
+    [NB_PLANE_LABELS] = {.sample_bytes = sizeof(gint16)},
+    [NB_PLANE_CONFIDENCES] = {.sample_bytes = sizeof(float)},
+    [NB_PLANE_DEVICES] = {.sample_bytes = sizeof(guint8)},
+    [NB_PLANE_PROBABILITIES] = {.class_bytes = sizeof(float), .optional = TRUE},
+    [NB_PLANE_ANOMALY] = {.sample_bytes = sizeof(float), .optional = TRUE},
+};
 
 static char *quote(const char *string)
 {
@@ -13,21 +24,37 @@ static char *quote(const char *string)
     return g_string_free(text, FALSE);
 }
 
-NbLegend *nb_legend_new(const char *id, const char *model, const char *const *classes,
-                        const char *const *devices)
+NbResultInfo *nb_result_info_new(const char *id, const char *model, const char *const *classes,
+                                 const char *const *devices)
 {
-    NbLegend *legend = g_atomic_rc_box_new0(NbLegend);
-    legend->id = g_strdup(id);
-    legend->model = g_utf8_make_valid(model ? model : "", -1);
-    legend->classes = g_strdupv((GStrv)classes);
-    legend->n_classes = g_strv_length(legend->classes);
-    legend->devices = g_strdupv((GStrv)devices);
-    legend->quoted_model = quote(legend->model);
-    legend->quoted_names = g_new0(char *, legend->n_classes + 2);
-    legend->quoted_names[0] = quote("unknown");
-    for (guint i = 0; i < legend->n_classes; i++)
-        legend->quoted_names[1 + i] = quote(classes[i]);
-    return legend;
+    NbResultInfo *info = g_atomic_rc_box_new0(NbResultInfo);
+    info->id = g_strdup(id);
+    info->model = g_utf8_make_valid(model ? model : "", -1);
+    info->classes = g_strdupv((GStrv)classes);
+    info->n_classes = g_strv_length(info->classes);
+    info->devices = g_strdupv((GStrv)devices);
+    info->quoted_model = quote(info->model);
+    info->quoted_names = g_new0(char *, info->n_classes + 2);
+    info->quoted_names[0] = quote("unknown");
+    for (guint i = 0; i < info->n_classes; i++)
+        info->quoted_names[1 + i] = quote(classes[i]);
+    return info;
+}
+
+static void clear_info(gpointer data)
+{
+    NbResultInfo *info = data;
+    g_free(info->id);
+    g_free(info->model);
+    g_strfreev(info->classes);
+    g_strfreev(info->devices);
+    g_free(info->quoted_model);
+    g_strfreev(info->quoted_names);
+}
+
+void nb_result_info_unref(NbResultInfo *info)
+{
+    g_atomic_rc_box_release_full(info, clear_info);
 }
 
 static guint count_tiles(int length, guint tile_size)
@@ -35,80 +62,56 @@ static guint count_tiles(int length, guint tile_size)
     return tile_size ? (length + tile_size - 1) / tile_size : length > 0;
 }
 
-static gsize count_samples(int width, int height, guint tile_size)
-{
-    return (gsize)count_tiles(width, tile_size) * count_tiles(height, tile_size);
-}
-
-/* Every piece of the allocation starts on a multiple of this. */
-static gsize aligned(gsize size)
-{
-    return GST_ROUND_UP_8(size);
-}
-
+/* Every piece of the allocation starts on a multiple of 8. */
 static gpointer take(char **space, gsize size)
 {
     gpointer piece = *space;
-    *space += aligned(size);
+    *space += GST_ROUND_UP_8(size);
     return piece;
 }
 
-static gsize corners_size(const NbResultRegion *region)
+static gpointer take_copy(char **space, gconstpointer data, gsize size)
 {
-    return sizeof(double) * 2 * region->n_corners;
+    return size ? memcpy(take(space, size), data, size) : NULL;
 }
 
-/* Gives the part its grid, and the samples from `first` on. Returns how many those are. */
-static gsize place_tiles(NbPart *part, guint tile_size, const NbSamples *samples, gsize first)
+static NbPart make_grid(NbRect rect, guint tile_size)
 {
-    part->tile_size = tile_size;
-    part->columns = count_tiles(part->width, tile_size);
-    part->rows = count_tiles(part->height, tile_size);
-    part->labels = samples->labels + first;
-    part->confidences = samples->confidences + first;
-    part->devices = samples->devices + first;
-    return (gsize)part->columns * part->rows;
+    return (NbPart){.rect = rect,
+                    .tile_size = tile_size,
+                    .columns = count_tiles(rect.width, tile_size),
+                    .rows = count_tiles(rect.height, tile_size)};
 }
 
-static void copy_region(NbPart *part, const NbResultRegion *region, char **space)
-{
-    const gsize name_size = strlen(region->name) + 1;
-    *part = (NbPart){
-        .name = memcpy(take(space, name_size), region->name, name_size),
-        .x = region->x,
-        .y = region->y,
-        .width = region->width,
-        .height = region->height,
-        .n_corners = region->n_corners,
-    };
-    if (region->n_corners) {
-        const gsize size = corners_size(region);
-        part->corners = memcpy(take(space, size), region->corners, size);
-    }
-}
-
-GstNbResult *nb_result_new(NbLegend *legend, const NbResultShape *shape, const NbStamp *stamp,
-                           NbSamples *samples)
+GstNbResult *nb_result_new(NbResultInfo *info, const NbResultShape *shape, const NbStamp *stamp)
 {
     const guint n_regions = shape->by_regions ? shape->n_regions : 0;
-    const gsize pixels_size = sizeof(guint64) * (1 + legend->n_classes);
-    gsize size =
-        aligned(sizeof(GstNbResult)) + (aligned(sizeof(NbPart)) + pixels_size) * (1 + n_regions);
-    gsize n = shape->by_regions ? 0 : count_samples(shape->width, shape->height, shape->tile_size);
+    const NbRect whole = {0, 0, shape->width, shape->height};
+    const NbPart frame =
+        shape->by_regions ? (NbPart){.rect = whole} : make_grid(whole, shape->tile_size);
+    const gsize pixels_size = sizeof(guint64) * (1 + info->n_classes);
+    gsize size = GST_ROUND_UP_8(sizeof(GstNbResult)) +
+                 (GST_ROUND_UP_8(sizeof(NbPart)) + pixels_size) * (1 + n_regions);
+    gsize n_samples = nb_part_n_samples(&frame), sample_bytes[NB_N_PLANES] = {0};
     for (guint i = 0; i < n_regions; i++) {
-        const NbResultRegion *region = &shape->regions[i];
-        n += count_samples(region->width, region->height, shape->tile_size);
-        size += aligned(strlen(region->name) + 1) + corners_size(region);
+        const NbRegion *region = &shape->regions[i];
+        const NbPart grid = make_grid(region->rect, shape->tile_size);
+        n_samples += nb_part_n_samples(&grid);
+        size += GST_ROUND_UP_8(strlen(region->name) + 1) + sizeof(NbPoint) * region->n_corners;
     }
-    size += aligned(n * sizeof(float)) + aligned(n * sizeof(gint16)) + aligned(n);
+    for (NbPlane p = 0; p < NB_N_PLANES; p++) {
+        if (!planes[p].optional || shape->optional_planes & 1U << p)
+            sample_bytes[p] = planes[p].sample_bytes + planes[p].class_bytes * info->n_classes;
+        size += GST_ROUND_UP_8(n_samples * sample_bytes[p]);
+    }
 
     char *space = g_malloc(size);
     GstNbResult *result = take(&space, sizeof(GstNbResult));
     NbPart *parts = take(&space, sizeof(NbPart) * (1 + n_regions));
     *result = (GstNbResult){
-        .legend = nb_legend_ref(legend),
+        .info = g_atomic_rc_box_acquire(info),
         .stamp = *stamp,
-        .map = NB_MAP_IDENTITY,
+        .map = NB_AFFINE_IDENTITY,
         .frame_width = shape->width,
         .frame_height = shape->height,
         .part = parts,
@@ -116,20 +119,43 @@ GstNbResult *nb_result_new(NbLegend *legend, const NbResultShape *shape, const N
         .n_regions = n_regions,
     };
     g_atomic_ref_count_init(&result->references);
-    samples->n = n;
-    samples->confidences = take(&space, n * sizeof(float));
-    samples->labels = take(&space, n * sizeof(gint16));
-    samples->devices = take(&space, n);
 
-    parts[0] = (NbPart){.width = shape->width, .height = shape->height};
-    if (!shape->by_regions)
-        place_tiles(&parts[0], shape->tile_size, samples, 0);
-    gsize first = 0;
+    parts[0] = frame;
     for (guint i = 0; i < n_regions; i++) {
-        copy_region(&parts[1 + i], &shape->regions[i], &space);
-        first += place_tiles(&parts[1 + i], shape->tile_size, samples, first);
+        const NbRegion *region = &shape->regions[i];
+        NbPart *part = &parts[1 + i];
+        *part = make_grid(region->rect, shape->tile_size);
+        part->name = take_copy(&space, region->name, strlen(region->name) + 1);
+        part->corners = take_copy(&space, region->corners, sizeof(NbPoint) * region->n_corners);
+        part->n_corners = region->n_corners;
+    }
+    for (NbPlane p = 0; p < NB_N_PLANES; p++) {
+        char *samples = sample_bytes[p] ? take(&space, n_samples * sample_bytes[p]) : NULL;
+        for (guint i = 0; samples && i <= n_regions; i++) {
+            parts[i].planes[p] = samples;
+            samples += nb_part_n_samples(&parts[i]) * sample_bytes[p];
+        }
     }
     for (guint i = 0; i <= n_regions; i++)
         parts[i].pixels = memset(take(&space, pixels_size), 0, pixels_size);
     return result;
+}
+
+GstNbResult *nb_result_new_view(GstNbResult *result)
+{
+    GstNbResult *view = g_new(GstNbResult, 1);
+    /* Field by field, as other threads may be changing the count of references. */
+    *view = (GstNbResult){
+        .owner = gst_nb_result_ref(result->owner ? result->owner : result),
+        .info = result->info,
+        .stamp = result->stamp,
+        .map = result->map,
+        .frame_width = result->frame_width,
+        .frame_height = result->frame_height,
+        .part = result->part,
+        .regions = result->regions,
+        .n_regions = result->n_regions,
+    };
+    g_atomic_ref_count_init(&view->references);
+    return view;
 }

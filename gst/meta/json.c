@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writes a result as one JSON object. Thousands of numbers a frame rule out a tree of nodes. */
-#include "meta/layout.h"
+#include "meta/private.h"
 #include "meta/text.h"
 
 #include <math.h>
@@ -18,7 +18,7 @@ typedef struct LabelText {
 /* By label, from skipped on. */
 static const LabelText *get_label_texts(void)
 {
-    static LabelText texts[2 + 255];
+    static LabelText texts[2 + NB_MAX_CLASSES];
     static gsize ready;
     if (g_once_init_enter(&ready)) {
         for (guint i = 0; i < G_N_ELEMENTS(texts); i++) {
@@ -84,7 +84,7 @@ static void append_confidences(GString *json, const float *confidences, gsize n)
 }
 
 /* Whether the tiles are still squares laid from the top left of the frame or region. */
-static gboolean is_plain_grid(const NbMap *map)
+static gboolean is_plain_grid(const NbAffine *map)
 {
     return map->xx > 0 && map->xx == map->yy && map->xy == 0 && map->yx == 0 && map->x0 == 0 &&
            map->y0 == 0;
@@ -105,22 +105,22 @@ static void append_tiles(GString *json, const GstNbResult *result, GstNbDetail d
             append_length(json, i ? "," : ",\"grid\":[", grid[i]);
         g_string_append_c(json, ']');
     }
-    const gsize n = (gsize)part->columns * part->rows;
-    append_labels(json, part->labels, n);
+    const gsize n = nb_part_n_samples(part);
+    append_labels(json, part->planes[NB_PLANE_LABELS], n);
     if (detail == GST_NB_DETAIL_FULL)
-        append_confidences(json, part->confidences, n);
+        append_confidences(json, part->planes[NB_PLANE_CONFIDENCES], n);
     g_string_append_c(json, '}');
 }
 
-static void append_verdict(GString *json, const GstNbResult *result)
+static void append_label_and_coverage(GString *json, const GstNbResult *result)
 {
-    const NbLegend *legend = result->legend;
+    const NbResultInfo *info = result->info;
     g_string_append(json, ",\"label\":");
-    g_string_append(json, legend->quoted_names[1 + result->part->label]);
+    g_string_append(json, info->quoted_names[1 + result->part->label]);
     append_share(json, ",\"confidence\":", result->part->confidence);
     g_string_append(json, ",\"coverage\":{");
-    for (guint i = 0; i < legend->n_classes; i++) {
-        g_string_append(json, legend->quoted_names[1 + i]);
+    for (guint i = 0; i < info->n_classes; i++) {
+        g_string_append(json, info->quoted_names[1 + i]);
         append_share(json, ":", gst_nb_result_get_coverage(result, (int)i));
         g_string_append_c(json, ',');
     }
@@ -138,7 +138,7 @@ static void append_region(GString *json, const GstNbResult *region, GstNbDetail 
     append_integer(json, ",\"y\":", y);
     append_integer(json, ",\"width\":", width);
     append_integer(json, ",\"height\":", height);
-    append_verdict(json, region);
+    append_label_and_coverage(json, region);
     append_tiles(json, region, detail);
 }
 
@@ -157,7 +157,7 @@ static void append_utc(GString *json, gint64 utc)
 static void append_head(GString *json, const GstNbResult *result)
 {
     const NbStamp *stamp = &result->stamp;
-    const NbLegend *legend = result->legend;
+    const NbResultInfo *info = result->info;
     append_integer(json, "\"frame\":", (gint64)stamp->frame);
     g_string_append(json, ",\"pts\":");
     if (GST_CLOCK_TIME_IS_VALID(stamp->pts))
@@ -169,11 +169,11 @@ static void append_head(GString *json, const GstNbResult *result)
     append_integer(json, ",\"width\":", result->frame_width);
     append_integer(json, ",\"height\":", result->frame_height);
     g_string_append(json, ",\"model\":");
-    g_string_append(json, legend->quoted_model);
+    g_string_append(json, info->quoted_model);
     g_string_append(json, stamp->reused ? ",\"reused\":true" : ",\"reused\":false");
     g_string_append(json, ",\"classes\":[");
-    for (guint i = 0; i < legend->n_classes; i++) {
-        g_string_append(json, legend->quoted_names[1 + i]);
+    for (guint i = 0; i < info->n_classes; i++) {
+        g_string_append(json, info->quoted_names[1 + i]);
         g_string_append_c(json, ',');
     }
     close_list(json, ']');
@@ -182,7 +182,7 @@ static void append_head(GString *json, const GstNbResult *result)
 static void append_frame(GString *json, const GstNbResult *result, GstNbDetail detail)
 {
     append_head(json, result);
-    append_verdict(json, result);
+    append_label_and_coverage(json, result);
     append_share(json, ",\"untypical\":", gst_nb_result_get_untypical(result));
     append_tiles(json, result, detail);
     if (!result->regions)
@@ -190,7 +190,7 @@ static void append_frame(GString *json, const GstNbResult *result, GstNbDetail d
     g_string_append(json, ",\"regions\":[");
     for (guint i = 0; i < result->n_regions; i++) {
         const GstNbResult region = {
-            .legend = result->legend, .map = result->map, .part = &result->regions[i]};
+            .info = result->info, .map = result->map, .part = &result->regions[i]};
         g_string_append_c(json, '{');
         append_region(json, &region, detail);
         g_string_append(json, "},");

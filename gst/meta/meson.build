@@ -1,18 +1,17 @@
 meta_headers = files('meta.h', 'nbclassify.h', 'result.h')
 meta_deps = [gst_dep, gst_video_dep, m_dep]
-# At -O2, GCC vectorises no loop whose length it does not know.
-vector_args = cc.get_supported_arguments('-ftree-vectorize', '-fvect-cost-model=dynamic')
 
 # Linked into the library and into whatever makes results, so that the library exports only the
 # public API.
-meta_private_lib = static_library('meta-private', 'build.c', 'layout.c', 'summary.c', 'text.c',
+meta_private_lib = static_library('meta-private',
+  'build.c', 'summary.c', 'text.c', '../base/polygon.c',
   c_args: vector_args,
   include_directories: includes,
   dependencies: meta_deps,
   gnu_symbol_visibility: 'hidden',
 )
 
-meta_lib = shared_library('gstnbclassify-1.0', 'geometry.c', 'json.c', 'meta.c', 'result.c',
+meta_lib = shared_library('gstnbclassify-1.0', 'accessors.c', 'geometry.c', 'json.c', 'meta.c',
   # Its types stay registered once the plugin has gone.
   link_args: '-Wl,-z,nodelete',
   include_directories: includes,

@@ -2,13 +2,13 @@
 /* The metadata: a shared result, and where its frame lies in the buffer. */
 #include "meta/meta.h"
 
-#include "meta/layout.h"
+#include "meta/private.h"
 
 #include <gst/video/video.h>
 
 /* Where a result's frame lies in a buffer. Transforms change only this. */
 typedef struct Placement {
-    NbMap map;         /* From the pixels that the classifier saw to those of the buffer. */
+    NbAffine map;      /* From the pixels that the classifier saw to those of the buffer. */
     int width, height; /* Of the frame, unless the buffer has crop metadata. */
 } Placement;
 
@@ -52,9 +52,9 @@ static GstNbMeta *add_meta(GstBuffer *buffer, GstNbResult *result, const Placeme
 }
 
 /* First `map`, then `next`. */
-static NbMap chain_maps(const NbMap *map, const NbMap *next)
+static NbAffine chain_maps(const NbAffine *map, const NbAffine *next)
 {
-    return (NbMap){
+    return (NbAffine){
         .xx = next->xx * map->xx + next->xy * map->yx,
         .yx = next->yx * map->xx + next->yy * map->yx,
         .xy = next->xx * map->xy + next->xy * map->yy,
@@ -68,8 +68,8 @@ static void scale(Placement *placement, const GstVideoMetaTransform *transform)
 {
     const GstVideoInfo *in = transform->in_info, *out = transform->out_info;
     const int height = GST_VIDEO_INFO_FIELD_HEIGHT(out);
-    const NbMap next = {.xx = (double)out->width / in->width,
-                        .yy = (double)height / GST_VIDEO_INFO_FIELD_HEIGHT(in)};
+    const NbAffine next = {.xx = (double)out->width / in->width,
+                           .yy = (double)height / GST_VIDEO_INFO_FIELD_HEIGHT(in)};
     *placement = (Placement){chain_maps(&placement->map, &next), out->width, height};
 }
 
@@ -89,7 +89,7 @@ static gboolean warp(Placement *placement, const GstVideoMetaTransformMatrix *tr
     if (m[2][0] != 0 || m[2][1] != 0 || m[2][2] == 0)
         return FALSE;
     const double w = m[2][2];
-    NbMap next = {m[0][0] / w, m[1][0] / w, m[0][1] / w, m[1][1] / w, m[0][2] / w, m[1][2] / w};
+    NbAffine next = {m[0][0] / w, m[1][0] / w, m[0][1] / w, m[1][1] / w, m[0][2] / w, m[1][2] / w};
     next.x0 = to_edges(next.xx, next.xy, next.x0, &transform->in_rectangle);
     next.y0 = to_edges(next.yx, next.yy, next.y0, &transform->in_rectangle);
     placement->map.x0 -= transform->in_rectangle.x;
@@ -159,7 +159,7 @@ static const GstNbMeta *find_meta(GstBuffer *buffer, const gchar *result_id)
     gpointer state = NULL;
     while ((meta = (GstNbMeta *)gst_buffer_iterate_meta_filtered(buffer, &state,
                                                                  GST_NB_META_API_TYPE))) {
-        if (!meta->result || (result_id && g_strcmp0(meta->result->legend->id, result_id) != 0))
+        if (!meta->result || (result_id && g_strcmp0(meta->result->info->id, result_id) != 0))
             continue;
         if (!latest || meta->order > latest->order)
             latest = meta;
@@ -169,7 +169,7 @@ static const GstNbMeta *find_meta(GstBuffer *buffer, const gchar *result_id)
 
 static gboolean is_placed_at(const GstNbResult *result, const Placement *placement)
 {
-    const NbMap *a = &result->map, *b = &placement->map;
+    const NbAffine *a = &result->map, *b = &placement->map;
     return result->frame_width == placement->width && result->frame_height == placement->height &&
            a->xx == b->xx && a->yx == b->yx && a->xy == b->xy && a->yy == b->yy && a->x0 == b->x0 &&
            a->y0 == b->y0;

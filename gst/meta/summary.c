@@ -1,22 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sums a result's tiles up into coverage, a label and its confidence. This runs on every frame, so
  * the loops over all tiles are kept free of weights and of dependencies between tiles. */
-#include "meta/build.h"
+#include "meta/private.h"
 
 #include <string.h>
 
 #define COUNTERS 8
-#define MAX_LABELS (2 + 255) /* Skipped, unknown and the classes. */
+#define MAX_LABELS (2 + NB_MAX_CLASSES) /* Skipped, unknown and the classes. */
 
 typedef struct Mean {
     double sum;
     gsize count;
 } Mean;
-
-static gsize count_tiles(const NbPart *part)
-{
-    return (gsize)part->columns * part->rows;
-}
 
 /* Neighbours mostly share their label, and one counter would make each wait for the last. */
 static void count_labels(const gint16 *labels, gsize n, guint n_classes, guint64 *totals)
@@ -54,9 +49,10 @@ static guint64 count_flags(const guint8 *flags, gsize n)
 
 static void take_back(NbPart *part, const guint8 *untypical, gsize tile, guint64 pixels)
 {
-    if (part->labels[tile] == GST_NB_LABEL_SKIPPED)
+    const int label = ((const gint16 *)part->planes[NB_PLANE_LABELS])[tile];
+    if (label == GST_NB_LABEL_SKIPPED)
         return;
-    part->pixels[1 + part->labels[tile]] -= pixels;
+    part->pixels[1 + label] -= pixels;
     if (untypical)
         part->untypical_pixels -= untypical[tile] * pixels;
 }
@@ -64,19 +60,19 @@ static void take_back(NbPart *part, const guint8 *untypical, gsize tile, guint64
 /* Counts every tile as whole, and then takes back what the last column and row lack. */
 static void count_pixels(NbPart *part, guint n_classes, const guint8 *untypical)
 {
-    const gsize n = count_tiles(part);
+    const gsize n = nb_part_n_samples(part);
     if (n == 0)
         return;
-    const guint64 width = part->tile_size ? part->tile_size : (guint)part->width;
-    const guint64 height = part->tile_size ? part->tile_size : (guint)part->height;
+    const guint64 width = part->tile_size ? part->tile_size : (guint)part->rect.width;
+    const guint64 height = part->tile_size ? part->tile_size : (guint)part->rect.height;
 
-    count_labels(part->labels, n, n_classes, part->pixels);
+    count_labels(part->planes[NB_PLANE_LABELS], n, n_classes, part->pixels);
     for (guint i = 0; i <= n_classes; i++)
         part->pixels[i] *= width * height;
     part->untypical_pixels = untypical ? count_flags(untypical, n) * width * height : 0;
 
-    const guint64 right = width * part->columns - part->width;
-    const guint64 bottom = height * part->rows - part->height;
+    const guint64 right = width * part->columns - part->rect.width;
+    const guint64 bottom = height * part->rows - part->rect.height;
     for (gsize i = part->columns - 1; right && i < n; i += part->columns)
         take_back(part, untypical, i, right * height);
     for (gsize i = n - part->columns; bottom && i < n; i++)
@@ -106,13 +102,15 @@ static void add_confidences(Mean *mean, const NbPart *part, int label)
         RUN = 240,
         ONE = 1 << 24
     };
-    const gsize n = count_tiles(part);
+    const gsize n = nb_part_n_samples(part);
+    const gint16 *labels = part->planes[NB_PLANE_LABELS];
+    const float *confidences = part->planes[NB_PLANE_CONFIDENCES];
     for (gsize first = 0; first < n; first += RUN) {
         guint32 sum = 0;
         guint16 count = 0;
         for (gsize i = first; i < MIN(first + RUN, n); i++) {
-            const gint16 match = (gint16) - (part->labels[i] == (gint16)label);
-            sum += (gint32)(part->confidences[i] * ONE) & match;
+            const gint16 match = (gint16) - (labels[i] == (gint16)label);
+            sum += (gint32)(confidences[i] * ONE) & match;
             count -= match;
         }
         mean->sum += (double)sum / ONE;
@@ -132,7 +130,7 @@ static void conclude(NbPart *part, guint n_classes, const NbPart *tiled, guint n
 
 void nb_result_sum_up(GstNbResult *result, const guint8 *untypical)
 {
-    const guint n_classes = result->legend->n_classes;
+    const guint n_classes = result->info->n_classes;
     NbPart *frame = result->part;
     if (!result->regions) {
         count_pixels(frame, n_classes, untypical);
@@ -147,7 +145,7 @@ void nb_result_sum_up(GstNbResult *result, const guint8 *untypical)
             frame->pixels[j] += region->pixels[j];
         frame->untypical_pixels += region->untypical_pixels;
         if (untypical)
-            untypical += count_tiles(region);
+            untypical += nb_part_n_samples(region);
     }
     conclude(frame, n_classes, result->regions, result->n_regions);
 }

@@ -7,7 +7,7 @@
 #include <glib.h>
 
 /* The most that any one of them writes. */
-#define NB_NUMBER_ROOM 32
+#define NB_MAX_NUMBER_LENGTH 32
 
 char *nb_put_integer(char *to, gint64 value);
 /* `scaled` over 10 to the power of `decimals`, without trailing zeros. */
@@ -17,14 +17,14 @@ char *nb_put_share(char *to, double share);
 /* Nanoseconds as seconds, to the microsecond. */
 char *nb_put_seconds(char *to, guint64 time);
 
-/* Makes room for `n` more bytes and returns where they start; nb_text_commit() keeps those up to
+/* Reserves `n` more bytes and returns where they start; nb_text_commit() keeps those up to
  * `end`. */
 char *nb_text_reserve(GString *text, gsize n);
 void nb_text_commit(GString *text, const char *end);
 
 /* Appends what one of the nb_put_ functions writes. */
 #define NB_TEXT_APPEND(text, put, ...)                                                             \
-    nb_text_commit(text, put(nb_text_reserve(text, NB_NUMBER_ROOM), __VA_ARGS__))
+    nb_text_commit(text, put(nb_text_reserve(text, NB_MAX_NUMBER_LENGTH), __VA_ARGS__))
 
 /* Appends a JSON string. Bytes that are not UTF-8 become U+FFFD. */
 void nb_text_append_quoted(GString *text, const char *string);

@@ -1,15 +1,22 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The project's own events. They carry only GLib's types, since plugin and tool each link a copy of
- * this file. */
+/* The project's own events. */
 #include "video/events.h"
 
 #define MODEL_EVENT "nb-model"
 #define SOURCE_EVENT "nb-source"
 
-static GBytes *get_bytes(GstEvent *event, const char *field)
+/* Plugin and tool each link a copy of this file, so the other may have registered the type. */
+static GType get_model_type(void)
 {
-    const GValue *value = gst_structure_get_value(gst_event_get_structure(event), field);
-    return value && G_VALUE_HOLDS(value, G_TYPE_BYTES) ? g_value_get_boxed(value) : NULL;
+    static gsize type;
+    if (g_once_init_enter(&type)) {
+        const GType known = g_type_from_name("GstNbModel");
+        g_once_init_leave(
+            &type, known ? known
+                         : g_boxed_type_register_static("GstNbModel", (GBoxedCopyFunc)nb_model_ref,
+                                                        (GBoxedFreeFunc)nb_model_unref));
+    }
+    return type;
 }
 
 static gboolean is_named(GstEvent *event, const char *name)
@@ -18,29 +25,18 @@ static gboolean is_named(GstEvent *event, const char *name)
            gst_event_has_name(event, name);
 }
 
-static void unref_model(gpointer model)
-{
-    nb_model_unref(model);
-}
-
 GstEvent *nb_model_event_new(NbModel *model)
 {
-    GstStructure *fields = gst_structure_new_empty(MODEL_EVENT);
-    if (model) {
-        g_autoptr(GBytes) holder =
-            g_bytes_new_with_free_func(model, sizeof *model, unref_model, nb_model_ref(model));
-        gst_structure_set(fields, "model", G_TYPE_BYTES, holder, NULL);
-    }
-    return gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM_STICKY, fields);
+    return gst_event_new_custom(
+        GST_EVENT_CUSTOM_DOWNSTREAM_STICKY,
+        gst_structure_new(MODEL_EVENT, "model", get_model_type(), model, NULL));
 }
 
 gboolean nb_model_event_parse(GstEvent *event, NbModel **model)
 {
-    if (!is_named(event, MODEL_EVENT))
-        return FALSE;
-    GBytes *holder = get_bytes(event, "model");
-    *model = holder ? (NbModel *)g_bytes_get_data(holder, NULL) : NULL;
-    return TRUE;
+    return is_named(event, MODEL_EVENT) &&
+           gst_structure_get(gst_event_get_structure(event), "model", get_model_type(), model,
+                             NULL);
 }
 
 GstEvent *nb_source_event_new(const char *source, guint64 first_frame)

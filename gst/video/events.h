@@ -15,7 +15,7 @@
  */
 GstEvent *nb_model_event_new(NbModel *model);
 
-/* Whether this is such an event. `model` is borrowed from it, and may be set to NULL. */
+/* Whether this is such an event. If so, `model` becomes a new reference, or NULL. */
 gboolean nb_model_event_parse(GstEvent *event, NbModel **model);
 
 /* Says that the frames that follow come from another input. nbclassify numbers them from

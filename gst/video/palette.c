@@ -36,7 +36,7 @@
 static const struct {
     guint32 colour;
     const char *words;
-} customs[] = {
+} named_colours[] = {
     {GREEN, " grass lawn meadow pasture green ok good free empty vacant "},
     {PINE, " tree forest wood woodland hedge bush "},
     {LIME, " vegetation plant weed leaf "},
@@ -59,7 +59,7 @@ static const guint32 favourites[] = {BLUE, ORANGE, GREEN, MAGENTA, YELLOW, CYAN,
                                      PINE, BROWN,  SKY,   PLUM,    LIME,   NAVY, SAND, MAROON};
 
 /* The squared distance to the nearest colour given so far, weighted as the eye sees it. */
-static int clearance(guint32 colour, const guint32 *colours, guint n_colours)
+static int nearest_distance(guint32 colour, const guint32 *colours, guint n_colours)
 {
     static const int weights[] = {2, 4, 3};
     int least = G_MAXINT;
@@ -94,7 +94,7 @@ static GStrv split_words(const char *name)
 }
 
 /* 0 if no word of the name has a colour. */
-static guint32 customary_colour(const char *name)
+static guint32 find_named_colour(const char *name)
 {
     g_auto(GStrv) words = split_words(name);
 
@@ -103,9 +103,9 @@ static guint32 customary_colour(const char *name)
         g_autofree char *whole = g_strdup_printf(" %s ", *word);
         g_autofree char *singular = g_strdup_printf(" %.*s ", stem, *word);
 
-        for (guint i = 0; i < G_N_ELEMENTS(customs); i++) {
-            if (strstr(customs[i].words, whole) || strstr(customs[i].words, singular))
-                return customs[i].colour;
+        for (guint i = 0; i < G_N_ELEMENTS(named_colours); i++) {
+            if (strstr(named_colours[i].words, whole) || strstr(named_colours[i].words, singular))
+                return named_colours[i].colour;
         }
     }
     return 0;
@@ -128,7 +128,7 @@ static guint32 free_colour(const guint32 *colours, guint n_colours)
     for (guint i = 0; i < G_N_ELEMENTS(favourites) + GRID * GRID * GRID; i++) {
         gboolean is_favourite = i < G_N_ELEMENTS(favourites);
         guint32 colour = is_favourite ? favourites[i] : grid_colour(i - G_N_ELEMENTS(favourites));
-        int distance = clearance(colour, colours, n_colours);
+        int distance = nearest_distance(colour, colours, n_colours);
 
         if (most >= (is_favourite ? DISTINCT : ALIKE) && i <= G_N_ELEMENTS(favourites))
             break;
@@ -145,9 +145,9 @@ void nb_palette_fill(const char *const *classes, guint n_classes, guint32 *colou
     g_return_if_fail(n_classes <= NB_MAX_CLASSES);
 
     for (guint i = 0; i < n_classes; i++) {
-        guint32 colour = customary_colour(classes[i]);
+        guint32 colour = find_named_colour(classes[i]);
 
-        colours[i] = clearance(colour, colours, i) >= ALIKE ? colour : 0;
+        colours[i] = nearest_distance(colour, colours, i) >= ALIKE ? colour : 0;
     }
     for (guint i = 0; i < n_classes; i++) {
         if (!colours[i])

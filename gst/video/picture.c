@@ -4,31 +4,6 @@
 
 #include "base/error.h"
 
-static const GstVideoFormat formats[NB_N_FORMATS] = {
-    [NB_FORMAT_NV12] = GST_VIDEO_FORMAT_NV12,
-    [NB_FORMAT_I420] = GST_VIDEO_FORMAT_I420,
-    [NB_FORMAT_YV12] = GST_VIDEO_FORMAT_YV12,
-    [NB_FORMAT_NV21] = GST_VIDEO_FORMAT_NV21,
-    [NB_FORMAT_GRAY8] = GST_VIDEO_FORMAT_GRAY8,
-    [NB_FORMAT_RGBX] = GST_VIDEO_FORMAT_RGBx,
-    [NB_FORMAT_BGRX] = GST_VIDEO_FORMAT_BGRx,
-    [NB_FORMAT_XRGB] = GST_VIDEO_FORMAT_xRGB,
-    [NB_FORMAT_XBGR] = GST_VIDEO_FORMAT_xBGR,
-    [NB_FORMAT_RGBA] = GST_VIDEO_FORMAT_RGBA,
-    [NB_FORMAT_BGRA] = GST_VIDEO_FORMAT_BGRA,
-    [NB_FORMAT_ARGB] = GST_VIDEO_FORMAT_ARGB,
-    [NB_FORMAT_ABGR] = GST_VIDEO_FORMAT_ABGR,
-    [NB_FORMAT_RGB] = GST_VIDEO_FORMAT_RGB,
-    [NB_FORMAT_BGR] = GST_VIDEO_FORMAT_BGR,
-    [NB_FORMAT_YUY2] = GST_VIDEO_FORMAT_YUY2,
-    [NB_FORMAT_UYVY] = GST_VIDEO_FORMAT_UYVY,
-    [NB_FORMAT_Y42B] = GST_VIDEO_FORMAT_Y42B,
-    [NB_FORMAT_Y444] = GST_VIDEO_FORMAT_Y444,
-    [NB_FORMAT_P010_10LE] = GST_VIDEO_FORMAT_P010_10LE,
-    [NB_FORMAT_I420_10LE] = GST_VIDEO_FORMAT_I420_10LE,
-    [NB_FORMAT_GRAY16_LE] = GST_VIDEO_FORMAT_GRAY16_LE,
-};
-
 /* Any other matrix counts as BT.601. */
 static const NbMatrix matrices[] = {
     [GST_VIDEO_COLOR_MATRIX_FCC] = NB_MATRIX_FCC,
@@ -40,7 +15,7 @@ static const NbMatrix matrices[] = {
 static gboolean describe_pixels(NbPicture *picture, const GstVideoInfo *info, GError **error)
 {
     guint format = 0;
-    while (format < NB_N_FORMATS && formats[format] != GST_VIDEO_INFO_FORMAT(info))
+    while (format < NB_N_FORMATS && !g_str_equal(nb_format_name(format), GST_VIDEO_INFO_NAME(info)))
         format++;
     if (format == NB_N_FORMATS)
         return nb_fail(error, NB_ERROR_INVALID, "cannot read %s frames; convert them first",
@@ -141,4 +116,15 @@ gboolean nb_picture_from_video_frame(NbPicture *picture, const GstVideoFrame *fr
         return nb_fail(error, NB_ERROR_INVALID, "the crop metadata leaves nothing of the frame");
     *picture = nb_picture_crop(&whole, visible);
     return TRUE;
+}
+
+gboolean nb_picture_map(NbPicture *picture, GstVideoFrame *frame, const GstVideoInfo *info,
+                        GstBuffer *buffer, GError **error)
+{
+    if (!nb_video_frame_map(frame, info, buffer, error))
+        return FALSE;
+    if (nb_picture_from_video_frame(picture, frame, error))
+        return TRUE;
+    gst_video_frame_unmap(frame);
+    return FALSE;
 }

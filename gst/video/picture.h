@@ -27,3 +27,7 @@ NbRect nb_video_frame_get_visible(const GstVideoFrame *frame);
  * that run backwards or do not fit their memory. */
 gboolean nb_picture_from_video_frame(NbPicture *picture, const GstVideoFrame *frame,
                                      GError **error);
+
+/* Maps and describes a frame. Only on success must the caller unmap it. */
+gboolean nb_picture_map(NbPicture *picture, GstVideoFrame *frame, const GstVideoInfo *info,
+                        GstBuffer *buffer, GError **error);

@@ -5,7 +5,7 @@
  * in cache. Exits with 1 if a target is missed. */
 #include "helpers.h"
 
-#include "meta/build.h"
+#include "meta/private.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,19 +38,20 @@ static const Case cases[] = {
     {"nbexport format=csv", GST_VIDEO_FORMAT_NV12, 1, 0},
 };
 
-static GstNbResult *make_result(NbLegend *legend, int patch, GRand *random)
+static GstNbResult *make_result(NbResultInfo *info, int patch, GRand *random)
 {
     const NbResultShape shape = {.width = WIDTH, .height = HEIGHT, .tile_size = TILE};
-    NbSamples samples;
-    GstNbResult *result = nb_result_new(legend, &shape, &(NbStamp){0}, &samples);
+    GstNbResult *result = nb_result_new(info, &shape, &(NbStamp){0});
+    gint16 *labels = result->part->planes[NB_PLANE_LABELS];
+    float *confidences = result->part->planes[NB_PLANE_CONFIDENCES];
+    guint8 *devices = result->part->planes[NB_PLANE_DEVICES];
 
-    for (gsize i = 0; i < samples.n; i++) {
+    for (gsize i = 0; i < nb_part_n_samples(result->part); i++) {
         gsize corner = i - i % COLUMNS % patch - i / COLUMNS % patch * COLUMNS;
 
-        samples.labels[i] =
-            (gint16)(corner == i ? g_rand_int_range(random, 0, N_CLASSES) : samples.labels[corner]);
-        samples.confidences[i] = (float)g_rand_double_range(random, 0.3, 1);
-        samples.devices[i] = 0;
+        labels[i] = (gint16)(corner == i ? g_rand_int_range(random, 0, N_CLASSES) : labels[corner]);
+        confidences[i] = (float)g_rand_double_range(random, 0.3, 1);
+        devices[i] = 0;
     }
     nb_result_sum_up(result, NULL);
     return result;
@@ -68,7 +69,7 @@ static double median_microseconds(GstClockTime *times)
     return (double)times[N_FRAMES >> 1] / GST_USECOND;
 }
 
-static gboolean measure(const Case *test, NbLegend *legend)
+static gboolean measure(const Case *test, NbResultInfo *names)
 {
     g_autoptr(GstHarness) harness = nb_test_harness("%s", test->line);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -82,7 +83,7 @@ static gboolean measure(const Case *test, NbLegend *legend)
     g_autofree guint8 *pixels = g_malloc(info.size);
 
     for (guint i = 0; i < N_FRAMES; i++) {
-        g_autoptr(GstNbResult) result = make_result(legend, test->patch, random);
+        g_autoptr(GstNbResult) result = make_result(names, test->patch, random);
         GstBuffer *buffer =
             gst_buffer_new_wrapped_full(0, pixels, info.size, 0, info.size, NULL, NULL);
 
@@ -116,13 +117,13 @@ int main(int argc, char **argv)
     gst_init(&argc, &argv);
 
     g_autoptr(GstPlugin) plugin = gst_plugin_load_file(NB_TEST_PLUGIN, NULL);
-    g_autoptr(NbLegend) legend =
-        nb_legend_new("bench", "bench", classes, (const char *[]){"cpu", NULL});
+    g_autoptr(NbResultInfo) info =
+        nb_result_info_new("bench", "bench", classes, (const char *[]){"cpu", NULL});
 
     g_assert_nonnull(plugin);
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
         if (argc < 2 || g_str_has_prefix(cases[i].line, argv[1]))
-            met &= measure(&cases[i], legend);
+            met &= measure(&cases[i], info);
     }
     return !met;
 }

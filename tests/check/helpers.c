@@ -3,7 +3,7 @@
 #include "helpers.h"
 
 #include "engine/engine.h"
-#include "meta/build.h"
+#include "meta/private.h"
 
 #include <glib/gstdio.h>
 #include <math.h>
@@ -194,21 +194,23 @@ const char *nb_test_model_file(const char *name, NbScope scope, const char *clas
 GstNbResult *nb_test_result(const char *map, guint number)
 {
     static const char *const classes[] = {"grass", "road", "sky", NULL};
-    static const char *const devices[] = {"cpu", NULL};
-    const GstVideoInfo info = nb_test_info(map);
+    const GstVideoInfo video = nb_test_info(map);
     const NbResultShape shape = {
-        .width = info.width, .height = info.height, .tile_size = NB_TEST_TILE};
+        .width = video.width, .height = video.height, .tile_size = NB_TEST_TILE};
     const NbStamp stamp = {.frame = number, .pts = number * NB_TEST_FRAME_TIME};
-    g_autoptr(NbLegend) legend = nb_legend_new("test", "yard", classes, devices);
-    NbSamples samples;
-    GstNbResult *result = nb_result_new(legend, &shape, &stamp, &samples);
-    for (gsize i = 0; i < samples.n; i++) {
+    g_autoptr(NbResultInfo) info =
+        nb_result_info_new("test", "yard", classes, (const char *[]){"cpu", NULL});
+    GstNbResult *result = nb_result_new(info, &shape, &stamp);
+    gint16 *labels = result->part->planes[NB_PLANE_LABELS];
+    float *confidences = result->part->planes[NB_PLANE_CONFIDENCES];
+    guint8 *devices = result->part->planes[NB_PLANE_DEVICES];
+    for (gsize i = 0; i < nb_part_n_samples(result->part); i++) {
         const char letter = map[i + i / count_columns(map)];
-        samples.labels[i] = (gint16)(letter == '?'   ? GST_NB_LABEL_UNKNOWN
-                                     : letter == '.' ? GST_NB_LABEL_SKIPPED
-                                                     : letter - 'a');
-        samples.confidences[i] = 0.75F;
-        samples.devices[i] = 0;
+        labels[i] = (gint16)(letter == '?'   ? GST_NB_LABEL_UNKNOWN
+                             : letter == '.' ? GST_NB_LABEL_SKIPPED
+                                             : letter - 'a');
+        confidences[i] = 0.75F;
+        devices[i] = 0;
     }
     nb_result_sum_up(result, NULL);
     return result;

@@ -14,6 +14,8 @@
 
 /* Starts GLib's tests and GStreamer, and loads the plugin that was built. */
 void nb_test_init(int *argc, char ***argv);
+/* Adds a function as a test, under its own name. */
+#define nb_test_add(function) g_test_add_func("/" #function, function)
 /* Runs the tests, removes their files, and gives main()'s status. */
 int nb_test_run(void);
 /* Only removes the files, for a program that is not a list of tests. */

@@ -33,6 +33,7 @@ check_tests = {
   'nbregions': [],
   'nbteach': [],
   'nbtrigger': [],
+  'properties': [],
   'scarce-memory': [],
 }
 if analytics_dep.found()

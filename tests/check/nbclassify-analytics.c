@@ -95,10 +95,9 @@ int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
     model = nb_test_model_file("shades", NB_SCOPE_TILES, "dark,grey,bright");
-    g_test_add_func("/analytics/the-frame-has-its-label", test_the_frame_has_its_label);
-    g_test_add_func("/analytics/tiles-are-one-mask", test_tiles_are_one_mask);
-    g_test_add_func("/analytics/a-detected-object-gets-its-label",
-                    test_a_detected_object_gets_its_label);
-    g_test_add_func("/analytics/a-zone-becomes-an-object", test_a_zone_becomes_an_object);
+    nb_test_add(test_the_frame_has_its_label);
+    nb_test_add(test_tiles_are_one_mask);
+    nb_test_add(test_a_detected_object_gets_its_label);
+    nb_test_add(test_a_zone_becomes_an_object);
     return nb_test_run();
 }

@@ -2,6 +2,7 @@
 /* nbclassify on whole frames: its properties, and changes while it runs. */
 #include "running.h"
 
+#include "learn/evaluate.h"
 #include "video/events.h"
 
 #include <math.h>
@@ -291,34 +292,68 @@ static void test_refuses_oversized_caps_once(void)
     nb_assert_complaint(harness->element, GST_MESSAGE_ERROR, NULL);
 }
 
+static void test_no_result_is_reused_at_another_size(void)
+{
+    g_autoptr(GstHarness) harness = make_harness("inference-interval=100");
+    nb_assert_classifies(harness, "abc", 0, "abc");
+    GstBuffer *buffer = nb_test_frame("abc", 1);
+    GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta(buffer);
+    crop->x = crop->width = crop->height = NB_TEST_TILE;
+    g_autoptr(GstNbResult) cropped = nb_test_classify_buffer(harness, buffer);
+    nb_assert_map(cropped, "b");
+    nb_assert_classifies(harness, "cba", 2, "cba");
+}
+
+static void test_takes_no_bytes_for_a_model(void)
+{
+    g_autoptr(GstHarness) harness = make_harness("");
+    g_autoptr(GBytes) bytes = g_bytes_new_static("text", 4);
+    GstStructure *fields = gst_structure_new("nb-model", "model", G_TYPE_BYTES, bytes, NULL);
+    gst_harness_push_event(harness,
+                           gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM_STICKY, fields));
+    nb_assert_classifies(harness, "abc", 0, "abc");
+}
+
+/* Two classes that are alike get a half each. The second threshold is that, once it is a float. */
+static void test_evaluation_rounds_a_threshold_as_the_element_does(void)
+{
+    g_autoptr(NbModel) twins = nb_test_model(NB_SCOPE_TILES, "a,b");
+    g_autoptr(NbDataset) samples = nb_dataset_new(&twins->recipe, twins->n_features);
+    g_autoptr(NbEngine) engine = nb_engine_new(&(NbEngineParams){.devices = "cpu"}, NULL);
+    float *means = twins->mixture.means;
+    memcpy(means + twins->n_features, means, twins->n_features * sizeof *means);
+    nb_dataset_append(samples, means, nb_dataset_add_class(samples, "a", NULL), 0, FALSE);
+    g_autoptr(NbEvaluation) strict = nb_evaluate(engine, twins, samples, 0.51, 0);
+    g_autoptr(NbEvaluation) level =
+        nb_evaluate(engine, twins, samples, strict->confidence[0] + 1e-12, 0);
+    g_assert_cmpfloat(strict->unknown, ==, 1);
+    g_assert_cmpfloat(level->unknown, ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
     model = nb_test_model_file("shades", NB_SCOPE_TILES, "dark,grey,bright");
-    g_test_add_func("/frames/labels-every-tile", test_labels_every_tile);
-    g_test_add_func("/frames/scope-whole-gives-one-label", test_scope_whole_gives_one_label);
-    g_test_add_func("/frames/tile-size-overrides-the-models", test_tile_size_overrides_the_models);
-    g_test_add_func("/frames/threshold-makes-unsure-tiles-unknown",
-                    test_threshold_makes_unsure_tiles_unknown);
-    g_test_add_func("/frames/novelty-makes-strange-tiles-unknown",
-                    test_novelty_makes_strange_tiles_unknown);
-    g_test_add_func("/frames/warns-once-of-an-untypical-stream",
-                    test_warns_once_of_an_untypical_stream);
-    g_test_add_func("/frames/warns-of-an-untypical-still", test_warns_of_an_untypical_still);
-    g_test_add_func("/frames/every-frame-of-an-interval-has-a-result",
-                    test_every_frame_of_an_interval_has_a_result);
-    g_test_add_func("/frames/smoothing-has-its-time-constant",
-                    test_smoothing_has_its_time_constant);
-    g_test_add_func("/frames/smoothing-steadies-novelty-too", test_smoothing_steadies_novelty_too);
-    g_test_add_func("/frames/the-past-ends-with-a-flush-caps-model-or-source",
-                    test_the_past_ends_with_a_flush_caps_model_or_source);
-    g_test_add_func("/frames/a-bad-model-leaves-the-old-one", test_a_bad_model_leaves_the_old_one);
-    g_test_add_func("/frames/takes-models-from-a-teacher", test_takes_models_from_a_teacher);
-    g_test_add_func("/frames/late-frames-reuse-the-result", test_late_frames_reuse_the_result);
-    g_test_add_func("/frames/utc-is-for-live-sources", test_utc_is_for_live_sources);
-    g_test_add_func("/frames/two-in-a-row-copy-no-pixel", test_two_in_a_row_copy_no_pixel);
-    g_test_add_func("/frames/warns-once-of-novelty-without-bounds",
-                    test_warns_once_of_novelty_without_bounds);
-    g_test_add_func("/frames/refuses-oversized-caps-once", test_refuses_oversized_caps_once);
+    nb_test_add(test_labels_every_tile);
+    nb_test_add(test_scope_whole_gives_one_label);
+    nb_test_add(test_tile_size_overrides_the_models);
+    nb_test_add(test_threshold_makes_unsure_tiles_unknown);
+    nb_test_add(test_novelty_makes_strange_tiles_unknown);
+    nb_test_add(test_warns_once_of_an_untypical_stream);
+    nb_test_add(test_warns_of_an_untypical_still);
+    nb_test_add(test_every_frame_of_an_interval_has_a_result);
+    nb_test_add(test_smoothing_has_its_time_constant);
+    nb_test_add(test_smoothing_steadies_novelty_too);
+    nb_test_add(test_the_past_ends_with_a_flush_caps_model_or_source);
+    nb_test_add(test_a_bad_model_leaves_the_old_one);
+    nb_test_add(test_takes_models_from_a_teacher);
+    nb_test_add(test_late_frames_reuse_the_result);
+    nb_test_add(test_utc_is_for_live_sources);
+    nb_test_add(test_two_in_a_row_copy_no_pixel);
+    nb_test_add(test_warns_once_of_novelty_without_bounds);
+    nb_test_add(test_refuses_oversized_caps_once);
+    nb_test_add(test_no_result_is_reused_at_another_size);
+    nb_test_add(test_takes_no_bytes_for_a_model);
+    nb_test_add(test_evaluation_rounds_a_threshold_as_the_element_does);
     return nb_test_run();
 }

@@ -252,23 +252,17 @@ int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
     model = nb_test_model_file("shades", NB_SCOPE_TILES, "dark,grey,bright");
-    g_test_add_func("/pipelines/as-many-frames-out-as-in", test_as_many_frames_out_as_in);
-    g_test_add_func("/pipelines/a-single-jpeg", test_a_single_jpeg);
-    g_test_add_func("/pipelines/says-why-it-cannot-run", test_says_why_it_cannot_run);
-    g_test_add_func("/pipelines/bad-caps-end-in-an-error", test_bad_caps_end_in_an_error);
-    g_test_add_func("/pipelines/starts-again-after-a-missing-model",
-                    test_starts_again_after_a_missing_model);
-    g_test_add_func("/pipelines/two-branches-of-a-tee-share-the-pixels",
-                    test_two_branches_of_a_tee_share_the_pixels);
-    g_test_add_func("/pipelines/no-result-from-before-a-seek", test_no_result_from_before_a_seek);
-    g_test_add_func("/pipelines/answers-the-latency-query", test_answers_the_latency_query);
-    g_test_add_func("/pipelines/a-live-backlog-drains-on-reused-results",
-                    test_a_live_backlog_drains_on_reused_results);
-    g_test_add_func("/pipelines/a-blocked-sink-holds-up-no-other-stream",
-                    test_a_blocked_sink_holds_up_no_other_stream);
-    g_test_add_func("/pipelines/pipelines-come-and-go-beside-a-running-one",
-                    test_pipelines_come_and_go_beside_a_running_one);
-    g_test_add_func("/pipelines/upstream-latency-is-no-backlog",
-                    test_upstream_latency_is_no_backlog);
+    nb_test_add(test_as_many_frames_out_as_in);
+    nb_test_add(test_a_single_jpeg);
+    nb_test_add(test_says_why_it_cannot_run);
+    nb_test_add(test_bad_caps_end_in_an_error);
+    nb_test_add(test_starts_again_after_a_missing_model);
+    nb_test_add(test_two_branches_of_a_tee_share_the_pixels);
+    nb_test_add(test_no_result_from_before_a_seek);
+    nb_test_add(test_answers_the_latency_query);
+    nb_test_add(test_a_live_backlog_drains_on_reused_results);
+    nb_test_add(test_a_blocked_sink_holds_up_no_other_stream);
+    nb_test_add(test_pipelines_come_and_go_beside_a_running_one);
+    nb_test_add(test_upstream_latency_is_no_backlog);
     return nb_test_run();
 }

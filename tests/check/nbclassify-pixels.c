@@ -367,24 +367,19 @@ int main(int argc, char **argv)
     reference = nb_test_classify_buffer(harness, gst_buffer_ref(clean));
     gst_harness_teardown(harness);
 
-    g_test_add_func("/pixels/the-reference-tells-pictures-apart",
-                    test_the_reference_tells_pictures_apart);
-    g_test_add_func("/pixels/padding-and-separate-planes", test_padding_and_separate_planes);
-    g_test_add_func("/pixels/crop-metadata", test_crop_metadata);
-    g_test_add_func("/pixels/formats-that-reorder-bytes-in-mid-stream",
-                    test_formats_that_reorder_bytes_in_mid_stream);
-    g_test_add_func("/pixels/interlaced-frames-and-single-fields",
-                    test_interlaced_frames_and_single_fields);
-    g_test_add_func("/pixels/mappable-dmabuf", test_mappable_dmabuf);
-    g_test_add_func("/pixels/broken-buffers-are-errors", test_broken_buffers_are_errors);
-    g_test_add_func("/pixels/any-number-of-threads", test_any_number_of_threads);
-    g_test_add_func("/pixels/every-split-and-memory", test_every_split_and_memory);
-    g_test_add_func("/pixels/each-tile-names-its-device", test_each_tile_names_its_device);
-    g_test_add_func("/pixels/offers-recycled-device-memory", test_offers_recycled_device_memory);
-    g_test_add_func("/pixels/leaves-downstream-its-own-memory",
-                    test_leaves_downstream_its_own_memory);
-    g_test_add_func("/pixels/an-overlay-makes-upstream-choose-system-memory",
-                    test_an_overlay_makes_upstream_choose_system_memory);
+    nb_test_add(test_the_reference_tells_pictures_apart);
+    nb_test_add(test_padding_and_separate_planes);
+    nb_test_add(test_crop_metadata);
+    nb_test_add(test_formats_that_reorder_bytes_in_mid_stream);
+    nb_test_add(test_interlaced_frames_and_single_fields);
+    nb_test_add(test_mappable_dmabuf);
+    nb_test_add(test_broken_buffers_are_errors);
+    nb_test_add(test_any_number_of_threads);
+    nb_test_add(test_every_split_and_memory);
+    nb_test_add(test_each_tile_names_its_device);
+    nb_test_add(test_offers_recycled_device_memory);
+    nb_test_add(test_leaves_downstream_its_own_memory);
+    nb_test_add(test_an_overlay_makes_upstream_choose_system_memory);
     const int status = nb_test_run();
     gst_nb_result_unref(reference);
     gst_buffer_unref(clean);

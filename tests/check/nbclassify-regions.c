@@ -152,25 +152,30 @@ static void test_all_is_every_type_unless_one_has_that_name(void)
     assert_regions(nb_test_classify_buffer(harness, buffer), "");
 }
 
+static void test_zones_with_the_same_bounds_are_smoothed_apart(void)
+{
+    g_autoptr(GstHarness) harness =
+        make_zoned(model, "name,polygon\nz,0 0 32 0 0 16\nz,0 0 32 0 32 16\n");
+    nb_test_set(harness, "nbclassify", "smoothing", "100");
+    assert_regions(nb_test_classify(harness, "ab", 0), "z 0,0 32x16 a.;z 0,0 32x16 .b;");
+    nb_test_set(harness, "nbclassify", "threshold", "0.1");
+    assert_regions(nb_test_classify(harness, "cc", 1), "z 0,0 32x16 a.;z 0,0 32x16 .b;");
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
     model = nb_test_model_file("shades", NB_SCOPE_TILES, "dark,grey,bright");
     whole_model = nb_test_model_file("whole", NB_SCOPE_WHOLE, "dark,grey,bright");
-    g_test_add_func("/regions/only-zones-are-classified", test_only_zones_are_classified);
-    g_test_add_func("/regions/zones-are-classified-from-what-is-inside",
-                    test_zones_are_classified_from_what_is_inside);
-    g_test_add_func("/regions/a-polygon-holds-the-tiles-whose-centres-it-has",
-                    test_a_polygon_holds_the_tiles_whose_centres_it_has);
-    g_test_add_func("/regions/scope-whole-labels-a-slanted-zone",
-                    test_scope_whole_labels_a_slanted_zone);
-    g_test_add_func("/regions/zones-change-while-playing", test_zones_change_while_playing);
-    g_test_add_func("/regions/regions-of-interest-of-the-chosen-types",
-                    test_regions_of_interest_of_the_chosen_types);
-    g_test_add_func("/regions/only-a-region-that-stays-is-smoothed",
-                    test_only_a_region_that_stays_is_smoothed);
-    g_test_add_func("/regions/too-many-regions-are-refused", test_too_many_regions_are_refused);
-    g_test_add_func("/regions/all-is-every-type-unless-one-has-that-name",
-                    test_all_is_every_type_unless_one_has_that_name);
+    nb_test_add(test_only_zones_are_classified);
+    nb_test_add(test_zones_are_classified_from_what_is_inside);
+    nb_test_add(test_a_polygon_holds_the_tiles_whose_centres_it_has);
+    nb_test_add(test_scope_whole_labels_a_slanted_zone);
+    nb_test_add(test_zones_change_while_playing);
+    nb_test_add(test_regions_of_interest_of_the_chosen_types);
+    nb_test_add(test_only_a_region_that_stays_is_smoothed);
+    nb_test_add(test_too_many_regions_are_refused);
+    nb_test_add(test_all_is_every_type_unless_one_has_that_name);
+    nb_test_add(test_zones_with_the_same_bounds_are_smoothed_apart);
     return nb_test_run();
 }

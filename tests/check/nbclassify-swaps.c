@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Models are swapped on one thread while another streams. */
+/* Properties are set on one thread while another starts or streams. */
 #include "running.h"
 
 #define SWAPS 1000
@@ -48,9 +48,41 @@ static void test_no_frame_is_dropped_or_mixed(void)
     nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, NULL);
 }
 
+static gpointer raise_threshold(gpointer element)
+{
+    double threshold;
+    g_object_get(element, "threshold", &threshold, NULL);
+    g_object_set(element, "threshold", threshold + 0.7, NULL);
+    g_async_queue_push(turns, turns);
+    return NULL;
+}
+
+static GstElement *starting;
+
+/* The engine logs while it opens its devices, so waiting here is like a slow driver. */
+static void stall_opening(const char *message)
+{
+    nb_log_set_func(NULL);
+    GThread *application = g_thread_new("application", raise_threshold, starting);
+    g_assert_nonnull(g_async_queue_timeout_pop(turns, 20 * G_TIME_SPAN_SECOND));
+    g_thread_join(application);
+}
+
+static void test_properties_answer_while_devices_open(void)
+{
+    g_autoptr(GAsyncQueue) answers = turns = g_async_queue_new();
+    g_autoptr(GstElement) element = starting =
+        gst_element_factory_make_full("nbclassify", "device", "cpu", "model",
+                                      nb_test_model_file("two", NB_SCOPE_TILES, "a,b"), NULL);
+    nb_log_set_func(stall_opening);
+    g_autoptr(GstHarness) harness = gst_harness_new_with_element(element, "sink", "src");
+    nb_assert_classifies(harness, "mb", 0, "?b");
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
-    g_test_add_func("/swaps/no-frame-is-dropped-or-mixed", test_no_frame_is_dropped_or_mixed);
+    nb_test_add(test_no_frame_is_dropped_or_mixed);
+    nb_test_add(test_properties_answer_while_devices_open);
     return nb_test_run();
 }

@@ -242,28 +242,20 @@ static void test_stops_sending_gaps_that_pile_up(void)
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
-    g_test_add_func("/export/a-line-of-json-a-frame", test_a_line_of_json_a_frame);
-    g_test_add_func("/export/a-row-for-each-examined-sample", test_a_row_for_each_examined_sample);
-    g_test_add_func("/export/rows-follow-scaling", test_rows_follow_scaling);
-    g_test_add_func("/export/rows-follow-a-turn", test_rows_follow_a_turn);
-    g_test_add_func("/export/one-header-for-many-sources-and-sizes",
-                    test_one_header_for_many_sources_and_sizes);
-    g_test_add_func("/export/names-stay-text-in-a-spreadsheet",
-                    test_names_stay_text_in_a_spreadsheet);
-    g_test_add_func("/export/other-classes-bring-another-header",
-                    test_other_classes_bring_another_header);
-    g_test_add_func("/export/a-record-also-where-nothing-is-recognised",
-                    test_a_record_also_where_nothing_is_recognised);
-    g_test_add_func("/export/changes-and-heartbeat", test_changes_and_heartbeat);
-    g_test_add_func("/export/a-change-in-one-region-counts", test_a_change_in_one_region_counts);
-    g_test_add_func("/export/the-header-comes-without-frames-and-after-a-flush",
-                    test_the_header_comes_without_frames_and_after_a_flush);
-    g_test_add_func("/export/warns-once-of-a-wrong-result-id",
-                    test_warns_once_of_a_wrong_result_id);
-    g_test_add_func("/export/a-full-disk-is-an-error", test_a_full_disk_is_an_error);
-    g_test_add_func("/export/a-source-with-no-frames-gives-the-header",
-                    test_a_source_with_no_frames_gives_the_header);
-    g_test_add_func("/export/stops-sending-gaps-that-pile-up",
-                    test_stops_sending_gaps_that_pile_up);
+    nb_test_add(test_a_line_of_json_a_frame);
+    nb_test_add(test_a_row_for_each_examined_sample);
+    nb_test_add(test_rows_follow_scaling);
+    nb_test_add(test_rows_follow_a_turn);
+    nb_test_add(test_one_header_for_many_sources_and_sizes);
+    nb_test_add(test_names_stay_text_in_a_spreadsheet);
+    nb_test_add(test_other_classes_bring_another_header);
+    nb_test_add(test_a_record_also_where_nothing_is_recognised);
+    nb_test_add(test_changes_and_heartbeat);
+    nb_test_add(test_a_change_in_one_region_counts);
+    nb_test_add(test_the_header_comes_without_frames_and_after_a_flush);
+    nb_test_add(test_warns_once_of_a_wrong_result_id);
+    nb_test_add(test_a_full_disk_is_an_error);
+    nb_test_add(test_a_source_with_no_frames_gives_the_header);
+    nb_test_add(test_stops_sending_gaps_that_pile_up);
     return nb_test_run();
 }

@@ -3,7 +3,7 @@
 #include "helpers.h"
 
 #include "base/error.h"
-#include "meta/build.h"
+#include "meta/private.h"
 #include "video/palette.h"
 #include "video/picture.h"
 
@@ -138,15 +138,20 @@ static int count_drawn(const Drawn *drawn)
 /* Every sample has `label`; odd ones are unsure, and the second device's. */
 static GstNbResult *make_result(const char *name, NbResultShape shape, gint16 label)
 {
-    g_autoptr(NbLegend) legend = nb_legend_new("test", "yard", (const char *[]){name, NULL},
-                                               (const char *[]){"cpu", "opencl:0", NULL});
-    NbSamples samples;
-    GstNbResult *result = nb_result_new(legend, &shape, &(NbStamp){0}, &samples);
+    g_autoptr(NbResultInfo) info = nb_result_info_new("test", "yard", (const char *[]){name, NULL},
+                                                      (const char *[]){"cpu", "opencl:0", NULL});
+    GstNbResult *result = nb_result_new(info, &shape, &(NbStamp){0});
+    gint16 *labels = result->part->planes[NB_PLANE_LABELS];
+    float *confidences = result->part->planes[NB_PLANE_CONFIDENCES];
+    guint8 *devices = result->part->planes[NB_PLANE_DEVICES];
+    gsize n = 0;
 
-    for (gsize i = 0; i < samples.n; i++) {
-        samples.labels[i] = label;
-        samples.confidences[i] = i % 2 ? 0.4F : 1;
-        samples.devices[i] = i % 2;
+    for (guint i = 0; i <= result->n_regions; i++)
+        n += nb_part_n_samples(&result->part[i]);
+    for (gsize i = 0; i < n; i++) {
+        labels[i] = label;
+        confidences[i] = i % 2 ? 0.4F : 1;
+        devices[i] = i % 2;
     }
     nb_result_sum_up(result, NULL);
     return result;
@@ -256,7 +261,7 @@ static void test_follows_scaling(void)
     assert_tint(&drawn, 95, 47, SKY, 1);
 }
 
-static Drawn draw_mapped(NbMap map, int width, int height)
+static Drawn draw_mapped(NbAffine map, int width, int height)
 {
     g_autoptr(GstNbResult) result = nb_test_result("ab?/c??", 0);
     GstNbResult *view = nb_result_new_view(result);
@@ -269,8 +274,8 @@ static Drawn draw_mapped(NbMap map, int width, int height)
 
 static void test_follows_turns(void)
 {
-    g_auto(Drawn) clockwise = draw_mapped((NbMap){.xy = -1, .yx = 1, .x0 = 32}, 32, 48);
-    g_auto(Drawn) sheared = draw_mapped((NbMap){.xx = 1, .xy = 1, .yy = 1}, 80, 32);
+    g_auto(Drawn) clockwise = draw_mapped((NbAffine){.xy = -1, .yx = 1, .x0 = 32}, 32, 48);
+    g_auto(Drawn) sheared = draw_mapped((NbAffine){.xx = 1, .xy = 1, .yy = 1}, 80, 32);
 
     assert_tint(&clockwise, 24, 8, GRASS, 1);
     assert_tint(&clockwise, 24, 24, ROAD, 1);
@@ -315,11 +320,11 @@ static void test_leaves_a_shared_frame_as_it_was(void)
 
 static void test_outlines_and_tags_regions(void)
 {
-    static const double diamond[] = {200, 60, 240, 100, 200, 140, 160, 100};
-    const NbResultRegion regions[] = {{"gate", 20, 60, 80, 80, 0, NULL},
-                                      {"bay", 160, 60, 80, 80, 4, diamond},
-                                      {.name = "outside"}};
-    const NbResultShape shape = {256, 160, 0, TRUE, regions, G_N_ELEMENTS(regions)};
+    NbPoint diamond[] = {{200, 60}, {240, 100}, {200, 140}, {160, 100}};
+    const NbRegion regions[] = {{"gate", .rect = {20, 60, 80, 80}},
+                                {"bay", {160, 60, 80, 80}, 4, .corners = diamond},
+                                {.name = "outside"}};
+    const NbResultShape shape = {256, 160, 0, TRUE, regions, G_N_ELEMENTS(regions), 0};
     g_auto(Drawn) drawn =
         draw("nboverlay legend=false", GST_VIDEO_FORMAT_RGB, make_result("grass", shape, 0));
 
@@ -395,26 +400,20 @@ static void test_all_is_every_class(void)
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
-    g_test_add_func("/nboverlay/tints-tiles-in-every-format", test_tints_tiles_in_every_format);
-    g_test_add_func("/nboverlay/draws-the-same-legend-in-every-format-at-an-odd-size",
-                    test_draws_the_same_legend_in_every_format_at_an_odd_size);
-    g_test_add_func("/nboverlay/lines-the-borders-between-classes",
-                    test_lines_the_borders_between_classes);
-    g_test_add_func("/nboverlay/draws-only-chosen-classes", test_draws_only_chosen_classes);
-    g_test_add_func("/nboverlay/leaves-the-picture-with-nothing-to-draw",
-                    test_leaves_the_picture_with_nothing_to_draw);
-    g_test_add_func("/nboverlay/shows-confidence-and-devices", test_shows_confidence_and_devices);
-    g_test_add_func("/nboverlay/follows-scaling", test_follows_scaling);
-    g_test_add_func("/nboverlay/follows-turns", test_follows_turns);
-    g_test_add_func("/nboverlay/stays-inside-the-crop", test_stays_inside_the_crop);
-    g_test_add_func("/nboverlay/leaves-a-shared-frame-as-it-was",
-                    test_leaves_a_shared_frame_as_it_was);
-    g_test_add_func("/nboverlay/outlines-and-tags-regions", test_outlines_and_tags_regions);
-    g_test_add_func("/nboverlay/names-stay-text", test_names_stay_text);
-    g_test_add_func("/nboverlay/all-classes-get-different-colours",
-                    test_all_classes_get_different_colours);
-    g_test_add_func("/nboverlay/all-is-every-class", test_all_is_every_class);
-    g_test_add_func("/nboverlay/outlines-patches-also-after-scaling",
-                    test_outlines_patches_also_after_scaling);
+    nb_test_add(test_tints_tiles_in_every_format);
+    nb_test_add(test_draws_the_same_legend_in_every_format_at_an_odd_size);
+    nb_test_add(test_lines_the_borders_between_classes);
+    nb_test_add(test_draws_only_chosen_classes);
+    nb_test_add(test_leaves_the_picture_with_nothing_to_draw);
+    nb_test_add(test_shows_confidence_and_devices);
+    nb_test_add(test_follows_scaling);
+    nb_test_add(test_follows_turns);
+    nb_test_add(test_stays_inside_the_crop);
+    nb_test_add(test_leaves_a_shared_frame_as_it_was);
+    nb_test_add(test_outlines_and_tags_regions);
+    nb_test_add(test_names_stay_text);
+    nb_test_add(test_all_classes_get_different_colours);
+    nb_test_add(test_all_is_every_class);
+    nb_test_add(test_outlines_patches_also_after_scaling);
     return nb_test_run();
 }

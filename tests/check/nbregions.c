@@ -134,20 +134,14 @@ static void test_all_is_every_class_unless_one_has_that_name(void)
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
-    g_test_add_func("/nbregions/joins-tiles-by-their-sides-only",
-                    test_joins_tiles_by_their_sides_only);
-    g_test_add_func("/nbregions/keeps-chosen-classes-of-enough-tiles",
-                    test_keeps_chosen_classes_of_enough_tiles);
-    g_test_add_func("/nbregions/follows-scaling", test_follows_scaling);
-    g_test_add_func("/nbregions/gives-confidence-and-size", test_gives_confidence_and_size);
-    g_test_add_func("/nbregions/keeps-the-largest-past-the-limit",
-                    test_keeps_the_largest_past_the_limit);
-    g_test_add_func("/nbregions/feeds-a-second-classifier", test_feeds_a_second_classifier);
-    g_test_add_func("/nbregions/warns-once-of-a-wrong-result-id",
-                    test_warns_once_of_a_wrong_result_id);
-    g_test_add_func("/nbregions/all-is-every-class-unless-one-has-that-name",
-                    test_all_is_every_class_unless_one_has_that_name);
-    g_test_add_func("/nbregions/warns-once-of-frames-with-no-result",
-                    test_warns_once_of_frames_with_no_result);
+    nb_test_add(test_joins_tiles_by_their_sides_only);
+    nb_test_add(test_keeps_chosen_classes_of_enough_tiles);
+    nb_test_add(test_follows_scaling);
+    nb_test_add(test_gives_confidence_and_size);
+    nb_test_add(test_keeps_the_largest_past_the_limit);
+    nb_test_add(test_feeds_a_second_classifier);
+    nb_test_add(test_warns_once_of_a_wrong_result_id);
+    nb_test_add(test_all_is_every_class_unless_one_has_that_name);
+    nb_test_add(test_warns_once_of_frames_with_no_result);
     return nb_test_run();
 }

@@ -396,25 +396,18 @@ static void test_marks_reach_the_overlay(void)
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
-    g_test_add_func("/nbteach/passes-frames-untouched-until-it-is-taught",
-                    test_passes_frames_untouched_until_it_is_taught);
-    g_test_add_func("/nbteach/learns-and-unlearns-by-actions", test_learns_and_unlearns_by_actions);
-    g_test_add_func("/nbteach/teaching-before-the-first-frame-waits-for-it",
-                    test_teaching_before_the_first_frame_waits_for_it);
-    g_test_add_func("/nbteach/takes-its-recipe-until-the-first-frame",
-                    test_takes_its_recipe_until_the_first_frame);
-    g_test_add_func("/nbteach/learns-from-keys-and-drags", test_learns_from_keys_and_drags);
-    g_test_add_func("/nbteach/refuses-bad-examples-and-says-why",
-                    test_refuses_bad_examples_and_says_why);
-    g_test_add_func("/nbteach/goes-on-without-the-old-frames", test_goes_on_without_the_old_frames);
-    g_test_add_func("/nbteach/follows-an-edited-examples-file",
-                    test_follows_an_edited_examples_file);
-    g_test_add_func("/nbteach/refuses-examples-of-another-recipe",
-                    test_refuses_examples_of_another_recipe);
-    g_test_add_func("/nbteach/memory-is-bounded", test_memory_is_bounded);
-    g_test_add_func("/nbteach/pause-holds-a-live-picture", test_pause_holds_a_live_picture);
-    g_test_add_func("/nbteach/pause-makes-a-file-wait-and-loses-no-frame",
-                    test_pause_makes_a_file_wait_and_loses_no_frame);
-    g_test_add_func("/nbteach/marks-reach-the-overlay", test_marks_reach_the_overlay);
+    nb_test_add(test_passes_frames_untouched_until_it_is_taught);
+    nb_test_add(test_learns_and_unlearns_by_actions);
+    nb_test_add(test_teaching_before_the_first_frame_waits_for_it);
+    nb_test_add(test_takes_its_recipe_until_the_first_frame);
+    nb_test_add(test_learns_from_keys_and_drags);
+    nb_test_add(test_refuses_bad_examples_and_says_why);
+    nb_test_add(test_goes_on_without_the_old_frames);
+    nb_test_add(test_follows_an_edited_examples_file);
+    nb_test_add(test_refuses_examples_of_another_recipe);
+    nb_test_add(test_memory_is_bounded);
+    nb_test_add(test_pause_holds_a_live_picture);
+    nb_test_add(test_pause_makes_a_file_wait_and_loses_no_frame);
+    nb_test_add(test_marks_reach_the_overlay);
     return nb_test_run();
 }

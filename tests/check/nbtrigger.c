@@ -99,6 +99,13 @@ static void test_changes_its_class_while_playing(void)
     play(&rig, "bc", "road@+0");
     nb_test_set(rig.harness, "nbtrigger", "class", "sky");
     play(&rig, "bc", "road@-1 sky@+1");
+    for (int i = 0; i < 4; i++) {
+        nb_test_set(rig.harness, "nbtrigger", "class", i < 2 ? "cat" : "dog");
+        push(&rig, "bc");
+    }
+    nb_assert_complaint(rig.harness->element, GST_MESSAGE_WARNING, "no class \"cat\"");
+    nb_assert_complaint(rig.harness->element, GST_MESSAGE_WARNING, "no class \"dog\"");
+    nb_assert_complaint(rig.harness->element, GST_MESSAGE_WARNING, NULL);
 }
 
 static char *zoned_line(const char *properties)
@@ -239,29 +246,47 @@ static void test_tells_zones_from_regions_of_interest(void)
     check_refusal(zoned, "\"rigth\" inside the frame");
 }
 
+static gboolean get_flag(NbTestPipeline *pipeline, const char *child, const char *property)
+{
+    gboolean flag;
+
+    g_object_get(nb_test_child(pipeline, child), property, &flag, NULL);
+    return flag;
+}
+
+static void test_leaves_the_sinks_as_it_found_them(void)
+{
+    g_autoptr(NbTestPipeline) pipeline = nb_test_pipeline(
+        "fakesink nbtrigger name=one drop=true ! funnel name=f nbtrigger name=two drop=true ! f. "
+        "f. ! tee name=t ! fakesink name=plain t. ! fakesink name=eager async=false "
+        "t. ! ( name=bin fakesink )");
+
+    for (int stopped = 0; stopped < 2; stopped++) {
+        gst_element_set_state(pipeline, GST_STATE_READY);
+        gst_element_set_state(nb_test_child(pipeline, stopped ? "two" : "one"), GST_STATE_NULL);
+        g_assert_false(get_flag(pipeline, "plain", "async"));
+        gst_element_set_state(pipeline, GST_STATE_NULL);
+        g_assert_true(get_flag(pipeline, "plain", "async"));
+        g_assert_false(get_flag(pipeline, "eager", "async"));
+        g_assert_false(get_flag(pipeline, "bin", "async-handling"));
+    }
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
-    g_test_add_func("/nbtrigger/reports-the-start-and-each-change",
-                    test_reports_the_start_and_each_change);
-    g_test_add_func("/nbtrigger/needs-more-than-the-given-coverage",
-                    test_needs_more_than_the_given_coverage);
-    g_test_add_func("/nbtrigger/ignores-blips-and-bridges-dropouts",
-                    test_ignores_blips_and_bridges_dropouts);
-    g_test_add_func("/nbtrigger/changes-its-class-while-playing",
-                    test_changes_its_class_while_playing);
-    g_test_add_func("/nbtrigger/watches-each-zone", test_watches_each_zone);
-    g_test_add_func("/nbtrigger/refuses-a-name-that-could-never-ring",
-                    test_refuses_a_name_that_could_never_ring);
-    g_test_add_func("/nbtrigger/starts-again-after-a-seek", test_starts_again_after_a_seek);
-    g_test_add_func("/nbtrigger/sends-gaps-for-what-it-drops", test_sends_gaps_for_what_it_drops);
-    g_test_add_func("/nbtrigger/stops-sending-gaps-that-pile-up",
-                    test_stops_sending_gaps_that_pile_up);
-    g_test_add_func("/nbtrigger/closed-before-an-encoder-lets-the-other-branch-play",
-                    test_closed_before_an_encoder_lets_the_other_branch_play);
-    g_test_add_func("/nbtrigger/all-is-every-zone-unless-one-has-that-name",
-                    test_all_is_every_zone_unless_one_has_that_name);
-    g_test_add_func("/nbtrigger/tells-zones-from-regions-of-interest",
-                    test_tells_zones_from_regions_of_interest);
+    nb_test_add(test_reports_the_start_and_each_change);
+    nb_test_add(test_needs_more_than_the_given_coverage);
+    nb_test_add(test_ignores_blips_and_bridges_dropouts);
+    nb_test_add(test_changes_its_class_while_playing);
+    nb_test_add(test_watches_each_zone);
+    nb_test_add(test_refuses_a_name_that_could_never_ring);
+    nb_test_add(test_starts_again_after_a_seek);
+    nb_test_add(test_sends_gaps_for_what_it_drops);
+    nb_test_add(test_stops_sending_gaps_that_pile_up);
+    nb_test_add(test_closed_before_an_encoder_lets_the_other_branch_play);
+    nb_test_add(test_all_is_every_zone_unless_one_has_that_name);
+    nb_test_add(test_tells_zones_from_regions_of_interest);
+    nb_test_add(test_leaves_the_sinks_as_it_found_them);
     return nb_test_run();
 }

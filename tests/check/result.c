@@ -2,7 +2,7 @@
 /* The public library: sums, accessors, JSON, and the metadata on its way through other elements. */
 #include "running.h"
 
-#include "meta/build.h"
+#include "meta/private.h"
 #include "meta/text.h"
 
 #include <json-glib/json-glib.h>
@@ -10,16 +10,20 @@
 
 static const char *const classes[] = {"grass", "road", NULL};
 static const char *const devices[] = {"cpu", NULL};
+static const NbRegion zones[] = {{"gate", .rect = {16, 0, 32, 16}},
+                                 {"bay", .rect = {0, 16, 32, 8}}};
 
 static GstNbResult *make_result(const NbResultShape *shape, const gint16 *labels,
                                 const float *confidences, const guint8 *untypical)
 {
     const NbStamp stamp = {.frame = 12, .pts = 1200 * GST_MSECOND, .utc = 1769851801200000};
-    g_autoptr(NbLegend) legend = nb_legend_new("test", "yard", classes, devices);
-    NbSamples samples;
-    GstNbResult *result = nb_result_new(legend, shape, &stamp, &samples);
-    memcpy(samples.labels, labels, samples.n * sizeof *labels);
-    memcpy(samples.confidences, confidences, samples.n * sizeof *confidences);
+    g_autoptr(NbResultInfo) info = nb_result_info_new("test", "yard", classes, devices);
+    GstNbResult *result = nb_result_new(info, shape, &stamp);
+    gsize n = 0;
+    for (guint i = 0; i <= result->n_regions; i++)
+        n += nb_part_n_samples(&result->part[i]);
+    memcpy(result->part->planes[NB_PLANE_LABELS], labels, n * sizeof *labels);
+    memcpy(result->part->planes[NB_PLANE_CONFIDENCES], confidences, n * sizeof *confidences);
     nb_result_sum_up(result, untypical);
     return result;
 }
@@ -57,11 +61,7 @@ static void test_json_is_the_manuals_example(void)
 
 static void test_regions_sum_up_to_the_frame(void)
 {
-    const NbResultRegion regions[] = {
-        {.name = "gate", .x = 16, .width = 32, .height = 16},
-        {.name = "bay", .y = 16, .width = 32, .height = 8},
-    };
-    const NbResultShape shape = {48, 32, 16, TRUE, regions, 2};
+    const NbResultShape shape = {48, 32, 16, TRUE, zones, 2, 0};
     g_autoptr(GstNbResult) result =
         make_result(&shape, (gint16[]){1, 1, -2, 0}, (float[]){0.5F, 1, 0, 0.25F}, NULL);
     g_autofree char *json = gst_nb_result_to_json(result, GST_NB_DETAIL_TILES, NULL);
@@ -78,6 +78,7 @@ static void test_regions_sum_up_to_the_frame(void)
     g_assert_cmpint(gst_nb_result_get_label_at(result, 16, 16), ==, 0);
     g_assert_cmpint(gst_nb_result_get_label_at(result, 15, 15), ==, GST_NB_LABEL_SKIPPED);
     g_assert_null(gst_nb_result_get_region(result, 2));
+    g_assert_null(gst_nb_result_get_tile_labels(result, NULL));
 
     g_autoptr(GstNbResult) bay = gst_nb_result_get_region(result, 1);
     g_clear_pointer(&result, gst_nb_result_unref);
@@ -130,7 +131,7 @@ static void test_coverage_counts_pixels(void)
 static void test_numbers_are_printfs(void)
 {
     for (int i = 0; i <= 10000; i++) {
-        char expected[NB_NUMBER_ROOM], actual[NB_NUMBER_ROOM];
+        char expected[NB_MAX_NUMBER_LENGTH], actual[NB_MAX_NUMBER_LENGTH];
         g_ascii_formatd(expected, sizeof expected, "%g", i / 1e4);
         *nb_put_share(actual, (float)(i / 1e4)) = '\0';
         g_assert_cmpstr(actual, ==, expected);
@@ -143,14 +144,14 @@ static void test_numbers_are_printfs(void)
 static void test_names_stay_text_in_json(void)
 {
     const char *const name = "\"a\\\n\t\001</script>é草";
-    g_autoptr(NbLegend) legend = nb_legend_new("id", name, (const char *[]){name, NULL}, devices);
-    const NbResultRegion region = {.name = name, .width = 8, .height = 8};
-    NbSamples samples;
+    g_autoptr(NbResultInfo) info =
+        nb_result_info_new("id", name, (const char *[]){name, NULL}, devices);
+    const NbRegion region = {(char *)name, .rect = {0, 0, 8, 8}};
     g_autoptr(GstNbResult) result =
-        nb_result_new(legend, &(NbResultShape){8, 8, 0, TRUE, &region, 1},
-                      &(NbStamp){.pts = GST_CLOCK_TIME_NONE}, &samples);
-    samples.labels[0] = 0;
-    samples.confidences[0] = 1;
+        nb_result_new(info, &(NbResultShape){8, 8, 0, TRUE, &region, 1, 0},
+                      &(NbStamp){.pts = GST_CLOCK_TIME_NONE});
+    *(gint16 *)result->part->planes[NB_PLANE_LABELS] = 0;
+    *(float *)result->part->planes[NB_PLANE_CONFIDENCES] = 1;
     nb_result_sum_up(result, NULL);
 
     g_autofree char *json = gst_nb_result_to_json(result, GST_NB_DETAIL_FULL, "caf\xe9.avi");
@@ -261,20 +262,36 @@ static void test_the_latest_survives_copying(void)
     g_assert_null(gst_buffer_get_nb_result(copy, "other"));
 }
 
+static void test_has_the_planes_that_are_asked_for(void)
+{
+    const NbResultShape shape = {48, 32, 16, TRUE, zones, 2, 1U << NB_PLANE_PROBABILITIES};
+    g_autoptr(GstNbResult) result =
+        make_result(&shape, (gint16[]){1, 1, 0, 1}, (float[4]){0}, NULL);
+    const float probabilities[4][2] = {{0, 1}, {0.25F, 0.75F}, {1, 0}, {0.5F, 0.5F}};
+    memcpy(result->part->planes[NB_PLANE_PROBABILITIES], probabilities, sizeof probabilities);
+
+    g_autoptr(GstNbResult) bay = gst_nb_result_get_region(result, 1);
+    g_assert_cmpmem(bay->part->planes[NB_PLANE_PROBABILITIES], 2 * sizeof probabilities[0],
+                    probabilities[2], 2 * sizeof probabilities[0]);
+    g_assert_null(bay->part->planes[NB_PLANE_ANOMALY]);
+    g_assert_cmpfloat(gst_nb_result_get_coverage(bay, 0), ==, 0.5);
+    nb_assert_map(bay, "ab");
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
-    g_test_add_func("/result/json-is-the-manuals-example", test_json_is_the_manuals_example);
-    g_test_add_func("/result/regions-sum-up-to-the-frame", test_regions_sum_up_to_the_frame);
-    g_test_add_func("/result/coverage-counts-pixels", test_coverage_counts_pixels);
-    g_test_add_func("/result/numbers-are-printfs", test_numbers_are_printfs);
-    g_test_add_func("/result/names-stay-text-in-json", test_names_stay_text_in_json);
-    g_test_add_func("/result/follows-conversion-and-scaling", test_follows_conversion_and_scaling);
-    g_test_add_func("/result/uneven-scaling-writes-the-grid", test_uneven_scaling_writes_the_grid);
-    g_test_add_func("/result/readers-apply-the-crop", test_readers_apply_the_crop);
-    g_test_add_func("/result/follows-flips-and-crops", test_follows_flips_and_crops);
-    g_test_add_func("/result/the-latest-survives-copying", test_the_latest_survives_copying);
-    g_test_add_func("/result/a-single-field-keeps-its-height",
-                    test_a_single_field_keeps_its_height);
+    nb_test_add(test_json_is_the_manuals_example);
+    nb_test_add(test_regions_sum_up_to_the_frame);
+    nb_test_add(test_coverage_counts_pixels);
+    nb_test_add(test_numbers_are_printfs);
+    nb_test_add(test_names_stay_text_in_json);
+    nb_test_add(test_follows_conversion_and_scaling);
+    nb_test_add(test_uneven_scaling_writes_the_grid);
+    nb_test_add(test_readers_apply_the_crop);
+    nb_test_add(test_follows_flips_and_crops);
+    nb_test_add(test_the_latest_survives_copying);
+    nb_test_add(test_a_single_field_keeps_its_height);
+    nb_test_add(test_has_the_planes_that_are_asked_for);
     return nb_test_run();
 }

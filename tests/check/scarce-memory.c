@@ -87,8 +87,8 @@ int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
     model = nb_test_model_file("shades", NB_SCOPE_TILES, "dark,grey,bright");
-    g_test_add_func("/memory/smoothing-many-classes", test_smoothing_many_classes);
-    g_test_add_func("/memory/overlapping-zones", test_overlapping_zones);
-    g_test_add_func("/memory/long-records", test_long_records);
+    nb_test_add(test_smoothing_many_classes);
+    nb_test_add(test_overlapping_zones);
+    nb_test_add(test_long_records);
     return nb_test_run();
 }

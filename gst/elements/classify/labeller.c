@@ -1,194 +1,271 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Turns one stream's pictures into results: the engine's labels, then novelty, smoothing and the
- * threshold. */
+/* Turns one stream's pictures into results: lays the regions out, runs the engine, and applies
+ * novelty, smoothing and the threshold. */
 #include "elements/classify/labeller.h"
 
-#include "elements/classify/areas.h"
-#include "elements/classify/smoother.h"
+#include "elements/classify/tile-state.h"
+#include "elements/memory.h"
+#include "engine/decide.h"
+#include "engine/regions.h"
 
 #include <math.h>
+#include <string.h>
 
-/* Tables by label start at the label of skipped tiles, so that loops need not test for those. */
-#define FIRST_CLASS (-NB_LABEL_SKIPPED)
+/* Generous bytes: for a sample's result and scratch, for the engine's plan of a row of tiles, and
+ * for each pixel of a polygon that is warped upright. */
+#define SAMPLE_BYTES 16
+#define ROW_BYTES 160
+#define WARPED_PIXEL_BYTES 5
+
+/* Added to what is averaged, so that a class that stays away never decays into subnormal numbers,
+ * which are slow. */
+#define FLOOR 1e-20F
 
 struct NbLabeller {
     NbEngine *engine;
-    NbSettings *settings;
+    NbClassifyConfig *config;
     NbModel *model;
-    NbLegend *legend; /* Made when needed, since it names the devices that have joined. */
-    NbAreas areas;
-    NbSmoother smoother;
-    float untypical_bounds[FIRST_CLASS + NB_MAX_CLASSES];
-    float novelty_bounds[FIRST_CLASS + NB_MAX_CLASSES];
+    NbDecider decider;
+    NbResultInfo *info; /* Made when needed, since it names the devices that have joined. */
+    NbTileState state;
 
-    /* Scratch, one entry a sample. */
-    gsize capacity;
-    float *distances;
-    guint8 *untypical, *novel;
+    /* Kept from frame to frame, and made again only when something has changed. */
+    NbLayout *layout;
+    NbResultShape shape;
+    GArray *rois;   /* The NbRegion that the layout was made for, with roi-list. */
+    GArray *placed; /* The NbRegion of `shape`. */
+
+    /* Scratch, by sample. Only smoothing needs the probabilities. */
+    float *distances, *probabilities;
+    guint8 *untypical;
 };
 
-NbLabeller *nb_labeller_new(const NbEngineParams *params, GError **error)
+NbLabeller *nb_labeller_new(NbEngine *engine)
 {
-    NbEngine *engine = nb_engine_new(params, error);
-    if (!engine)
-        return NULL;
     NbLabeller *self = g_new0(NbLabeller, 1);
     self->engine = engine;
+    self->rois = g_array_new(FALSE, FALSE, sizeof(NbRegion));
+    self->placed = g_array_new(FALSE, FALSE, sizeof(NbRegion));
     return self;
+}
+
+static void drop_layout(NbLabeller *self)
+{
+    g_clear_pointer(&self->layout, nb_layout_free);
+    g_clear_pointer(&self->distances, g_free);
+    g_clear_pointer(&self->probabilities, g_free);
+    g_clear_pointer(&self->untypical, g_free);
 }
 
 static void unconfigure(NbLabeller *self)
 {
-    g_clear_pointer(&self->settings, nb_settings_unref);
+    g_clear_pointer(&self->config, nb_classify_config_unref);
     g_clear_pointer(&self->model, nb_model_unref);
-    g_clear_pointer(&self->legend, nb_legend_unref);
-    g_clear_pointer(&self->distances, g_free);
-    g_clear_pointer(&self->untypical, g_free);
-    g_clear_pointer(&self->novel, g_free);
-    self->capacity = 0;
-    nb_areas_clear(&self->areas);
+    g_clear_pointer(&self->info, nb_result_info_unref);
+    drop_layout(self);
 }
 
 void nb_labeller_free(NbLabeller *self)
 {
     unconfigure(self);
-    nb_smoother_clear(&self->smoother);
-    nb_engine_free(self->engine);
+    nb_tile_state_clear(&self->state);
+    g_array_unref(self->rois);
+    g_array_unref(self->placed);
     g_free(self);
-}
-
-NbEngine *nb_labeller_get_engine(NbLabeller *self)
-{
-    return self->engine;
 }
 
 void nb_labeller_forget(NbLabeller *self)
 {
-    nb_smoother_clear(&self->smoother);
+    nb_tile_state_forget(&self->state);
 }
 
-static void fill_bounds(float *bounds, const NbModel *model, double novelty)
+void nb_labeller_configure(NbLabeller *self, NbClassifyConfig *config, NbModel *model)
 {
-    for (guint i = 0; i < FIRST_CLASS; i++)
-        bounds[i] = INFINITY;
-    nb_model_novelty_bounds(model, novelty, bounds + FIRST_CLASS);
-}
-
-void nb_labeller_configure(NbLabeller *self, NbSettings *settings, NbModel *model)
-{
-    if (model != self->model || settings->smoothing == 0 ||
-        settings->zones != self->settings->zones ||
-        settings->tile_size != self->settings->tile_size)
+    const NbClassifyOptions *options = &config->options;
+    if (model != self->model || options->smoothing == 0 || config->zones != self->config->zones ||
+        options->tile_size != self->config->options.tile_size)
         nb_labeller_forget(self);
-    nb_settings_ref(settings);
+    g_atomic_rc_box_acquire(config);
     nb_model_ref(model);
     unconfigure(self);
-    self->settings = settings;
+    self->config = config;
     self->model = model;
-    fill_bounds(self->untypical_bounds, model, NB_UNTYPICAL_NOVELTY);
-    fill_bounds(self->novelty_bounds, model, settings->novelty);
+    nb_decider_init(&self->decider, model, options->threshold, options->novelty);
 }
 
-static void reserve(NbLabeller *self, gsize n_samples)
+/* Names are interned, so their addresses will do. */
+static gboolean are_same_regions(const GArray *a, const GArray *b)
 {
-    if (n_samples <= self->capacity)
-        return;
-    self->capacity = n_samples;
-    self->distances = g_renew(float, self->distances, n_samples);
-    self->untypical = g_renew(guint8, self->untypical, n_samples);
-    self->novel = g_renew(guint8, self->novel, n_samples);
+    if (a->len != b->len)
+        return FALSE;
+    for (guint i = 0; i < a->len; i++) {
+        const NbRegion *x = &g_array_index(a, NbRegion, i), *y = &g_array_index(b, NbRegion, i);
+        if (x->name != y->name || memcmp(&x->rect, &y->rect, sizeof x->rect) != 0)
+            return FALSE;
+    }
+    return TRUE;
 }
 
-static void renew_legend(NbLabeller *self, const NbEngineStats *stats)
+/* Regions may overlap, so even a small frame can ask for gigabytes. */
+static gboolean check_memory(const NbRegion *regions, guint n_regions, const NbResultShape *shape,
+                             GError **error)
+{
+    const guint tile_size = shape->tile_size;
+    guint64 bytes = 0;
+    for (guint i = 0; i < n_regions; i++) {
+        NbRect rect = regions[i].rect;
+        if (!nb_area_clip(&rect, shape->width, shape->height))
+            continue;
+        if (tile_size)
+            bytes += (guint64)(rect.height / tile_size + 1) *
+                     (ROW_BYTES + (rect.width / tile_size + 1) * SAMPLE_BYTES);
+        else if (regions[i].n_corners > 0)
+            bytes += (guint64)rect.width * rect.height * WARPED_PIXEL_BYTES;
+    }
+    return nb_check_memory(bytes, error, "classifying %u area%s of a %dx%d frame", n_regions,
+                           n_regions == 1 ? "" : "s", shape->width, shape->height);
+}
+
+/* `list` is the zones or the regions of interest; NULL for the whole picture. */
+static gboolean lay_out(NbLabeller *self, const NbPicture *picture, const GArray *list,
+                        GError **error)
+{
+    const NbClassifyOptions *options = &self->config->options;
+    const NbRecipe *recipe = &self->model->recipe;
+    const NbRegion whole = {"", .rect = {0, 0, picture->width, picture->height}};
+    const NbRegion *regions = list ? (const NbRegion *)list->data : &whole;
+    const guint n_regions = list ? list->len : 1, n_classes = self->model->n_classes;
+    NbResultShape shape = {picture->width, picture->height, .by_regions = list != NULL};
+    if (recipe->scope == NB_SCOPE_TILES)
+        shape.tile_size = options->tile_size ? options->tile_size : recipe->tile_size;
+
+    drop_layout(self);
+    if (!nb_regions_check_area(regions, n_regions, shape.width, shape.height, error) ||
+        !check_memory(regions, n_regions, &shape, error))
+        return FALSE;
+    g_autoptr(NbLayout) layout =
+        nb_layout_new(regions, n_regions, shape.width, shape.height, recipe, options->tile_size);
+    const gsize n = layout->n_samples;
+    NbRegion *placed = (NbRegion *)g_array_set_size(self->placed, layout->n_places)->data;
+    for (guint i = 0; i < layout->n_places; i++) {
+        placed[i] = regions[layout->places[i].region];
+        placed[i].rect = layout->places[i].rect;
+    }
+    shape.regions = placed;
+    shape.n_regions = layout->n_places;
+
+    if (options->smoothing > 0) {
+        if (!nb_check_memory((guint64)n * (2 * n_classes + 1) * sizeof(float), error,
+                             "smoothing %zu samples of %u classes", n, n_classes))
+            return FALSE;
+        nb_tile_state_set_regions(&self->state, placed, shape.n_regions);
+        self->probabilities = g_malloc_n(n, n_classes * sizeof(float));
+    }
+    self->distances = g_new(float, n);
+    self->untypical = g_new(guint8, n);
+    self->shape = shape;
+    self->layout = g_steal_pointer(&layout);
+    return TRUE;
+}
+
+static gboolean update_layout(NbLabeller *self, const NbPicture *picture, const GArray *rois,
+                              GError **error)
+{
+    const gboolean fits = self->layout && self->shape.width == picture->width &&
+                          self->shape.height == picture->height;
+    if (self->config->options.region != NB_INFERENCE_ROI_LIST)
+        return fits || lay_out(self, picture, self->config->zones, error);
+    if (rois->len > NB_MAX_REGIONS)
+        return nb_fail(error, NB_ERROR_LIMIT,
+                       "a frame has %u regions of interest, and the limit is %d; choose some with "
+                       "object-class",
+                       rois->len, NB_MAX_REGIONS);
+    if (fits && are_same_regions(rois, self->rois))
+        return TRUE;
+    g_array_append_vals(g_array_set_size(self->rois, 0), rois->data, rois->len);
+    return lay_out(self, picture, rois, error);
+}
+
+/* Moves a region's averages the part `weight` of the way to its probabilities, and replaces its
+ * labels and confidences by theirs. After a sample's classes comes how often it was novel, which is
+ * what unknown means so far: one that mostly was leaves as unknown. */
+static void smooth_region(NbLabeller *self, guint region, const NbOutput *output, float weight)
+{
+    const NbPlace *place = &self->layout->places[region];
+    const guint n_classes = self->model->n_classes;
+    const gsize n = (gsize)place->columns * place->rows;
+    const float *probabilities = output->probabilities + place->first_sample * n_classes;
+    gint16 *labels = output->labels + place->first_sample;
+    float *confidences = output->confidence + place->first_sample;
+    gboolean is_new;
+    float *averages = nb_tile_state_get(&self->state, region, NB_TILE_AVERAGES,
+                                        n * (n_classes + 1) * sizeof(float), &is_new);
+    if (is_new)
+        weight = 1;
+
+    for (gsize i = 0; i < n; i++, averages += n_classes + 1, probabilities += n_classes) {
+        if (labels[i] == NB_LABEL_SKIPPED)
+            continue;
+        int label = 0;
+        float best = 0;
+        for (guint j = 0; j < n_classes; j++) {
+            averages[j] += weight * (probabilities[j] + FLOOR - averages[j]);
+            label = averages[j] > best ? (int)j : label;
+            best = MAX(best, averages[j]);
+        }
+        float *novel = &averages[n_classes];
+        *novel += weight * ((float)(labels[i] == NB_LABEL_UNKNOWN) + FLOOR - *novel);
+        labels[i] = (gint16)(*novel > 0.5F ? NB_LABEL_UNKNOWN : label);
+        confidences[i] = MIN(best, 1);
+    }
+}
+
+static void renew_info(NbLabeller *self, const NbEngineStats *stats)
 {
     const char *devices[NB_MAX_DEVICES + 1] = {0};
     for (guint i = 0; i < stats->n_devices; i++)
         devices[i] = stats->devices[i].name;
-    g_clear_pointer(&self->legend, nb_legend_unref);
-    self->legend = nb_legend_new(self->settings->result_id, self->model->name,
-                                 (const char *const *)self->model->classes, devices);
-    self->legend->roi_list = self->settings->roi_list;
+    g_clear_pointer(&self->info, nb_result_info_unref);
+    self->info = nb_result_info_new(self->config->result_id, self->model->name,
+                                    (const char *const *)self->model->classes, devices);
+    self->info->roi_list = self->config->options.region == NB_INFERENCE_ROI_LIST;
 }
 
-static void flag_distant(guint8 *restrict flags, const NbSamples *samples, const float *distances,
-                         const float *bounds)
-{
-    const gint16 *labels = samples->labels;
-    const gsize n = samples->n;
-#pragma GCC unroll 4
-    for (gsize i = 0; i < n; i++)
-        flags[i] = distances[i] > (bounds + FIRST_CLASS)[labels[i]];
-}
-
-/* The label of unknown has every bit set, so these need no branch that a noisy picture would make
- * unpredictable. */
-G_STATIC_ASSERT(NB_LABEL_UNKNOWN == -1);
-
-static void reject_flagged(gint16 *restrict labels, const guint8 *flags, gsize n)
-{
-    for (gsize i = 0; i < n; i++)
-        labels[i] |= -flags[i];
-}
-
-static void reject_unsure(gint16 *restrict labels, const float *confidences, gsize n,
-                          float threshold)
-{
-    for (gsize i = 0; i < n; i++)
-        labels[i] |= -((confidences[i] < threshold) & (labels[i] >= 0));
-}
-
-static void decide(NbLabeller *self, GstNbResult *result, const NbSamples *samples, double elapsed)
-{
-    const NbSettings *settings = self->settings;
-    flag_distant(self->untypical, samples, self->distances, self->untypical_bounds);
-    if (settings->novelty == NB_UNTYPICAL_NOVELTY) {
-        reject_flagged(samples->labels, self->untypical, samples->n);
-    } else if (settings->novelty > 0) {
-        flag_distant(self->novel, samples, self->distances, self->novelty_bounds);
-        reject_flagged(samples->labels, self->novel, samples->n);
-    }
-    if (settings->smoothing > 0)
-        nb_smoother_apply(&self->smoother, result, (float)-expm1(-elapsed / settings->smoothing));
-    if (settings->threshold > 0)
-        reject_unsure(samples->labels, samples->confidences, samples->n, settings->threshold);
-    nb_result_sum_up(result, self->untypical);
-}
-
-GstNbResult *nb_labeller_run(NbLabeller *self, GstBuffer *buffer, const NbPicture *picture,
+GstNbResult *nb_labeller_run(NbLabeller *self, const NbPicture *picture, const GArray *rois,
                              const NbStamp *stamp, double elapsed, NbEngineStats *stats,
                              GError **error)
 {
-    NbAreas *areas = &self->areas;
-    if (!nb_areas_update(areas, self->settings, &self->model->recipe, buffer, picture, error))
+    if (!update_layout(self, picture, rois, error))
         return NULL;
-    if (!self->legend) {
+    if (!self->info) {
         nb_engine_get_stats(self->engine, stats);
-        renew_legend(self, stats);
+        renew_info(self, stats);
     }
 
-    NbSamples samples;
-    g_autoptr(GstNbResult) result = nb_result_new(self->legend, &areas->shape, stamp, &samples);
-    g_assert(samples.n == areas->layout->n_samples);
-    if (self->settings->smoothing > 0 && !nb_smoother_prepare(&self->smoother, result, error))
-        return NULL;
-    reserve(self, samples.n);
+    GstNbResult *result = nb_result_new(self->info, &self->shape, stamp);
+    const gsize n = self->layout->n_samples;
+    const double smoothing = self->config->options.smoothing;
     const NbOutput output = {
-        .labels = samples.labels,
-        .confidence = samples.confidences,
+        .labels = result->part->planes[NB_PLANE_LABELS],
+        .confidence = result->part->planes[NB_PLANE_CONFIDENCES],
+        .devices = result->part->planes[NB_PLANE_DEVICES],
         .distance = self->distances,
-        .probabilities = self->smoother.probabilities,
-        .devices = samples.devices,
+        .probabilities = self->probabilities,
     };
-    if (samples.n > 0)
-        nb_engine_classify(self->engine, self->model, nb_layout_input(areas->layout, picture),
+    if (n > 0)
+        nb_engine_classify(self->engine, self->model, nb_layout_input(self->layout, picture),
                            &output);
+    nb_reject_novel(&self->decider, &output, n, self->untypical);
+    for (guint i = 0; smoothing > 0 && i < self->layout->n_places; i++)
+        smooth_region(self, i, &output, (float)-expm1(-elapsed / smoothing));
+    nb_reject_unsure(&self->decider, &output, n);
+    nb_result_sum_up(result, self->untypical);
 
     nb_engine_get_stats(self->engine, stats);
-    if (stats->n_devices != g_strv_length(self->legend->devices)) {
-        renew_legend(self, stats);
-        nb_legend_unref(result->legend);
-        result->legend = nb_legend_ref(self->legend);
+    if (stats->n_devices != g_strv_length(self->info->devices)) {
+        renew_info(self, stats);
+        nb_result_info_unref(result->info);
+        result->info = g_atomic_rc_box_acquire(self->info);
     }
-    decide(self, result, &samples, elapsed);
-    return g_steal_pointer(&result);
+    return result;
 }

@@ -1,25 +1,26 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Turns one stream's pictures into results. Only the streaming thread uses it. */
+/* Turns one stream's pictures into results. It knows no element and no buffer. One thread at a
+ * time. */
 #pragma once
 
 #include "elements/classify/settings.h"
-#include "meta/build.h"
+#include "meta/private.h"
 
 typedef struct NbLabeller NbLabeller;
 
-NbLabeller *nb_labeller_new(const NbEngineParams *params, GError **error);
+/* Borrows the engine. */
+NbLabeller *nb_labeller_new(NbEngine *engine);
 void nb_labeller_free(NbLabeller *self);
 
-NbEngine *nb_labeller_get_engine(NbLabeller *self);
+/* Takes references, for the frames that follow. The model need not be the config's. */
+void nb_labeller_configure(NbLabeller *self, NbClassifyConfig *config, NbModel *model);
 
-/* Takes references, for the frames that follow. */
-void nb_labeller_configure(NbLabeller *self, NbSettings *settings, NbModel *model);
-
-/* Starts smoothing afresh. */
+/* No later result owes anything to the pictures so far. */
 void nb_labeller_forget(NbLabeller *self);
 
-/* `buffer` has the regions of interest. `elapsed` is the stream's seconds since the last call.
- * Fills in `stats` too. Fails only on regions past the limits, and for want of memory. */
-GstNbResult *nb_labeller_run(NbLabeller *self, GstBuffer *buffer, const NbPicture *picture,
+/* `rois` are the NbRegion to classify with roi-list: rectangles whose names are interned strings.
+ * `elapsed` is the stream's seconds since the last call. Fills in `stats` too. Fails only on
+ * regions past the limits, and for want of memory. */
+GstNbResult *nb_labeller_run(NbLabeller *self, const NbPicture *picture, const GArray *rois,
                              const NbStamp *stamp, double elapsed, NbEngineStats *stats,
                              GError **error);

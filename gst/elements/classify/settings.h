@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The properties of nbclassify, and the files that they name. */
+/* A classifier's properties, and the files that they name. Any GstObject can have them. */
 #pragma once
 
 #include "engine/engine.h"
@@ -7,52 +7,51 @@
 
 #include <gst/gst.h>
 
-typedef enum NbProperty {
-    NB_PROP_MODEL = 1,
-    NB_PROP_RESULT_ID,
-    NB_PROP_TILE_SIZE,
-    NB_PROP_INFERENCE_INTERVAL,
-    NB_PROP_INFERENCE_REGION,
-    NB_PROP_OBJECT_CLASS,
-    NB_PROP_ZONES,
-    NB_PROP_THRESHOLD,
-    NB_PROP_NOVELTY,
-    NB_PROP_SMOOTHING,
-    NB_PROP_DEVICE,
-    NB_PROP_N_THREADS,
-    NB_PROP_SPLIT,
-    NB_PROP_DEVICE_SHARE,
-    NB_PROP_MEMORY,
-    NB_PROP_STATS,
-    NB_N_PROPS,
-} NbProperty;
+typedef enum NbInferenceRegion {
+    NB_INFERENCE_FULL_FRAME,
+    NB_INFERENCE_ROI_LIST,
+} NbInferenceRegion;
 
-/* The properties, checked and with their files read. Reference counted; it never changes, so the
- * streaming thread takes it over between frames with no more than a pointer. */
-typedef struct NbSettings {
+/* The properties that are used just as they are set. */
+typedef struct NbClassifyOptions {
+    guint tile_size, interval;
+    NbInferenceRegion region;
+    double threshold, novelty, smoothing;
+} NbClassifyOptions;
+
+/* The properties at one moment, checked and with their files read. A GLib atomic rc box. It never
+ * changes, so the streaming thread takes it over between frames with no more than a pointer. */
+typedef struct NbClassifyConfig {
+    NbClassifyOptions options;
     NbModel *model;   /* May be NULL. */
     NbPacked *packed; /* Held so that the streaming thread finds the model packed already. */
     char *result_id;
-    guint tile_size;
-    guint interval;
-    gboolean roi_list;
-    GQuark *object_classes; /* Ends in 0; NULL: all. */
-    GArray *zones;          /* Of NbRegion; may be NULL. */
-    float threshold;
-    double novelty;
-    double smoothing;
-} NbSettings;
+    GStrv object_classes; /* May be NULL. */
+    GArray *zones;        /* Of NbRegion; may be NULL. */
+} NbClassifyConfig;
 
-/* Installs the properties, and fills specs[NB_N_PROPS] with them. */
-void nb_settings_install(GObjectClass *object_class, GParamSpec **specs);
+void nb_classify_config_unref(NbClassifyConfig *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbClassifyConfig, nb_classify_config_unref)
 
-/* From values[NB_N_PROPS]; `name` is the element's. With `previous`, only the file of the property
- * `changed` is read again. */
-NbSettings *nb_settings_new(const GValue *values, const char *name, const NbSettings *previous,
-                            NbProperty changed, GError **error);
-NbSettings *nb_settings_ref(NbSettings *settings);
-void nb_settings_unref(NbSettings *settings);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbSettings, nb_settings_unref)
+/* Part of its owner's instance. Any thread may call the functions below. */
+typedef struct NbClassifySettings {
+    GstObject *owner;
+    GMutex lock; /* Held while files are read, so the streaming thread never takes it. */
 
-/* Borrows from `values`. */
-NbEngineParams nb_settings_get_engine_params(const GValue *values);
+    /* Written under both that lock and the object lock. */
+    char *model, *result_id, *object_class, *zones;
+    NbClassifyOptions options;
+    NbEngineParams engine;
+    NbClassifyConfig *config; /* NULL unless started. */
+} NbClassifySettings;
+
+/* As nb_install_properties(), for settings that lie at `offset` in the instance. */
+void nb_classify_settings_install(GObjectClass *class, gsize offset);
+
+/* As nb_set_property(). Once started it makes a new config, or fails and keeps the old value. */
+gboolean nb_classify_settings_set(NbClassifySettings *settings, guint id, const GValue *value,
+                                  GParamSpec *spec, GError **error);
+
+/* Makes the first config, and an engine on the devices that are set. */
+NbEngine *nb_classify_settings_start(NbClassifySettings *settings, GError **error);
+void nb_classify_settings_stop(NbClassifySettings *settings);

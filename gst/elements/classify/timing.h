@@ -2,7 +2,7 @@
 /* A stream's times: when each frame was made, and whether it comes too late to classify. */
 #pragma once
 
-#include "meta/layout.h"
+#include "meta/private.h"
 
 #include <gst/base/gstbasetransform.h>
 #include <gst/video/video.h>

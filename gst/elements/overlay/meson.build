@@ -1,7 +1,7 @@
-overlay_deps = [video_dep, meta_dep, dependency('pangocairo')]
+overlay_deps = [video_dep, meta_build_dep, dependency('pangocairo')]
 overlay_dep = declare_dependency(
   link_with: static_library('overlay',
-    'canvas.c', 'key.c', 'painter.c', 'panels.c', 'polygon.c', 'sprites.c', 'tiles.c',
+    'canvas.c', 'colours.c', 'painter.c', 'panels.c', 'shapes.c',
     dependencies: overlay_deps,
     gnu_symbol_visibility: 'hidden',
   ),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "elements/marks.h"
-#include "elements/overlay/key.h"
+#include "elements/overlay/colours.h"
 
 /* For frames of one format and size. One thread at a time. */
 typedef struct NbPainter NbPainter;
@@ -14,4 +14,4 @@ void nb_painter_free(NbPainter *painter);
 /* Draws on `view`, the visible part of a frame that is mapped for writing. One of `result` and
  * `marks` may be NULL. */
 void nb_painter_draw(NbPainter *painter, GstVideoFrame *frame, NbRect view, GstNbResult *result,
-                     const NbMarks *marks, const NbOverlayStyle *style);
+                     const NbTeachMarks *marks, const NbOverlayStyle *style);

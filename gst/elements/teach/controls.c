@@ -19,19 +19,14 @@ static guint count_classes(const NbControls *controls)
     return controls->classes ? g_strv_length(controls->classes) : 0;
 }
 
-void nb_controls_clear(NbControls *controls)
+void nb_controls_adopt_classes(NbControls *controls)
 {
-    g_clear_pointer(&controls->classes, g_strfreev);
-}
+    g_auto(GStrv) classes = g_steal_pointer(&controls->classes);
 
-void nb_controls_set_classes(NbControls *controls, GStrv classes)
-{
-    nb_controls_clear(controls);
     controls->chosen = 0;
     controls->named = classes != NULL;
     for (char **name = classes; name && *name; name++)
         nb_controls_find_class(controls, *name);
-    g_strfreev(classes);
 }
 
 int nb_controls_find_class(NbControls *controls, const char *name)
@@ -47,7 +42,7 @@ int nb_controls_find_class(NbControls *controls, const char *name)
     return (int)n;
 }
 
-static NbCommand choose(NbControls *controls, guint index)
+static NbTeachAction choose(NbControls *controls, guint index)
 {
     for (guint number = count_classes(controls) + 1;
          !controls->named && count_classes(controls) <= index; number++) {
@@ -57,58 +52,21 @@ static NbCommand choose(NbControls *controls, guint index)
     }
     if (index < count_classes(controls))
         controls->chosen = index;
-    return NB_COMMAND_REDRAW;
+    return NB_TEACH_REDRAW;
 }
-
-static void choose_next(NbControls *controls)
-{
-    controls->chosen = (controls->chosen + 1) % MAX(count_classes(controls), 1);
-}
-
-static void choose_previous(NbControls *controls)
-{
-    controls->chosen = (controls->chosen ? controls->chosen : MAX(count_classes(controls), 1)) - 1;
-}
-
-static void toggle_pause(NbControls *controls)
-{
-    controls->paused = !controls->paused;
-}
-
-static void toggle_help(NbControls *controls)
-{
-    controls->hide_help = !controls->hide_help;
-}
-
-static void cancel_drag(NbControls *controls)
-{
-    controls->dragging = FALSE;
-}
-
-/* By X's names, which all video sinks use, in lower case. */
-static const struct {
-    const char *keys[3];
-    NbCommand command;
-    void (*change)(NbControls *controls);
-} bindings[] = {
-    {{"down", "tab"}, NB_COMMAND_REDRAW, choose_next},
-    {{"up", "iso_left_tab"}, NB_COMMAND_REDRAW, choose_previous},
-    {{"space", " ", "p"}, NB_COMMAND_REDRAW, toggle_pause},
-    {{"h", "question", "f1"}, NB_COMMAND_REDRAW, toggle_help},
-    {{"escape"}, NB_COMMAND_REDRAW, cancel_drag},
-    {{"u", "z", "backspace"}, NB_COMMAND_UNDO, NULL},
-    {{"s"}, NB_COMMAND_SAVE, NULL},
-    {{"q"}, NB_COMMAND_QUIT, NULL},
-};
 
 /* The X sinks name a key without regard to Num Lock. These are the keypad's 1 to 9, and 0. */
 static const char *const keypad[] = {"kp_end",   "kp_down", "kp_next", "kp_left",  "kp_begin",
                                      "kp_right", "kp_home", "kp_up",   "kp_prior", "kp_insert"};
 
-static NbCommand press_key(NbControls *controls, const char *name)
+#define IS_ONE_OF(key, ...) g_strv_contains((const char *[]){__VA_ARGS__, NULL}, key)
+
+/* By X's names, which all video sinks use, in lower case. */
+static NbTeachAction press_key(NbControls *controls, const char *name)
 {
     g_autofree char *key = g_ascii_strdown(name, -1);
     const char *digit = g_str_has_prefix(key, "kp_") ? key + strlen("kp_") : key;
+    const guint n_classes = MAX(count_classes(controls), 1);
 
     if (g_ascii_isdigit(digit[0]) && !digit[1])
         return choose(controls, (g_ascii_digit_value(digit[0]) + 9) % 10);
@@ -116,16 +74,26 @@ static NbCommand press_key(NbControls *controls, const char *name)
         if (g_str_equal(key, keypad[i]))
             return choose(controls, i);
     }
-    for (guint i = 0; i < G_N_ELEMENTS(bindings); i++) {
-        for (guint j = 0; j < G_N_ELEMENTS(bindings[i].keys); j++) {
-            if (g_strcmp0(bindings[i].keys[j], key) != 0)
-                continue;
-            if (bindings[i].change)
-                bindings[i].change(controls);
-            return bindings[i].command;
-        }
-    }
-    return NB_COMMAND_NONE;
+    if (IS_ONE_OF(key, "u", "z", "backspace"))
+        return NB_TEACH_UNDO;
+    if (IS_ONE_OF(key, "s"))
+        return NB_TEACH_SAVE;
+    if (IS_ONE_OF(key, "q"))
+        return NB_TEACH_QUIT;
+
+    if (IS_ONE_OF(key, "down", "tab"))
+        controls->chosen = (controls->chosen + 1) % n_classes;
+    else if (IS_ONE_OF(key, "up", "iso_left_tab"))
+        controls->chosen = (controls->chosen + n_classes - 1) % n_classes;
+    else if (IS_ONE_OF(key, "space", " ", "p"))
+        controls->paused = !controls->paused;
+    else if (IS_ONE_OF(key, "h", "question", "f1"))
+        controls->hide_help = !controls->hide_help;
+    else if (IS_ONE_OF(key, "escape"))
+        controls->dragging = FALSE;
+    else
+        return NB_TEACH_NONE;
+    return NB_TEACH_REDRAW;
 }
 
 NbRect nb_controls_get_drag(const NbControls *controls)
@@ -141,7 +109,7 @@ static int to_pixel(double position, int limit)
     return position > 0 ? (int)MIN(position + 0.5, limit) : 0;
 }
 
-static NbCommand use_mouse(NbControls *controls, GstNavigationEventType type, int x, int y)
+static NbTeachAction use_mouse(NbControls *controls, GstNavigationEventType type, int x, int y)
 {
     if (type == GST_NAVIGATION_EVENT_MOUSE_BUTTON_PRESS) {
         choose(controls, controls->chosen);
@@ -150,19 +118,19 @@ static NbCommand use_mouse(NbControls *controls, GstNavigationEventType type, in
         controls->anchor[1] = y;
     }
     if (!controls->dragging)
-        return NB_COMMAND_NONE;
+        return NB_TEACH_NONE;
     controls->pointer[0] = x;
     controls->pointer[1] = y;
     if (type != GST_NAVIGATION_EVENT_MOUSE_BUTTON_RELEASE)
-        return NB_COMMAND_REDRAW;
+        return NB_TEACH_REDRAW;
 
     NbRect drag = nb_controls_get_drag(controls);
 
     controls->dragging = FALSE;
-    return MAX(drag.width, drag.height) < LEAST_DRAG ? NB_COMMAND_REDRAW : NB_COMMAND_TEACH;
+    return MAX(drag.width, drag.height) < LEAST_DRAG ? NB_TEACH_REDRAW : NB_TEACH_ADD;
 }
 
-NbCommand nb_controls_handle(NbControls *controls, GstEvent *event, int width, int height)
+NbTeachAction nb_controls_handle(NbControls *controls, GstEvent *event, int width, int height)
 {
     const GstNavigationEventType type = gst_navigation_event_get_type(event);
     const char *key;
@@ -175,14 +143,14 @@ NbCommand nb_controls_handle(NbControls *controls, GstEvent *event, int width, i
         type == GST_NAVIGATION_EVENT_MOUSE_BUTTON_RELEASE)
         gst_navigation_event_parse_mouse_button_event(event, &button, NULL, NULL);
     else if (type != GST_NAVIGATION_EVENT_MOUSE_MOVE)
-        return NB_COMMAND_NONE;
+        return NB_TEACH_NONE;
     if (button != LEFT_BUTTON || !gst_navigation_event_get_coordinates(event, &x, &y))
-        return NB_COMMAND_NONE;
+        return NB_TEACH_NONE;
     return use_mouse(controls, type, to_pixel(x, width), to_pixel(y, height));
 }
 
 /* A made-up first class is only shown: an application may yet teach classes of its own. */
-void nb_controls_describe(const NbControls *controls, NbMarks *marks)
+void nb_controls_describe(const NbControls *controls, NbTeachMarks *marks)
 {
     marks->classes = controls->classes ? g_strdupv(controls->classes) : g_new0(char *, 2);
     if (!controls->classes)

@@ -5,14 +5,14 @@
 #include "elements/marks.h"
 
 /* What is left for the element to do. */
-typedef enum NbCommand {
-    NB_COMMAND_NONE, /* The event is not for teaching. */
-    NB_COMMAND_REDRAW,
-    NB_COMMAND_TEACH, /* The chosen class, on the last drag. */
-    NB_COMMAND_UNDO,
-    NB_COMMAND_SAVE,
-    NB_COMMAND_QUIT,
-} NbCommand;
+typedef enum NbTeachAction {
+    NB_TEACH_NONE, /* The event is not for teaching. */
+    NB_TEACH_REDRAW,
+    NB_TEACH_ADD, /* The chosen class, on the last drag. */
+    NB_TEACH_UNDO,
+    NB_TEACH_SAVE,
+    NB_TEACH_QUIT,
+} NbTeachAction;
 
 /* Start from zero. Not thread-safe. */
 typedef struct NbControls {
@@ -23,19 +23,17 @@ typedef struct NbControls {
     int anchor[2], pointer[2];
 } NbControls;
 
-void nb_controls_clear(NbControls *controls);
+/* Starts over with the `classes` that a user has just set, less any that are there twice. */
+void nb_controls_adopt_classes(NbControls *controls);
 
-/* Takes the list, which may be NULL. */
-void nb_controls_set_classes(NbControls *controls, GStrv classes);
-
-/* The class's index; it is added if new. -1 if there is no room for it. */
+/* The class's index; it is added if new. -1 if that would be past the limit. */
 int nb_controls_find_class(NbControls *controls, const char *name);
 
 /* `width` and `height` are those of the frame that the event's coordinates are on. */
-NbCommand nb_controls_handle(NbControls *controls, GstEvent *event, int width, int height);
+NbTeachAction nb_controls_handle(NbControls *controls, GstEvent *event, int width, int height);
 
 /* Of the last drag, or the one under way. */
 NbRect nb_controls_get_drag(const NbControls *controls);
 
 /* Fills in all but the frame's size, the examples and the status. */
-void nb_controls_describe(const NbControls *controls, NbMarks *marks);
+void nb_controls_describe(const NbControls *controls, NbTeachMarks *marks);

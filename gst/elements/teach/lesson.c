@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The examples that have been pointed at, within a fixed budget of memory. */
+/* The examples that have been pointed at, within a fixed budget of memory, and their files. */
 #include "elements/teach/lesson.h"
 
 #include "model/names.h"
 
 #include <string.h>
 
+#define FEATURES_EXTENSION ".nbf"
+
 static void free_example(gpointer data)
 {
-    NbExample *example = data;
+    NbLessonExample *example = data;
 
     g_free(example->region.name);
     g_free(example->region.corners);
@@ -17,12 +19,12 @@ static void free_example(gpointer data)
     g_free(example);
 }
 
-gboolean nb_example_is_on(const NbExample *example, const char *file)
+gboolean nb_example_is_on(const NbLessonExample *example, const char *file)
 {
     return !file || !example->region.file || g_str_equal(example->region.file, file);
 }
 
-NbLesson *nb_lesson_new(const NbRecipe *recipe)
+static NbLesson *new_lesson(const NbRecipe *recipe)
 {
     NbLesson *lesson = g_new(NbLesson, 1);
 
@@ -30,9 +32,9 @@ NbLesson *nb_lesson_new(const NbRecipe *recipe)
     return lesson;
 }
 
-static NbExample *append(NbLesson *lesson, const NbRegion *region)
+static NbLessonExample *append(NbLesson *lesson, const NbRegion *region)
 {
-    NbExample *example = g_new0(NbExample, 1);
+    NbLessonExample *example = g_new0(NbLessonExample, 1);
 
     example->region = *region;
     example->region.name = g_strdup(region->name);
@@ -44,12 +46,12 @@ static NbExample *append(NbLesson *lesson, const NbRegion *region)
 
 NbLesson *nb_lesson_copy(const NbLesson *lesson)
 {
-    NbLesson *copy = nb_lesson_new(&lesson->recipe);
+    NbLesson *copy = new_lesson(&lesson->recipe);
     const gsize row_size = nb_recipe_n_features(&lesson->recipe) * sizeof(float);
 
     for (guint i = 0; i < lesson->examples->len; i++) {
-        const NbExample *from = lesson->examples->pdata[i];
-        NbExample *to = append(copy, &from->region);
+        const NbLessonExample *from = lesson->examples->pdata[i];
+        NbLessonExample *to = append(copy, &from->region);
 
         to->n_samples = from->n_samples;
         to->features = g_memdup2(from->features, from->n_samples * row_size);
@@ -63,34 +65,28 @@ void nb_lesson_free(NbLesson *lesson)
     g_free(lesson);
 }
 
-static gboolean has_room_for_class(const NbLesson *lesson, const char *name)
+static gboolean check_limits(const NbLesson *lesson, const char *name, GError **error)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
 
+    if (lesson->examples->len == NB_MAX_REGIONS)
+        return nb_fail(error, NB_ERROR_LIMIT, "another example is past the limit of %d",
+                       NB_MAX_REGIONS);
     for (guint i = lesson->examples->len; i-- > 0;) {
-        const NbExample *example = lesson->examples->pdata[i];
+        const NbLessonExample *example = lesson->examples->pdata[i];
 
         if (g_str_equal(example->region.name, name))
             return TRUE;
         g_hash_table_add(names, example->region.name);
     }
-    return g_hash_table_size(names) < NB_MAX_CLASSES;
+    return g_hash_table_size(names) < NB_MAX_CLASSES ||
+           nb_fail(error, NB_ERROR_LIMIT, "\"%s\" is past the limit of %d classes", name,
+                   NB_MAX_CLASSES);
 }
 
-static gboolean check_room(const NbLesson *lesson, const char *name, GError **error)
+NbLessonExample *nb_lesson_add(NbLesson *lesson, const NbRegion *region, GError **error)
 {
-    if (lesson->examples->len == NB_MAX_REGIONS)
-        return nb_fail(error, NB_ERROR_LIMIT, "another example is past the limit of %d",
-                       NB_MAX_REGIONS);
-    if (!has_room_for_class(lesson, name))
-        return nb_fail(error, NB_ERROR_LIMIT, "\"%s\" is past the limit of %d classes", name,
-                       NB_MAX_CLASSES);
-    return TRUE;
-}
-
-NbExample *nb_lesson_add(NbLesson *lesson, const NbRegion *region, GError **error)
-{
-    if (!nb_check_class_name(region->name, error) || !check_room(lesson, region->name, error))
+    if (!nb_check_class_name(region->name, error) || !check_limits(lesson, region->name, error))
         return NULL;
     return append(lesson, region);
 }
@@ -100,7 +96,7 @@ gsize nb_lesson_count(const NbLesson *lesson, guint most_each)
     gsize n = 0;
 
     for (guint i = 0; i < lesson->examples->len; i++)
-        n += MIN(((const NbExample *)lesson->examples->pdata[i])->n_samples, most_each);
+        n += MIN(((const NbLessonExample *)lesson->examples->pdata[i])->n_samples, most_each);
     return n;
 }
 
@@ -112,7 +108,7 @@ void nb_lesson_thin(NbLesson *lesson, guint budget)
     while (most > 1 && nb_lesson_count(lesson, most) > budget)
         most = most * 7 / 8;
     for (guint i = 0; i < lesson->examples->len; i++) {
-        NbExample *example = lesson->examples->pdata[i];
+        NbLessonExample *example = lesson->examples->pdata[i];
 
         if (example->n_samples <= most)
             continue;
@@ -130,7 +126,7 @@ NbDataset *nb_lesson_to_dataset(const NbLesson *lesson, const guint32 *groups)
     NbDataset *dataset = nb_dataset_new(&lesson->recipe, nb_recipe_n_features(&lesson->recipe));
 
     for (guint i = 0; i < lesson->examples->len; i++) {
-        const NbExample *example = lesson->examples->pdata[i];
+        const NbLessonExample *example = lesson->examples->pdata[i];
 
         if (example->n_samples == 0)
             continue;
@@ -143,4 +139,170 @@ NbDataset *nb_lesson_to_dataset(const NbLesson *lesson, const guint32 *groups)
     }
     nb_dataset_sort_classes(dataset);
     return dataset;
+}
+
+static gboolean is_features_path(const char *path)
+{
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+
+    return g_str_has_suffix(lower, FEATURES_EXTENSION);
+}
+
+static char *get_features_path(const char *path)
+{
+    return g_strconcat(path, is_features_path(path) ? "" : FEATURES_EXTENSION, NULL);
+}
+
+/* A row's features are the group whose number is a hash of the row's place. So rows may be
+ * sorted, removed and renamed in a spreadsheet, and none gets another's features. */
+static guint32 *number_groups(const NbLesson *lesson)
+{
+    guint32 *groups = g_new(guint32, lesson->examples->len);
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_int_hash, g_int_equal);
+
+    for (guint i = 0; i < lesson->examples->len; i++) {
+        const NbRegion *region = &((const NbLessonExample *)lesson->examples->pdata[i])->region;
+        g_autofree char *row =
+            g_strdup_printf("%d %d %d %d %u %" G_GUINT64_FORMAT " %s", region->rect.x,
+                            region->rect.y, region->rect.width, region->rect.height,
+                            region->n_corners, region->frame, region->file ? region->file : "");
+        g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, row, -1);
+
+        digest[7] = '\0';
+        groups[i] = (guint32)g_ascii_strtoull(digest, NULL, 16);
+        while (g_hash_table_contains(taken, &groups[i]))
+            groups[i]++;
+        g_hash_table_add(taken, &groups[i]);
+    }
+    return groups;
+}
+
+/* How many samples from `first` on share its group and its class. */
+static gsize count_run(const NbDataset *saved, gsize first)
+{
+    gsize end = first + 1;
+
+    while (end < saved->n_samples && saved->groups[end] == saved->groups[first] &&
+           saved->labels[end] == saved->labels[first])
+        end++;
+    return end - first;
+}
+
+static void take_run(NbLessonExample *example, const NbDataset *saved, gsize first)
+{
+    example->n_samples = count_run(saved, first);
+    example->features = g_memdup2(&saved->features[first * saved->n_features],
+                                  sizeof(float) * example->n_samples * saved->n_features);
+}
+
+static gboolean add_groups(NbLesson *lesson, const NbDataset *saved, GError **error)
+{
+    for (gsize i = 0; saved && i < saved->n_samples; i += count_run(saved, i)) {
+        NbLessonExample *example =
+            nb_lesson_add(lesson, &(NbRegion){.name = saved->classes[saved->labels[i]]}, error);
+
+        if (!example)
+            return FALSE;
+        take_run(example, saved, i);
+    }
+    return TRUE;
+}
+
+static void match_groups(NbLesson *lesson, const NbDataset *saved)
+{
+    g_autofree guint32 *groups = number_groups(lesson);
+    g_autoptr(GHashTable) waiting = g_hash_table_new(g_int_hash, g_int_equal);
+
+    for (guint i = 0; i < lesson->examples->len; i++)
+        g_hash_table_insert(waiting, &groups[i], lesson->examples->pdata[i]);
+    for (gsize i = 0; i < saved->n_samples; i += count_run(saved, i)) {
+        NbLessonExample *example = g_hash_table_lookup(waiting, &saved->groups[i]);
+
+        if (g_hash_table_remove(waiting, &saved->groups[i]))
+            take_run(example, saved, i);
+    }
+}
+
+static gboolean add_rows(NbLesson *lesson, const GArray *regions, GError **error)
+{
+    for (guint i = 0; i < regions->len; i++) {
+        if (!nb_lesson_add(lesson, &g_array_index(regions, NbRegion, i), error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean choose_recipe(NbRecipe *recipe, const NbDataset *saved, const char *saved_path,
+                              guint tile_size, const char *features, GError **error)
+{
+    *recipe = saved ? saved->recipe : NB_RECIPE_DEFAULT;
+    if (recipe->scope != NB_SCOPE_TILES || !recipe->sets)
+        return nb_fail(error, NB_ERROR_INVALID, "%s does not hold the features of tiles",
+                       saved_path);
+    if (tile_size)
+        recipe->tile_size = tile_size;
+    if ((features && !nb_recipe_parse_sets(recipe, features, error)) ||
+        !nb_recipe_check(recipe, error))
+        return FALSE;
+    if (!saved || nb_recipe_equal(recipe, &saved->recipe))
+        return TRUE;
+
+    g_autofree char *sets = nb_recipe_set_names(&saved->recipe);
+
+    return nb_fail(error, NB_ERROR_USAGE,
+                   "%s was measured with tile-size %u and features %s; keep to those, or move it "
+                   "away",
+                   saved_path, saved->recipe.tile_size, sets);
+}
+
+NbLesson *nb_lesson_load(const char *path, guint tile_size, const char *features, GError **error)
+{
+    const gboolean exists = path && g_file_test(path, G_FILE_TEST_EXISTS);
+    g_autofree char *features_path = exists ? get_features_path(path) : NULL;
+    g_autoptr(NbDataset) saved = NULL;
+    g_autoptr(GArray) regions = NULL;
+    NbRecipe recipe;
+
+    if (exists && g_file_test(features_path, G_FILE_TEST_EXISTS) &&
+        !(saved = nb_dataset_load(features_path, error)))
+        return NULL;
+    if (exists && !is_features_path(path) &&
+        !(regions = nb_regions_load(path, NB_REGIONS_EXAMPLES, error)))
+        return NULL;
+    if (!choose_recipe(&recipe, saved, features_path, tile_size, features, error))
+        return NULL;
+
+    g_autoptr(NbLesson) lesson = new_lesson(&recipe);
+
+    if (!(regions ? add_rows(lesson, regions, error) : add_groups(lesson, saved, error))) {
+        g_prefix_error(error, "%s: ", path);
+        return NULL;
+    }
+    if (regions && saved)
+        match_groups(lesson, saved);
+    return g_steal_pointer(&lesson);
+}
+
+static gboolean save_rows(const NbLesson *lesson, const char *path, GError **error)
+{
+    g_autofree NbRegion *rows = g_new(NbRegion, lesson->examples->len);
+
+    for (guint i = 0; i < lesson->examples->len; i++) {
+        rows[i] = ((const NbLessonExample *)lesson->examples->pdata[i])->region;
+        if (rows[i].frame == NB_NEXT_FRAME)
+            rows[i].frame = 0;
+    }
+    return nb_regions_save(rows, lesson->examples->len, path, error);
+}
+
+/* The features go first: with the old rows they still make a lesson. */
+gboolean nb_lesson_save(const NbLesson *lesson, const char *path, GError **error)
+{
+    const gboolean has_rows = !is_features_path(path);
+    g_autofree char *features_path = get_features_path(path);
+    g_autofree guint32 *groups = has_rows ? number_groups(lesson) : NULL;
+    g_autoptr(NbDataset) dataset = nb_lesson_to_dataset(lesson, groups);
+
+    return nb_dataset_save(dataset, features_path, error) &&
+           (!has_rows || save_rows(lesson, path, error));
 }

@@ -5,16 +5,16 @@
 #include "base/region.h"
 #include "model/dataset.h"
 
-typedef struct NbExample {
+typedef struct NbLessonExample {
     NbRegion region; /* Named by its class. Empty if only its features were saved. */
     guint n_samples; /* 0 while it waits for its frame. */
     float *features; /* [sample][feature] */
-} NbExample;
+} NbLessonExample;
 
 /* Not thread-safe. */
 typedef struct NbLesson {
     NbRecipe recipe;
-    GPtrArray *examples; /* Of NbExample, oldest first. */
+    GPtrArray *examples; /* Of NbLessonExample, oldest first. */
 } NbLesson;
 
 /* The samples that a lesson keeps, which bounds its memory and the time of a fit. */
@@ -24,17 +24,26 @@ typedef struct NbLesson {
 #define NB_NEXT_FRAME G_MAXUINT64
 
 /* Whether the example is on this one of several inputs. NULL on either side stands for any. */
-gboolean nb_example_is_on(const NbExample *example, const char *file);
+gboolean nb_example_is_on(const NbLessonExample *example, const char *file);
 
-/* The recipe is for tiles, and has passed nb_recipe_check(). */
-NbLesson *nb_lesson_new(const NbRecipe *recipe);
+/* A path that ends in .nbf holds the features alone. Any other is a regions file, and the features
+ * lie beside it, in the same path with .nbf added: a row that has none there, or has been moved,
+ * waits for its frame.
+ *
+ * A `tile_size` of 0 and NULL `features` follow the saved features, or else the default; others
+ * must agree with them. A `path` that is NULL or does not exist gives an empty lesson. */
+NbLesson *nb_lesson_load(const char *path, guint tile_size, const char *features, GError **error);
+
+/* Replaces each file whole. */
+gboolean nb_lesson_save(const NbLesson *lesson, const char *path, GError **error);
+
 NbLesson *nb_lesson_copy(const NbLesson *lesson);
 void nb_lesson_free(NbLesson *lesson);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbLesson, nb_lesson_free)
 
 /* Adds a copy of the region, to wait for its frame. Fails on a name that no class may have, and
  * past the limits of classes and regions. */
-NbExample *nb_lesson_add(NbLesson *lesson, const NbRegion *region, GError **error);
+NbLessonExample *nb_lesson_add(NbLesson *lesson, const NbRegion *region, GError **error);
 
 /* The samples there would be if no example had more than `most_each`. */
 gsize nb_lesson_count(const NbLesson *lesson, guint most_each);

@@ -46,7 +46,7 @@ static void measure_tile(NbEngine *engine, const NbRecipe *recipe, const NbPictu
     nb_engine_measure(engine, recipe, &(NbInput){picture, 1, &area, 1, 0}, features);
 }
 
-static void measure_place(NbExample *example, NbEngine *engine, const NbRecipe *recipe,
+static void measure_place(NbLessonExample *example, NbEngine *engine, const NbRecipe *recipe,
                           const NbPicture *picture, const NbPlace *place)
 {
     const int size = (int)recipe->tile_size;
@@ -70,7 +70,7 @@ static void measure_place(NbExample *example, NbEngine *engine, const NbRecipe *
     }
 }
 
-gboolean nb_example_measure(NbExample *example, NbEngine *engine, const NbRecipe *recipe,
+gboolean nb_example_measure(NbLessonExample *example, NbEngine *engine, const NbRecipe *recipe,
                             const NbPicture *picture, GError **error)
 {
     g_autoptr(NbLayout) layout =

@@ -6,5 +6,5 @@
 #include "engine/engine.h"
 
 /* Gives features to an example that has none. Fails if it lies outside the picture. */
-gboolean nb_example_measure(NbExample *example, NbEngine *engine, const NbRecipe *recipe,
+gboolean nb_example_measure(NbLessonExample *example, NbEngine *engine, const NbRecipe *recipe,
                             const NbPicture *picture, GError **error);

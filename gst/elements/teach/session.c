@@ -4,7 +4,6 @@
 #include "elements/teach/session.h"
 
 #include "base/text.h"
-#include "elements/teach/lesson-file.h"
 #include "engine/engine.h"
 #include "model/names.h"
 #include "video/picture.h"
@@ -39,20 +38,12 @@ static gboolean report(NbSession *session, GError *failure, GError **error)
     return FALSE;
 }
 
-void nb_session_init(NbSession *session)
-{
-    g_mutex_init(&session->lock);
-}
-
 void nb_session_clear(NbSession *session)
 {
     nb_session_stop(session);
     set_status(session, NULL);
     g_clear_pointer(&session->teacher, nb_teacher_unref);
-    nb_controls_clear(&session->controls);
-    g_free(session->features);
-    g_free(session->location);
-    g_free(session->examples);
+    g_free(session->opened_with);
     g_free(session->file);
     g_mutex_clear(&session->lock);
 }
@@ -73,7 +64,8 @@ static void list_classes(NbControls *controls, const NbLesson *lesson)
     g_autoptr(NbDataset) names = nb_dataset_new(NULL, 0);
 
     for (guint i = 0; i < lesson->examples->len; i++)
-        nb_dataset_add_class(names, ((NbExample *)lesson->examples->pdata[i])->region.name, NULL);
+        nb_dataset_add_class(names, ((NbLessonExample *)lesson->examples->pdata[i])->region.name,
+                             NULL);
     nb_dataset_sort_classes(names);
     for (char **name = names->classes; *name; name++)
         nb_controls_find_class(controls, *name);
@@ -82,7 +74,14 @@ static void list_classes(NbControls *controls, const NbLesson *lesson)
 /* With the lock. Actions may come before the stream starts, so whatever is first opens it. */
 static gboolean open_lesson(NbSession *session, GError **error)
 {
-    if (session->teacher && (session->flowing || !session->stale))
+    if (session->flowing)
+        return TRUE;
+
+    g_autofree char *with = g_strdup_printf("%u\n%s\n%s", session->tile_size,
+                                            session->features ? session->features : "",
+                                            session->examples ? session->examples : "");
+
+    if (session->teacher && g_str_equal(with, session->opened_with))
         return TRUE;
 
     NbLesson *lesson =
@@ -99,12 +98,10 @@ static gboolean open_lesson(NbSession *session, GError **error)
                    : g_strdup("Pick a class by its number, then drag over an example"));
     g_clear_pointer(&session->teacher, nb_teacher_unref);
     session->teacher = nb_teacher_new(lesson, name, error);
-    session->stale = session->unsaved = FALSE;
-    if (!session->teacher)
-        return FALSE;
-    /* nbclassify must hear of a model, or of none, before its first frame. */
-    nb_teacher_wait(session->teacher);
-    return TRUE;
+    g_free(session->opened_with);
+    session->opened_with = g_steal_pointer(&with);
+    session->unsaved = FALSE;
+    return session->teacher != NULL;
 }
 
 gboolean nb_session_start(NbSession *session, GError **error)
@@ -128,18 +125,6 @@ void nb_session_stop(NbSession *session)
     redraw(session);
 }
 
-/* On success the caller unmaps `frame`. */
-static gboolean map_picture(NbSession *session, GstVideoFrame *frame, NbPicture *picture,
-                            GError **error)
-{
-    if (!nb_video_frame_map(frame, &session->info, session->frame, error))
-        return FALSE;
-    if (nb_picture_from_video_frame(picture, frame, error))
-        return TRUE;
-    gst_video_frame_unmap(frame);
-    return FALSE;
-}
-
 gboolean nb_session_set_frame(NbSession *session, GstBuffer *buffer, const GstVideoInfo *info,
                               const char *file, guint64 number, GError **warning, GError **error)
 {
@@ -159,14 +144,13 @@ gboolean nb_session_set_frame(NbSession *session, GstBuffer *buffer, const GstVi
         session->file = g_strdup(file);
         redraw(session);
     }
-    if (!map_picture(session, &frame, &picture, error))
+    if (!nb_picture_map(&picture, &frame, &session->info, session->frame, error))
         return FALSE;
     if (picture.width != session->width || picture.height != session->height)
         redraw(session);
     session->width = picture.width;
     session->height = picture.height;
-    if (nb_teacher_wants(session->teacher, file, number))
-        nb_teacher_show(session->teacher, file, number, &picture, warning);
+    nb_teacher_show(session->teacher, file, number, &picture, warning);
     gst_video_frame_unmap(&frame);
     return TRUE;
 }
@@ -189,10 +173,10 @@ void nb_session_detach_frame(NbSession *session)
 
 static void add_mark(gpointer item, gpointer data)
 {
-    const NbRegion *region = &((const NbExample *)item)->region;
+    const NbRegion *region = &((const NbLessonExample *)item)->region;
     NbSession *session = data;
     int label = nb_controls_find_class(&session->controls, region->name);
-    NbMark mark = {region->rect, label};
+    NbTeachMark mark = {region->rect, label};
 
     if (label >= 0 && nb_example_is_on(item, session->file) &&
         nb_area_clip(&mark.rect, session->width, session->height))
@@ -201,7 +185,7 @@ static void add_mark(gpointer item, gpointer data)
 
 static void make_marks(NbSession *session)
 {
-    NbMarks *marks = session->marks = nb_marks_new();
+    NbTeachMarks *marks = session->marks = nb_marks_new();
 
     nb_teacher_foreach(session->teacher, add_mark, session);
     if (marks->examples->len > MAX_MARKS)
@@ -252,7 +236,7 @@ static gboolean add_example(NbSession *session, NbRegion *region, GError **error
     region->frame = session->frame ? session->frame_number : NB_NEXT_FRAME;
     if (!session->frame)
         return nb_teacher_add(session->teacher, region, NULL, error);
-    if (!map_picture(session, &frame, &picture, error))
+    if (!nb_picture_map(&picture, &frame, &session->info, session->frame, error))
         return FALSE;
 
     gboolean added = nb_teacher_add(session->teacher, region, &picture, error);
@@ -324,30 +308,31 @@ gboolean nb_session_save(NbSession *session, GError **error)
     return TRUE;
 }
 
-NbCommand nb_session_navigate(NbSession *session, GstEvent *event, GError **error)
+NbTeachAction nb_session_navigate(NbSession *session, GstEvent *event, GError **error)
 {
     NbControls *controls = &session->controls;
 
     g_mutex_lock(&session->lock);
-    const NbCommand command = nb_controls_handle(controls, event, session->width, session->height);
+    const NbTeachAction command =
+        nb_controls_handle(controls, event, session->width, session->height);
     const NbRect drag = nb_controls_get_drag(controls);
     g_autofree char *label = g_strdup(controls->classes ? controls->classes[controls->chosen] : "");
 
     const gboolean would_lose = session->unsaved && (session->location || session->examples);
 
-    if (command != NB_COMMAND_NONE)
+    if (command != NB_TEACH_NONE)
         redraw(session);
     g_mutex_unlock(&session->lock);
 
-    if (command == NB_COMMAND_TEACH)
+    if (command == NB_TEACH_ADD)
         nb_session_teach(session, label, drag, error);
-    else if (command == NB_COMMAND_UNDO)
+    else if (command == NB_TEACH_UNDO)
         nb_session_undo(session, error);
-    else if (command == NB_COMMAND_SAVE || (command == NB_COMMAND_QUIT && would_lose))
+    else if (command == NB_TEACH_SAVE || (command == NB_TEACH_QUIT && would_lose))
         nb_session_save(session, error);
 
     LOCKED(session);
 
-    session->quitting |= command == NB_COMMAND_QUIT;
+    session->quitting |= command == NB_TEACH_QUIT;
     return command;
 }

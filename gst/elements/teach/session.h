@@ -14,12 +14,12 @@ typedef struct NbSession {
     GMutex lock;
     char *features, *location, *examples;
     guint tile_size;
-    gboolean stale; /* The lesson's settings have changed since it was opened. */
     NbControls controls;
-    NbMarks *marks; /* NULL when what they show has changed. */
+    NbTeachMarks *marks; /* NULL when what they show has changed. */
     gboolean quitting;
 
-    gboolean flowing; /* From the first frame until the stop, the lesson stays the same one. */
+    gboolean flowing;  /* From the first frame until the stop, the lesson stays the same one. */
+    char *opened_with; /* The properties that the lesson was opened with, as one string. */
     gboolean unsaved;
     NbTeacher *teacher;
     char *status;
@@ -30,7 +30,7 @@ typedef struct NbSession {
     int width, height;
 } NbSession;
 
-void nb_session_init(NbSession *session);
+/* Frees all but the properties. */
 void nb_session_clear(NbSession *session);
 
 /* Opens the lesson, and waits for the model of what it already holds. The lesson outlives a stop,
@@ -58,4 +58,4 @@ gboolean nb_session_undo(NbSession *session, GError **error);
 gboolean nb_session_save(NbSession *session, GError **error);
 
 /* Does what a navigation event asks, and returns what that was. */
-NbCommand nb_session_navigate(NbSession *session, GstEvent *event, GError **error);
+NbTeachAction nb_session_navigate(NbSession *session, GstEvent *event, GError **error);

@@ -2,7 +2,6 @@
 /* A lesson and its model, which a thread of its own fits again after each change. */
 #include "elements/teach/teacher.h"
 
-#include "elements/teach/lesson-file.h"
 #include "elements/teach/sample.h"
 #include "learn/fit.h"
 
@@ -98,6 +97,17 @@ static void note_change(NbTeacher *teacher)
     nb_lesson_thin(teacher->lesson, NB_LESSON_BUDGET);
 }
 
+/* With the lock. */
+static void await_full_fit(NbTeacher *teacher)
+{
+    const guint version = teacher->version;
+
+    teacher->n_waiting++;
+    while (teacher->learned_version < version || teacher->fit.draft)
+        g_cond_wait(&teacher->fitted, &teacher->lock);
+    teacher->n_waiting--;
+}
+
 NbTeacher *nb_teacher_new(NbLesson *lesson, const char *name, GError **error)
 {
     g_autoptr(NbTeacher) teacher = g_atomic_rc_box_new0(NbTeacher);
@@ -112,6 +122,7 @@ NbTeacher *nb_teacher_new(NbLesson *lesson, const char *name, GError **error)
         return NULL;
     g_mutex_lock(&teacher->lock);
     note_change(teacher);
+    await_full_fit(teacher);
     g_mutex_unlock(&teacher->lock);
     return g_steal_pointer(&teacher);
 }
@@ -148,7 +159,7 @@ gboolean nb_teacher_add(NbTeacher *teacher, const NbRegion *region, const NbPict
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&teacher->lock);
     NbLesson *lesson = teacher->lesson;
-    NbExample *example = nb_lesson_add(lesson, region, error);
+    NbLessonExample *example = nb_lesson_add(lesson, region, error);
 
     if (!example)
         return FALSE;
@@ -168,28 +179,17 @@ char *nb_teacher_undo(NbTeacher *teacher)
     if (examples->len == 0)
         return NULL;
 
-    char *name = g_strdup(((NbExample *)examples->pdata[examples->len - 1])->region.name);
+    char *name = g_strdup(((NbLessonExample *)examples->pdata[examples->len - 1])->region.name);
 
     g_ptr_array_remove_index(examples, examples->len - 1);
     note_change(teacher);
     return name;
 }
 
-static gboolean waits_for(const NbExample *example, const char *file, guint64 frame)
+static gboolean waits_for(const NbLessonExample *example, const char *file, guint64 frame)
 {
     return example->n_samples == 0 && nb_example_is_on(example, file) &&
            (example->region.frame == frame || example->region.frame == NB_NEXT_FRAME);
-}
-
-gboolean nb_teacher_wants(NbTeacher *teacher, const char *file, guint64 frame)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&teacher->lock);
-
-    for (guint i = 0; i < teacher->lesson->examples->len; i++) {
-        if (waits_for(teacher->lesson->examples->pdata[i], file, frame))
-            return TRUE;
-    }
-    return FALSE;
 }
 
 static gboolean check_one_file(const NbLesson *lesson, GError **error)
@@ -197,7 +197,7 @@ static gboolean check_one_file(const NbLesson *lesson, GError **error)
     const char *file = NULL;
 
     for (guint i = 0; i < lesson->examples->len; i++) {
-        const NbExample *example = lesson->examples->pdata[i];
+        const NbLessonExample *example = lesson->examples->pdata[i];
 
         if (!nb_example_is_on(example, file))
             return nb_fail(error, NB_ERROR_INVALID,
@@ -209,27 +209,27 @@ static gboolean check_one_file(const NbLesson *lesson, GError **error)
     return TRUE;
 }
 
-gboolean nb_teacher_show(NbTeacher *teacher, const char *file, guint64 frame,
-                         const NbPicture *picture, GError **error)
+void nb_teacher_show(NbTeacher *teacher, const char *file, guint64 frame, const NbPicture *picture,
+                     GError **warning)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&teacher->lock);
     const NbLesson *lesson = teacher->lesson;
-    gboolean all_fit = TRUE;
-
-    if (!file && !check_one_file(lesson, error))
-        return FALSE;
+    gboolean any = FALSE, all_fit = TRUE;
 
     for (guint i = 0; i < lesson->examples->len; i++) {
-        NbExample *example = lesson->examples->pdata[i];
+        NbLessonExample *example = lesson->examples->pdata[i];
 
         if (!waits_for(example, file, frame))
             continue;
+        if (!any && !file && !check_one_file(lesson, warning))
+            return;
+        any = TRUE;
         example->region.frame = frame;
         all_fit &= nb_example_measure(example, teacher->engine, &lesson->recipe, picture,
-                                      all_fit ? error : NULL);
+                                      all_fit ? warning : NULL);
     }
-    note_change(teacher);
-    return all_fit;
+    if (any)
+        note_change(teacher);
 }
 
 void nb_teacher_foreach(NbTeacher *teacher, GFunc func, gpointer data)
@@ -253,24 +253,6 @@ gboolean nb_teacher_get_fit(NbTeacher *teacher, guint known_serial, NbFit *fit)
         return FALSE;
     *fit = copy_fit(&teacher->fit);
     return TRUE;
-}
-
-/* With the lock. */
-static void await_full_fit(NbTeacher *teacher)
-{
-    const guint version = teacher->version;
-
-    teacher->n_waiting++;
-    while (teacher->learned_version < version || teacher->fit.draft)
-        g_cond_wait(&teacher->fitted, &teacher->lock);
-    teacher->n_waiting--;
-}
-
-void nb_teacher_wait(NbTeacher *teacher)
-{
-    g_mutex_lock(&teacher->lock);
-    await_full_fit(teacher);
-    g_mutex_unlock(&teacher->lock);
 }
 
 gboolean nb_teacher_save(NbTeacher *teacher, const char *model_path, const char *examples_path,

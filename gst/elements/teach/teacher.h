@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A lesson and its model, which a thread of its own fits again after each change.
  *
- * Any thread may call these. Only nb_teacher_wait(), nb_teacher_save() and the last unref wait for
+ * Any thread may call these. Only nb_teacher_new(), nb_teacher_save() and the last unref wait for
  * a fit. */
 #pragma once
 
@@ -22,7 +22,8 @@ typedef struct NbFit {
 void nb_fit_clear(NbFit *fit);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbFit, nb_fit_clear)
 
-/* Takes the lesson. Its models are called `name`. */
+/* Takes the lesson. Its models are called `name`. It fits the first before it returns, since
+ * nbclassify must hear of a model, or of none, before its first frame. */
 NbTeacher *nb_teacher_new(NbLesson *lesson, const char *name, GError **error);
 NbTeacher *nb_teacher_ref(NbTeacher *teacher);
 void nb_teacher_unref(NbTeacher *teacher);
@@ -35,21 +36,17 @@ gboolean nb_teacher_add(NbTeacher *teacher, const NbRegion *region, const NbPict
 /* Takes the newest example back, and returns its class; NULL if there is none. */
 char *nb_teacher_undo(NbTeacher *teacher);
 
-/* Whether an example waits for this frame, and measuring those that do. Fails, once the
- * others are measured, if one lies outside it. `file` is NULL for a stream of one input, which
- * fails for examples that are on several. */
-gboolean nb_teacher_wants(NbTeacher *teacher, const char *file, guint64 frame);
-gboolean nb_teacher_show(NbTeacher *teacher, const char *file, guint64 frame,
-                         const NbPicture *picture, GError **error);
+/* Measures the examples that wait for this frame. Sets `warning`, once the others are measured, if
+ * one lies outside it. `file` is NULL for a stream of one input, which is no use for examples that
+ * are on several. */
+void nb_teacher_show(NbTeacher *teacher, const char *file, guint64 frame, const NbPicture *picture,
+                     GError **warning);
 
-/* Calls `func` with each NbExample, oldest first; it must not call the teacher. */
+/* Calls `func` with each NbLessonExample, oldest first; it must not call the teacher. */
 void nb_teacher_foreach(NbTeacher *teacher, GFunc func, gpointer data);
 
 /* Fills `fit` and returns TRUE, unless the last fit is still that of `known_serial`. */
 gboolean nb_teacher_get_fit(NbTeacher *teacher, guint known_serial, NbFit *fit);
-
-/* Returns once the model has learned all that was taught before. */
-void nb_teacher_wait(NbTeacher *teacher);
 
 /* Writes the examples and then their model; either path may be NULL. */
 gboolean nb_teacher_save(NbTeacher *teacher, const char *model_path, const char *examples_path,

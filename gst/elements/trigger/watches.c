@@ -2,6 +2,8 @@
 /* Follows whether each class is present in each zone, and steadies the answer over time. */
 #include "elements/trigger/watches.h"
 
+#include <math.h>
+
 /* A watch outlives its zone or class, which then has no coverage, so every start gets its end. */
 struct NbWatches {
     GPtrArray *all;    /* Of NbWatch, in the order of their start. */
@@ -94,7 +96,7 @@ static void note_frame(NbWatches *watches, const NbWatchRules *rules, GstNbResul
 }
 
 /* Whether `active` has changed. */
-static gboolean settle(NbWatch *watch, const NbWatchRules *rules, GstClockTime now)
+static gboolean debounce(NbWatch *watch, const NbWatchRules *rules, GstClockTime now)
 {
     if ((watch->coverage > rules->above) == watch->active) {
         watch->since = GST_CLOCK_TIME_NONE;
@@ -102,7 +104,8 @@ static gboolean settle(NbWatch *watch, const NbWatchRules *rules, GstClockTime n
     }
     /* NONE is the largest time; and time that has run backwards starts the wait again. */
     watch->since = MIN(watch->since, now);
-    if (now - watch->since < (watch->active ? rules->hold : rules->min_duration))
+    const double wait = watch->active ? rules->hold : rules->min_duration;
+    if (now - watch->since < (GstClockTime)llround(wait * GST_SECOND))
         return FALSE;
     watch->active = !watch->active;
     watch->since = GST_CLOCK_TIME_NONE;
@@ -121,7 +124,7 @@ gboolean nb_watches_update(NbWatches *watches, const NbWatchRules *rules, GstNbR
     for (guint i = 0; i < watches->all->len; i++) {
         NbWatch *watch = watches->all->pdata[i];
 
-        if (settle(watch, rules, now) || !watch->announced)
+        if (debounce(watch, rules, now) || !watch->announced)
             watches->announce(watch, watches->data);
         watch->announced = TRUE;
         any_active |= watch->active;

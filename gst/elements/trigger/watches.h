@@ -5,10 +5,10 @@
 #include "meta/result.h"
 
 typedef struct NbWatchRules {
-    char *class;  /* NULL: each of the model's. */
-    char *zone;   /* NULL: each of the result's regions, or else the frame. */
-    double above; /* A class is present where its coverage is more than this. */
-    GstClockTime min_duration, hold;
+    const char *class;         /* NULL: each of the model's. */
+    const char *zone;          /* NULL: each of the result's regions, or else the frame. */
+    double above;              /* A class is present where its coverage is more than this. */
+    double min_duration, hold; /* Seconds. */
 } NbWatchRules;
 
 typedef struct NbWatch {

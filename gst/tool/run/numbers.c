@@ -2,11 +2,13 @@
 /* Classifies samples that come as numbers, and so need no pipeline. */
 #include "tool/run/run.h"
 
+#include "engine/decide.h"
 #include "model/names.h"
 #include "tool/json.h"
 #include "tool/options.h"
 #include "tool/run/records.h"
 #include "tool/sources/numbers.h"
+#include "video/stats.h"
 
 typedef struct Scorer {
     NbEngine *engine;
@@ -28,16 +30,12 @@ static gboolean score_file(Scorer *scorer, const NbMedia *media, GError **error)
     g_autofree float *confidence = g_new(float, n);
     g_autofree float *distance = g_new(float, n);
     g_autoptr(GString) lines = g_string_new(NULL);
-    float bounds[NB_MAX_CLASSES];
+    const NbOutput output = {.labels = labels, .confidence = confidence, .distance = distance};
 
-    nb_engine_score(scorer->engine, model, samples->features, n,
-                    &(NbOutput){.labels = labels, .confidence = confidence, .distance = distance});
-    nb_model_novelty_bounds(model, scorer->novelty, bounds);
+    nb_engine_score(scorer->engine, model, samples->features, n, &output);
+    nb_decide(model, scorer->threshold, scorer->novelty, &output, n);
     for (gsize i = 0; i < n; i++) {
-        const gboolean unknown =
-            confidence[i] < (float)scorer->threshold || distance[i] > bounds[labels[i]];
-
-        g_string_append(lines, unknown ? NB_UNKNOWN_NAME : model->classes[labels[i]]);
+        g_string_append(lines, labels[i] < 0 ? NB_UNKNOWN_NAME : model->classes[labels[i]]);
         g_string_append_c(lines, '\n');
     }
     return nb_records_write(&scorer->records, lines->str, lines->len, error);
@@ -46,23 +44,10 @@ static gboolean score_file(Scorer *scorer, const NbMedia *media, GError **error)
 static gboolean save_stats(NbEngine *engine, const char *path, GError **error)
 {
     g_autoptr(GstStructure) stats = gst_structure_new("stats", "frames", G_TYPE_INT, 0, NULL);
-    GValue devices = G_VALUE_INIT;
     NbEngineStats counts;
 
     nb_engine_get_stats(engine, &counts);
-    gst_value_array_init(&devices, counts.n_devices);
-    for (const NbDeviceStats *at = counts.devices; at < counts.devices + counts.n_devices; at++) {
-        GstStructure *device =
-            gst_structure_new("device", "name", G_TYPE_STRING, at->name, "samples", G_TYPE_UINT64,
-                              at->samples, "seconds", G_TYPE_DOUBLE, at->seconds, NULL);
-        GValue value = G_VALUE_INIT;
-
-        if (at->memory)
-            gst_structure_set(device, "memory", G_TYPE_STRING, at->memory, NULL);
-        g_value_take_boxed(g_value_init(&value, GST_TYPE_STRUCTURE), device);
-        gst_value_array_append_and_take_value(&devices, &value);
-    }
-    gst_structure_take_value(stats, "devices", &devices);
+    nb_stats_set_devices(stats, &counts);
     return nb_stats_save(stats, path, error);
 }
 

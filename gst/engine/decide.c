@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* When a sample is unknown, and when it is untypical. */
+#include "engine/decide.h"
+
+#include <math.h>
+
+#define FIRST_CLASS (-NB_LABEL_SKIPPED)
+
+/* The label of unknown has every bit set, so the loops need no branch that a noisy picture would
+ * make unpredictable. */
+G_STATIC_ASSERT(NB_LABEL_UNKNOWN == -1);
+
+void nb_decider_init(NbDecider *decider, const NbModel *model, double threshold, double novelty)
+{
+    *decider = (NbDecider){(float)threshold, novelty, {INFINITY, INFINITY}, {INFINITY, INFINITY}};
+    nb_model_novelty_bounds(model, NB_UNTYPICAL_NOVELTY, decider->untypical_bounds + FIRST_CLASS);
+    nb_model_novelty_bounds(model, novelty, decider->novelty_bounds + FIRST_CLASS);
+}
+
+void nb_reject_novel(const NbDecider *decider, const NbOutput *output, gsize n,
+                     guint8 *restrict untypical)
+{
+    gint16 *restrict labels = output->labels;
+    const float *distances = output->distance;
+
+#pragma GCC unroll 4
+    for (gsize i = 0; i < n; i++)
+        untypical[i] = distances[i] > (decider->untypical_bounds + FIRST_CLASS)[labels[i]];
+    if (decider->novelty == NB_UNTYPICAL_NOVELTY) {
+        for (gsize i = 0; i < n; i++)
+            labels[i] |= -untypical[i];
+    } else if (decider->novelty > 0) {
+#pragma GCC unroll 4
+        for (gsize i = 0; i < n; i++)
+            labels[i] |= -(distances[i] > (decider->novelty_bounds + FIRST_CLASS)[labels[i]]);
+    }
+}
+
+void nb_reject_unsure(const NbDecider *decider, const NbOutput *output, gsize n)
+{
+    gint16 *restrict labels = output->labels;
+
+    if (decider->threshold == 0)
+        return;
+    for (gsize i = 0; i < n; i++)
+        labels[i] |= -((output->confidence[i] < decider->threshold) & (labels[i] >= 0));
+}
+
+gsize nb_decide(const NbModel *model, double threshold, double novelty, const NbOutput *output,
+                gsize n)
+{
+    g_autofree guint8 *untypical = g_malloc(n);
+    gsize n_untypical = 0;
+    NbDecider decider;
+
+    nb_decider_init(&decider, model, threshold, novelty);
+    nb_reject_novel(&decider, output, n, untypical);
+    nb_reject_unsure(&decider, output, n);
+    for (gsize i = 0; i < n; i++)
+        n_untypical += untypical[i];
+    return n_untypical;
+}
