@@ -157,8 +157,8 @@ static gboolean add_unlabelled(NbManifest *manifest, const char *source, GError 
     if (stat(source, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0)
         return nb_fail(error, NB_ERROR_INVALID, "%s: the file is empty", name);
     return nb_fail(error, NB_ERROR_USAGE,
-                   "%s has no labels: it is no folder of class folders, .nbf or LIBSVM file; give "
-                   "--regions FILE, --masks DIR or --label NAME",
+                   "%s has no labels: it is no folder of class folders, .nbf file, or LIBSVM file "
+                   "in UTF-8 or marked UTF-16; give --regions FILE, --masks DIR or --label NAME",
                    name);
 }
 
