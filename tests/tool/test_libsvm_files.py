@@ -44,7 +44,8 @@ def test_every_form_of_a_file_reads_the_same(nbclassify, tmp_path, form):
 @pytest.mark.parametrize("content, complaint", [
     (CLEAN.encode("utf-16-le"), "without a byte-order mark"),
     (CLEAN.encode("utf-16-be"), "without a byte-order mark"),
-    (CLEAN.strip().encode("utf-16")[:-1], "data.libsvm"),
+    (CLEAN.strip().encode("utf-16")[:-1], "broken character"),
+    (b"\xff\xfe1", "broken character"),
 ])
 def test_unmarked_or_broken_utf_16_is_refused(nbclassify, tmp_path, content, complaint):
     (tmp_path / "data.libsvm").write_bytes(content)

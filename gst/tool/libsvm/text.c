@@ -4,7 +4,9 @@
 
 #include "base/resources.h"
 
+#include <errno.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #define PIECE_BYTES (256 << 10)
@@ -208,60 +210,64 @@ void nb_libsvm_write_row(GString *out, const float *values, guint width, gboolea
 
 struct NbLines {
     char *path;
-    GIOChannel *channel;
-    GString *buffer;
+    FILE *file;
+    const char *encoding; /* NULL where bytes are taken as they are. */
+    GString *undecoded, *buffer;
     gsize start; /* Of what has not been returned. */
     guint64 number;
-    gboolean ended, cut_short;
+    gboolean cut_short;
 };
 
 static gboolean read_piece(NbLines *lines, gsize size, GError **error)
 {
-    const gsize kept = g_string_erase(lines->buffer, 0, (gssize)lines->start)->len;
-    char *piece = g_string_set_size(lines->buffer, kept + size)->str + kept;
-    const GIOStatus status = g_io_channel_read_chars(lines->channel, piece, size, &size, error);
-
-    g_string_truncate(lines->buffer, kept + size);
+    g_string_erase(lines->buffer, 0, (gssize)lines->start);
     lines->start = 0;
-    lines->ended = status == G_IO_STATUS_EOF;
-    if (status == G_IO_STATUS_ERROR)
-        g_prefix_error(error, "%s: ", lines->path);
-    return status != G_IO_STATUS_ERROR;
+    GString *bytes = lines->encoding ? lines->undecoded : lines->buffer;
+    const gsize kept = bytes->len;
+
+    g_string_set_size(bytes, kept + size);
+    g_string_truncate(bytes, kept + fread(bytes->str + kept, 1, size, lines->file));
+    if (ferror(lines->file))
+        return nb_fail(error, NB_ERROR_FAILED, "%s: %s", lines->path, g_strerror(errno));
+    if (!lines->encoding)
+        return TRUE;
+    gsize n_read, n_written;
+    g_autofree char *text = g_convert(bytes->str, (gssize)bytes->len, "UTF-8", lines->encoding,
+                                      &n_read, &n_written, NULL);
+
+    if (!text || (feof(lines->file) && n_read < bytes->len))
+        return nb_fail(error, NB_ERROR_INVALID, "%s: its UTF-16 has a broken character",
+                       lines->path);
+    g_string_append_len(lines->buffer, text, (gssize)n_written);
+    g_string_erase(bytes, 0, (gssize)n_read);
+    return TRUE;
 }
 
 /* nb_text_load() would hold the whole file. Only ASCII matters here, which is the same in UTF-8 and
- * in any code page; the channel decodes what is marked as UTF-16. */
+ * in any code page, so only what is marked as UTF-16 is converted. */
 NbLines *nb_lines_open(const char *path, GError **error)
 {
     g_autoptr(NbLines) lines = g_new0(NbLines, 1);
 
     lines->path = g_strdup(path);
+    lines->undecoded = g_string_new(NULL);
     lines->buffer = g_string_new(NULL);
-    lines->channel = g_io_channel_new_file(path, "r", error);
-    if (!lines->channel) {
-        g_prefix_error(error, "%s: ", path);
+    lines->file = fopen(path, "rbe");
+    if (!lines->file)
+        g_set_error(error, NB_ERROR, NB_ERROR_FAILED, "%s: %s", path, g_strerror(errno));
+    if (!lines->file || !read_piece(lines, 2, error))
         return NULL;
-    }
-    g_io_channel_set_encoding(lines->channel, NULL, NULL);
-    g_io_channel_set_buffered(lines->channel, FALSE);
-    if (!read_piece(lines, 2, error))
-        return NULL;
-    const gboolean little = g_str_equal(lines->buffer->str, "\xFF\xFE");
-
-    if (little || g_str_equal(lines->buffer->str, "\xFE\xFF")) {
-        lines->start = 2;
-        g_io_channel_set_buffered(lines->channel, TRUE);
-        g_io_channel_set_buffer_size(lines->channel, PIECE_BYTES);
-        if (g_io_channel_set_encoding(lines->channel, little ? "UTF-16LE" : "UTF-16BE", error) !=
-            G_IO_STATUS_NORMAL)
-            return NULL;
-    }
+    lines->encoding = g_str_equal(lines->buffer->str, "\xFF\xFE")   ? "UTF-16LE"
+                      : g_str_equal(lines->buffer->str, "\xFE\xFF") ? "UTF-16BE"
+                                                                    : NULL;
+    lines->start = lines->encoding ? 2 : 0;
     return g_steal_pointer(&lines);
 }
 
 void nb_lines_free(NbLines *lines)
 {
-    g_clear_pointer(&lines->channel, g_io_channel_unref);
+    g_clear_pointer(&lines->file, fclose);
+    g_string_free(lines->undecoded, TRUE);
     g_string_free(lines->buffer, TRUE);
     g_free(lines->path);
     g_free(lines);
@@ -294,7 +300,7 @@ static char *next_raw_line(NbLines *lines, GError **error)
             return NULL;
         }
         /* A line end may be two bytes long. */
-        if (length + 2 <= left || lines->ended) {
+        if (length + 2 <= left || feof(lines->file)) {
             lines->cut_short = length == left && left > 0;
             lines->start += MIN(length + 1 + (strncmp(line + length, "\r\n", 2) == 0), left);
             line[length] = '\0';
