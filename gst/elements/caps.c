@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The video that the elements take, and the pads that it passes through. */
-#include "elements/caps.h"
-
 #include "base/error.h"
+#include "elements/elements.h"
 #include "video/picture.h"
 
 #define DMABUF "memory:DMABuf"
@@ -10,11 +9,10 @@
     GST_VIDEO_CAPS_MAKE_WITH_FEATURES(GST_CAPS_FEATURE_FORMAT_INTERLACED, NB_VIDEO_FORMATS)        \
     ", interlace-mode = (string) alternate"
 
-#if GST_CHECK_VERSION(1, 24, 0)
-
 /* A DRM format without a modifier is linear, and only that can be read through a mapping. */
 static GstCaps *make_dmabuf_caps(void)
 {
+#if GST_CHECK_VERSION(1, 24, 0)
     GValue formats = G_VALUE_INIT;
     g_value_init(&formats, GST_TYPE_LIST);
     for (NbFormat format = 0; format < NB_N_FORMATS; format++) {
@@ -30,30 +28,21 @@ static GstCaps *make_dmabuf_caps(void)
     GstCaps *caps = gst_caps_from_string(GST_VIDEO_DMA_DRM_CAPS_MAKE);
     gst_structure_take_value(gst_caps_get_structure(caps, 0), "drm-format", &formats);
     return caps;
-}
-
-static gboolean parse_layout(GstVideoInfo *info, const GstCaps *caps)
-{
-    if (!gst_video_is_dma_drm_caps(caps))
-        return gst_video_info_from_caps(info, caps);
-    GstVideoInfoDmaDrm drm;
-    return gst_video_info_dma_drm_from_caps(&drm, caps) &&
-           gst_video_info_dma_drm_to_video_info(&drm, info);
-}
-
 #else
-
-static GstCaps *make_dmabuf_caps(void)
-{
     return gst_caps_from_string(GST_VIDEO_CAPS_MAKE_WITH_FEATURES(DMABUF, NB_VIDEO_FORMATS));
+#endif
 }
 
 static gboolean parse_layout(GstVideoInfo *info, const GstCaps *caps)
 {
+#if GST_CHECK_VERSION(1, 24, 0)
+    GstVideoInfoDmaDrm drm;
+    if (gst_video_is_dma_drm_caps(caps))
+        return gst_video_info_dma_drm_from_caps(&drm, caps) &&
+               gst_video_info_dma_drm_to_video_info(&drm, info);
+#endif
     return gst_video_info_from_caps(info, caps);
 }
-
-#endif
 
 GstCaps *nb_caps_new_writable(void)
 {

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The plugin's elements. Each one's file has its GST_ELEMENT_REGISTER_DEFINE. */
+/* The plugin's elements, and the video that they take, for which see caps.c. */
 #pragma once
 
 #include "elements/properties.h"
+
+#include <gst/video/video.h>
 
 #define NB_AUTHOR "The nbclassify project"
 
@@ -15,3 +17,20 @@ GST_ELEMENT_REGISTER_DECLARE(nboverlay);
 GST_ELEMENT_REGISTER_DECLARE(nbregions);
 GST_ELEMENT_REGISTER_DECLARE(nbtrigger);
 GST_ELEMENT_REGISTER_DECLARE(nbteach);
+
+/* For elements that never touch pixels, which may then lie anywhere. */
+#define NB_ANY_VIDEO_CAPS "video/x-raw(ANY)"
+
+/* Every NbFormat, as frames or single fields. For reading they may lie in a mappable DMABuf; but a
+ * shared one that is mapped for writing becomes system memory, which its caps would belie. */
+GstCaps *nb_caps_new_readable(void);
+GstCaps *nb_caps_new_writable(void);
+
+gboolean nb_caps_are_dmabuf(const GstCaps *caps);
+
+/* How frames with these caps lie in memory once mapped. Fails past the limits of size, and says why
+ * on the bus of `element`, unless that is NULL. */
+gboolean nb_caps_parse(GstVideoInfo *info, const GstCaps *caps, GstElement *element);
+
+/* Adds the templates "sink" and "src", and takes the caps. */
+void nb_add_video_pads(GstElementClass *class, GstCaps *caps);

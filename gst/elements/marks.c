@@ -7,20 +7,11 @@ typedef struct MarksMeta {
     NbTeachMarks *marks;
 } MarksMeta;
 
-NbTeachMarks *nb_marks_new(void)
-{
-    NbTeachMarks *marks = g_atomic_rc_box_new0(NbTeachMarks);
-
-    marks->examples = g_array_new(FALSE, FALSE, sizeof(NbTeachMark));
-    return marks;
-}
-
 static void clear_marks(gpointer data)
 {
     NbTeachMarks *marks = data;
 
     g_strfreev(marks->classes);
-    g_array_unref(marks->examples);
     g_free(marks->status);
 }
 

@@ -7,24 +7,26 @@
 
 #include <gst/gst.h>
 
+/* More outlines than this would hide the picture. */
+#define NB_MAX_TEACH_MARKS 48
+
 typedef struct NbTeachMark {
     NbRect rect;
     guint label;
 } NbTeachMark;
 
-/* Reference counted; once attached it never changes. It owns what it points to. */
+/* A GLib atomic rc box; once attached it never changes. It owns what it points to. */
 typedef struct NbTeachMarks {
     int width, height; /* Of the visible frame that the rectangles are on. */
     GStrv classes;     /* In the order of their keys. */
     guint chosen;      /* The class that the next drag teaches. */
-    GArray *examples;  /* Of NbTeachMark. */
-    NbRect drag;       /* Empty unless the button is down. */
+    NbTeachMark examples[NB_MAX_TEACH_MARKS];
+    guint n_examples;
+    NbRect drag; /* Empty unless the button is down. */
     char *status;
     gboolean paused, help;
 } NbTeachMarks;
 
-/* All zero, but for an empty array of examples. */
-NbTeachMarks *nb_marks_new(void);
 void nb_marks_unref(NbTeachMarks *marks);
 
 /* The buffer must be writable, and takes its own reference. */

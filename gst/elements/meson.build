@@ -4,8 +4,6 @@ if analytics_dep.found()
     compile_args: ['-DNB_HAVE_ANALYTICS', '-DGST_USE_UNSTABLE_API'])
 endif
 
-subdir('overlay')
-
 # An element is nbNAME.c and the folder NAME, if any. The files beside them serve several elements.
 plugin_sources = files(
   'caps.c',
@@ -28,6 +26,11 @@ plugin_sources = files(
   'export/record.c',
 
   'nboverlay.c',
+  'overlay/canvas.c',
+  'overlay/colours.c',
+  'overlay/painter.c',
+  'overlay/panels.c',
+  'overlay/shapes.c',
 
   'nbregions.c',
 
@@ -44,7 +47,7 @@ plugin_sources = files(
 
 plugin = shared_module('gstnbclassify', plugin_sources,
   c_args: vector_args,
-  dependencies: [video_dep, meta_build_dep, gst_base_dep, analytics_dep, overlay_dep],
+  dependencies: [video_dep, meta_build_dep, gst_base_dep, analytics_dep, dependency('pangocairo')],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: plugin_dir,

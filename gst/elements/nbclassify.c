@@ -10,7 +10,6 @@
  * ]|
  */
 #include "base/error.h"
-#include "elements/caps.h"
 #include "elements/classify/allocator.h"
 #include "elements/classify/labeller.h"
 #include "elements/classify/metas.h"

@@ -9,7 +9,6 @@
  *     videoconvert ! autovideosink
  * ]|
  */
-#include "elements/caps.h"
 #include "elements/elements.h"
 #include "elements/filter.h"
 #include "elements/overlay/painter.h"

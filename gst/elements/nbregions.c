@@ -10,7 +10,6 @@
  *     nbexport detail=summary ! fdsink
  * ]|
  */
-#include "elements/caps.h"
 #include "elements/elements.h"
 #include "elements/filter.h"
 #include "kernels/picture.h"

@@ -10,7 +10,6 @@
  *     nboverlay ! videoconvert ! autovideosink
  * ]|
  */
-#include "elements/caps.h"
 #include "elements/elements.h"
 #include "elements/teach/session.h"
 #include "video/events.h"

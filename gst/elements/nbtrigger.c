@@ -10,7 +10,6 @@
  *     nbtrigger class=unknown above=0.2 min-duration=0.5 hold=2 ! fakesink
  * ]|
  */
-#include "elements/caps.h"
 #include "elements/elements.h"
 #include "elements/filter.h"
 #include "elements/gaps.h"

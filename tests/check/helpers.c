@@ -99,6 +99,12 @@ void nb_test_set_info(GstHarness *harness, const GstVideoInfo *info)
     gst_harness_set_src_caps(harness, gst_video_info_to_caps(info));
 }
 
+void nb_test_set_map(GstHarness *harness, const char *map)
+{
+    const GstVideoInfo info = nb_test_info(map);
+    nb_test_set_info(harness, &info);
+}
+
 static guint8 get_luma(char letter)
 {
     static const guint8 lumas[128] = {

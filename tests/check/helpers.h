@@ -34,6 +34,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstHarness, gst_harness_teardown)
 GstVideoInfo nb_test_info(const char *map);
 /* Sets the caps that the harness sends. */
 void nb_test_set_info(GstHarness *harness, const GstVideoInfo *info);
+void nb_test_set_map(GstHarness *harness, const char *map);
 
 /* Frame `number` of such a stream, in flat tiles: 'a' is dark, 'b' grey and 'c' bright. 'x' is like
  * none of them, if nearest to 'c'; 'm' is between 'a' and 'b', a little nearer to 'a'. */

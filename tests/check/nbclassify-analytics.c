@@ -11,8 +11,7 @@ static GstBuffer *classify(const char *line_end, const char *map, GstBuffer *buf
 {
     g_autoptr(GstHarness) harness =
         nb_test_harness("nbclassify device=cpu novelty=0.01 model=%s %s", model, line_end);
-    const GstVideoInfo info = nb_test_info(map);
-    nb_test_set_info(harness, &info);
+    nb_test_set_map(harness, map);
     return gst_harness_push_and_pull(harness, buffer ? buffer : nb_test_frame(map, 0));
 }
 

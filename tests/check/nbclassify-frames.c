@@ -188,8 +188,7 @@ static void test_takes_models_from_a_teacher(void)
 {
     g_autoptr(GstHarness) harness = nb_test_harness("nbclassify device=cpu");
     g_autoptr(NbModel) taught = nb_test_model(NB_SCOPE_TILES, "dark,grey");
-    const GstVideoInfo info = nb_test_info("ac");
-    nb_test_set_info(harness, &info);
+    nb_test_set_map(harness, "ac");
     gst_harness_push_event(harness, nb_model_event_new(NULL));
     g_assert_null(nb_test_classify(harness, "ac", 0));
     gst_harness_push_event(harness, nb_model_event_new(taught));
@@ -247,9 +246,8 @@ static void test_two_in_a_row_copy_no_pixel(void)
 {
     g_autoptr(GstHarness) harness = make_harness("");
     g_autoptr(GstHarness) next = make_harness("result-id=coarse tile-size=32");
-    const GstVideoInfo info = nb_test_info("ac");
-    nb_test_set_info(harness, &info);
-    nb_test_set_info(next, &info);
+    nb_test_set_map(harness, "ac");
+    nb_test_set_map(next, "ac");
     g_autoptr(GstBuffer) shared = nb_test_frame("ac", 0);
     g_autoptr(GstBuffer) out =
         gst_harness_push_and_pull(next, gst_harness_push_and_pull(harness, gst_buffer_ref(shared)));

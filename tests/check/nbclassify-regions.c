@@ -94,8 +94,7 @@ static GstHarness *make_roi_harness(const char *properties)
 {
     GstHarness *harness = nb_test_harness(
         "nbclassify device=cpu model=%s inference-region=roi-list %s", model, properties);
-    const GstVideoInfo info = nb_test_info("abc");
-    nb_test_set_info(harness, &info);
+    nb_test_set_map(harness, "abc");
     return harness;
 }
 

@@ -12,8 +12,7 @@
 static GstHarness *make_harness(const char *line, const char *map)
 {
     GstHarness *harness = nb_test_harness("%s", line);
-    const GstVideoInfo info = nb_test_info(map);
-    nb_test_set_info(harness, &info);
+    nb_test_set_map(harness, map);
     return harness;
 }
 
@@ -101,8 +100,7 @@ static void test_one_header_for_many_sources_and_sizes(void)
     gst_harness_push_event(harness, nb_source_event_new("a.jpg", 0));
     assert_text(export(harness, "bb", 0),
                 SUMMARY_HEADER "grass,road,sky,unknown\n|a.jpg,0,0,,road,0.75,0,1,0,0\n|");
-    const GstVideoInfo info = nb_test_info("bbb?");
-    nb_test_set_info(harness, &info);
+    nb_test_set_map(harness, "bbb?");
     gst_harness_push_event(harness, nb_source_event_new("b.jpg", 0));
     assert_text(export(harness, "bbb?", 0), "b.jpg,0,0,,road,0.75,0,0.75,0,0.25\n|");
 }

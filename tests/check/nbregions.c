@@ -17,9 +17,8 @@ static char *describe(GstBuffer *buffer)
 static GstBuffer *mark(const char *line, const char *map)
 {
     g_autoptr(GstHarness) harness = nb_test_harness("%s", line);
-    const GstVideoInfo info = nb_test_info(map);
 
-    nb_test_set_info(harness, &info);
+    nb_test_set_map(harness, map);
     return gst_harness_push_and_pull(harness, nb_test_labelled_frame(map, 0));
 }
 
@@ -101,9 +100,8 @@ static void test_feeds_a_second_classifier(void)
 static void test_warns_once_of_a_wrong_result_id(void)
 {
     g_autoptr(GstHarness) harness = nb_test_harness("nbregions result-id=typo");
-    const GstVideoInfo info = nb_test_info("ab");
 
-    nb_test_set_info(harness, &info);
+    nb_test_set_map(harness, "ab");
     for (guint i = 0; i < 2; i++)
         g_assert_cmpint(gst_harness_push(harness, nb_test_labelled_frame("ab", i)), ==,
                         GST_FLOW_OK);

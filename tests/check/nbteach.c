@@ -28,11 +28,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rig, clear_rig)
 
 static Rig set_up_line(const char *line)
 {
-    const GstVideoInfo info = nb_test_info(SCENE);
     Rig rig = {.harness = nb_test_harness("%s", line)};
 
     rig.teach = gst_harness_find_element(rig.harness, "nbteach");
-    nb_test_set_info(rig.harness, &info);
+    nb_test_set_map(rig.harness, SCENE);
     return rig;
 }
 

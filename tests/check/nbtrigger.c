@@ -15,10 +15,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rig, clear_rig)
 
 static Rig set_up(const char *line)
 {
-    const GstVideoInfo info = nb_test_info("aa");
     Rig rig = {.harness = nb_test_harness("%s", line)};
 
-    nb_test_set_info(rig.harness, &info);
+    nb_test_set_map(rig.harness, "aa");
     return rig;
 }
 
@@ -265,6 +264,7 @@ static void test_leaves_the_sinks_as_it_found_them(void)
         gst_element_set_state(pipeline, GST_STATE_READY);
         gst_element_set_state(nb_test_child(pipeline, stopped ? "two" : "one"), GST_STATE_NULL);
         g_assert_false(get_flag(pipeline, "plain", "async"));
+        g_assert_true(get_flag(pipeline, "bin", "async-handling"));
         gst_element_set_state(pipeline, GST_STATE_NULL);
         g_assert_true(get_flag(pipeline, "plain", "async"));
         g_assert_false(get_flag(pipeline, "eager", "async"));

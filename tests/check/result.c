@@ -170,8 +170,7 @@ static void test_names_stay_text_in_json(void)
 static GstNbResult *pass_through(const char *line, const char *map)
 {
     g_autoptr(GstHarness) harness = nb_test_harness("%s", line);
-    const GstVideoInfo info = nb_test_info(map);
-    nb_test_set_info(harness, &info);
+    nb_test_set_map(harness, map);
     return nb_test_classify_buffer(harness, nb_test_labelled_frame(map, 0));
 }
 

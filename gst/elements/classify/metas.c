@@ -5,6 +5,7 @@
 #include "elements/filter.h"
 #include "engine/regions.h"
 #include "meta/meta.h"
+#include "meta/private.h"
 #include "model/names.h"
 
 #include <gst/video/video.h>
@@ -46,13 +47,6 @@ static void read_objects(GstBuffer *buffer, GArray *rois)
            gst_analytics_od_mtd_get_location(&object, &rect.x, &rect.y, &rect.width, &rect.height,
                                              NULL))
         add_roi(rois, gst_analytics_od_mtd_get_obj_type(&object), rect);
-}
-
-static NbRect get_rect(const GstNbResult *result)
-{
-    NbRect rect;
-    gst_nb_result_get_rect(result, &rect.x, &rect.y, &rect.width, &rect.height);
-    return rect;
 }
 
 static void relate(GstAnalyticsRelationMeta *meta, guint from, guint to)
@@ -104,7 +98,7 @@ static gboolean add_mask(GstAnalyticsRelationMeta *meta, const GstNbResult *resu
         coverage[i] = (float)gst_nb_result_get_coverage(result, (int)i - 1);
     }
 
-    const NbRect rect = get_rect(result);
+    const NbRect rect = result->part->rect;
     GstAnalyticsSegmentationMtd mask;
     GstAnalyticsClsMtd classes;
     if (!gst_analytics_relation_meta_add_segmentation_mtd(
@@ -132,11 +126,9 @@ static gboolean add_mask(GstAnalyticsRelationMeta *meta, const GstNbResult *resu
 static gboolean is_region_of(const GstNbResult *region, GstAnalyticsODMtd *object)
 {
     NbRect box;
-    int width, height;
     gst_analytics_od_mtd_get_location(object, &box.x, &box.y, &box.width, &box.height, NULL);
-    gst_nb_result_get_frame_size(region, &width, &height);
-    const NbRect rect = get_rect(region);
-    return nb_area_clip(&box, width, height) && memcmp(&box, &rect, sizeof rect) == 0;
+    return nb_area_clip(&box, region->frame_width, region->frame_height) &&
+           memcmp(&box, &region->part->rect, sizeof box) == 0;
 }
 
 /* The upstream object that the region came from, or else a new one. */
@@ -150,7 +142,7 @@ static GstAnalyticsODMtd get_object(GstAnalyticsRelationMeta *meta, const GstNbR
         if (gst_analytics_od_mtd_get_obj_type(&object) == type && is_region_of(region, &object))
             return object;
     }
-    const NbRect rect = get_rect(region);
+    const NbRect rect = region->part->rect;
     gst_analytics_relation_meta_add_od_mtd(meta, type, rect.x, rect.y, rect.width, rect.height, 1,
                                            &object);
     return object;

@@ -10,7 +10,8 @@
 void nb_read_rois(GstBuffer *buffer, char *const *types, gboolean *wildcard_is_a_type,
                   GArray *rois);
 
-/* Adds the result to a writable buffer. For GstAnalytics it is the frame's label; each region as an
- * object with its label; and for each grid of tiles, one mask of label + 1 in which 0 is no class.
+/* Adds a result that the classifier has just made to a writable buffer. For GstAnalytics it is the
+ * frame's label; each region as an object with its label; and for each grid of tiles, one mask of
+ * label + 1 in which 0 is no class.
  */
 void nb_attach_result(GstBuffer *buffer, GstNbResult *result);

@@ -22,19 +22,14 @@ void nb_timing_restart(NbTiming *timing)
     GST_OBJECT_UNLOCK(timing->element);
 }
 
-static GstClockTime parse_earliest(GstEvent *event)
-{
-    GstClockTimeDiff lateness;
-    GstClockTime time;
-    gst_event_parse_qos(event, NULL, NULL, &lateness, &time);
-    return lateness > 0 && GST_CLOCK_TIME_IS_VALID(time) ? time + lateness : 0;
-}
-
 void nb_timing_observe(NbTiming *timing, GstEvent *event)
 {
     GST_OBJECT_LOCK(timing->element);
     if (GST_EVENT_TYPE(event) == GST_EVENT_QOS) {
-        timing->earliest = parse_earliest(event);
+        GstClockTimeDiff lateness;
+        GstClockTime time;
+        gst_event_parse_qos(event, NULL, NULL, &lateness, &time);
+        timing->earliest = lateness > 0 && GST_CLOCK_TIME_IS_VALID(time) ? time + lateness : 0;
     } else if (GST_EVENT_TYPE(event) == GST_EVENT_LATENCY) {
         gst_event_parse_latency(event, &timing->latency);
         timing->asked = FALSE;

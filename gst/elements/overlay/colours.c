@@ -94,29 +94,22 @@ void nb_colours_look_up(const NbColourTable *colours, const GstNbResult *part, g
     }
 }
 
-static gsize count_part(NbColourTable *colours, const GstNbResult *part)
-{
-    gsize n_tiles, n_examined = 0;
-    const gint16 *labels = gst_nb_result_get_tile_labels(part, &n_tiles);
-    g_autofree guint16 *entries = g_new0(guint16, n_tiles);
-
-    nb_colours_look_up(colours, part, entries);
-    for (gsize i = 0; i < n_tiles; i++) {
-        n_examined += labels[i] != GST_NB_LABEL_SKIPPED;
-        if (entries[i] != NB_NO_ENTRY)
-            colours->entries[entries[i]].share++;
-    }
-    return n_examined;
-}
-
 static void count_shares(NbColourTable *colours, GstNbResult *result)
 {
-    gsize n_examined = count_part(colours, result);
+    gsize n_examined = 0, n_tiles;
 
-    for (guint i = 0; i < gst_nb_result_get_n_regions(result); i++) {
-        g_autoptr(GstNbResult) region = gst_nb_result_get_region(result, i);
+    for (guint r = 0; r <= gst_nb_result_get_n_regions(result); r++) {
+        g_autoptr(GstNbResult) part =
+            r ? gst_nb_result_get_region(result, r - 1) : gst_nb_result_ref(result);
+        const gint16 *labels = gst_nb_result_get_tile_labels(part, &n_tiles);
+        g_autofree guint16 *entries = g_new0(guint16, n_tiles);
 
-        n_examined += count_part(colours, region);
+        nb_colours_look_up(colours, part, entries);
+        for (gsize i = 0; i < n_tiles; i++) {
+            n_examined += labels[i] != GST_NB_LABEL_SKIPPED;
+            if (entries[i] != NB_NO_ENTRY)
+                colours->entries[entries[i]].share++;
+        }
     }
     for (guint i = 0; i < colours->n_entries; i++)
         colours->entries[i].share /= (double)MAX(n_examined, 1);

@@ -243,8 +243,8 @@ static void outline_mark(const NbPainter *painter, NbRect rect, guint32 rgb)
 
 static void draw_marks(NbPainter *painter, const NbTeachMarks *marks)
 {
-    for (guint i = 0; i < marks->examples->len; i++) {
-        const NbTeachMark *mark = &g_array_index(marks->examples, NbTeachMark, i);
+    for (guint i = 0; i < marks->n_examples; i++) {
+        const NbTeachMark *mark = &marks->examples[i];
 
         outline_mark(painter, place_mark(painter, marks, mark->rect),
                      painter->colours.palette[mark->label]);
@@ -272,23 +272,17 @@ static void draw_help(const NbPainter *painter, const NbTeachMarks *marks)
     nb_draw_help(painter->panels, marks->status, hints, marks->help ? G_N_ELEMENTS(hints) : 0);
 }
 
-/* While teaching, a class keeps its colour from before its first example. */
-static void choose_palette(NbPainter *painter, const GstNbResult *result, const NbTeachMarks *marks)
+/* While teaching, a class keeps its colour from before its first example; but the result may be
+ * another model's, whose classes are not among those being taught. */
+static const char *const *get_palette_classes(const GstNbResult *result, const NbTeachMarks *marks)
 {
-    const char *const *classes =
-        marks ? (const char *const *)marks->classes : gst_nb_result_get_classes(result);
+    const char *const *classes = gst_nb_result_get_classes(result);
 
-    nb_colours_set_palette(&painter->colours, classes, painter->grey);
-}
-
-/* Whether the result's classes are among those being taught, and not another model's. */
-static gboolean is_taught(const GstNbResult *result, const NbTeachMarks *marks)
-{
-    const char *const *name = gst_nb_result_get_classes(result);
-
-    while (*name && nb_class_index(marks->classes, *name) >= 0)
-        name++;
-    return !*name;
+    for (const char *const *name = classes; *name; name++) {
+        if (!marks || nb_class_index(marks->classes, *name) < 0)
+            return classes;
+    }
+    return (const char *const *)marks->classes;
 }
 
 void nb_painter_draw(NbPainter *painter, GstVideoFrame *frame, NbRect view, GstNbResult *result,
@@ -299,12 +293,14 @@ void nb_painter_draw(NbPainter *painter, GstVideoFrame *frame, NbRect view, GstN
     nb_canvas_begin(painter->canvas, frame, view);
 
     if (result) {
-        choose_palette(painter, result, marks && is_taught(result, marks) ? marks : NULL);
+        nb_colours_set_palette(&painter->colours, get_palette_classes(result, marks),
+                               painter->grey);
         nb_colours_fill(&painter->colours, painter->canvas, result, style);
         draw_result(painter, frame->buffer, result);
     }
     if (marks) {
-        choose_palette(painter, NULL, marks);
+        nb_colours_set_palette(&painter->colours, (const char *const *)marks->classes,
+                               painter->grey);
         draw_marks(painter, marks);
         draw_help(painter, marks);
     }

@@ -195,9 +195,15 @@ static void take_run(NbLessonExample *example, const NbDataset *saved, gsize fir
                                   sizeof(float) * example->n_samples * saved->n_features);
 }
 
-static gboolean add_groups(NbLesson *lesson, const NbDataset *saved, GError **error)
+/* An example for each row, or else for each group that was saved. Either may be NULL. */
+static gboolean add_examples(NbLesson *lesson, const GArray *rows, const NbDataset *saved,
+                             GError **error)
 {
-    for (gsize i = 0; saved && i < saved->n_samples; i += count_run(saved, i)) {
+    for (guint i = 0; rows && i < rows->len; i++) {
+        if (!nb_lesson_add(lesson, &g_array_index(rows, NbRegion, i), error))
+            return FALSE;
+    }
+    for (gsize i = 0; !rows && saved && i < saved->n_samples; i += count_run(saved, i)) {
         NbLessonExample *example =
             nb_lesson_add(lesson, &(NbRegion){.name = saved->classes[saved->labels[i]]}, error);
 
@@ -221,15 +227,6 @@ static void match_groups(NbLesson *lesson, const NbDataset *saved)
         if (g_hash_table_remove(waiting, &saved->groups[i]))
             take_run(example, saved, i);
     }
-}
-
-static gboolean add_rows(NbLesson *lesson, const GArray *regions, GError **error)
-{
-    for (guint i = 0; i < regions->len; i++) {
-        if (!nb_lesson_add(lesson, &g_array_index(regions, NbRegion, i), error))
-            return FALSE;
-    }
-    return TRUE;
 }
 
 static gboolean choose_recipe(NbRecipe *recipe, const NbDataset *saved, const char *saved_path,
@@ -274,7 +271,7 @@ NbLesson *nb_lesson_load(const char *path, guint tile_size, const char *features
 
     g_autoptr(NbLesson) lesson = new_lesson(&recipe);
 
-    if (!(regions ? add_rows(lesson, regions, error) : add_groups(lesson, saved, error))) {
+    if (!add_examples(lesson, regions, saved, error)) {
         g_prefix_error(error, "%s: ", path);
         return NULL;
     }

@@ -10,9 +10,6 @@
 
 #include <string.h>
 
-/* More outlines than this would hide the picture. */
-#define MAX_MARKS 48
-
 #define LOCKED(session)                                                                            \
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(session)->lock)
 
@@ -175,21 +172,24 @@ static void add_mark(gpointer item, gpointer data)
 {
     const NbRegion *region = &((const NbLessonExample *)item)->region;
     NbSession *session = data;
+    NbTeachMarks *marks = session->marks;
     int label = nb_controls_find_class(&session->controls, region->name);
     NbTeachMark mark = {region->rect, label};
 
-    if (label >= 0 && nb_example_is_on(item, session->file) &&
-        nb_area_clip(&mark.rect, session->width, session->height))
-        g_array_append_val(session->marks->examples, mark);
+    if (label < 0 || !nb_example_is_on(item, session->file) ||
+        !nb_area_clip(&mark.rect, session->width, session->height))
+        return;
+    /* The oldest gives way. */
+    if (marks->n_examples == NB_MAX_TEACH_MARKS)
+        memmove(marks->examples, marks->examples + 1, --marks->n_examples * sizeof mark);
+    marks->examples[marks->n_examples++] = mark;
 }
 
 static void make_marks(NbSession *session)
 {
-    NbTeachMarks *marks = session->marks = nb_marks_new();
+    NbTeachMarks *marks = session->marks = g_atomic_rc_box_new0(NbTeachMarks);
 
     nb_teacher_foreach(session->teacher, add_mark, session);
-    if (marks->examples->len > MAX_MARKS)
-        g_array_remove_range(marks->examples, 0, marks->examples->len - MAX_MARKS);
     nb_controls_describe(&session->controls, marks);
     marks->width = session->width;
     marks->height = session->height;
