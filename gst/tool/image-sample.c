@@ -72,7 +72,7 @@ void nb_image_convert(NbImage *image, const GstVideoInfo *info, guint8 *pixels)
         gst_buffer_new_wrapped_full(0, pixels, info->size, 0, info->size, NULL, NULL);
 
     own.fps_n = info->fps_n;
-    /* Chroma is repeated, not blended, so that a crop gives the features of its original. */
+    /* Chroma is repeated, not blended, so that a crop that is read again has its own back. */
     GstVideoConverter *converter = gst_video_converter_new(
         &own, info,
         gst_structure_new("options", GST_VIDEO_CONVERTER_OPT_CHROMA_MODE,
