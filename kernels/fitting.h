@@ -84,11 +84,12 @@ static void smo_move(const NbSmoRun *shared, const float *to, const float *from,
     Leaders leaders = {vf_set(-INFINITY), vf_set(0.0f)};
     vf start = vf_set(0.0f);
 
-    for (unsigned i = 0; i < run.n; i += NB_LANES, start += (float)NB_LANES) {
+    for (unsigned i = 0; i < run.n; i += NB_LANES) {
         const vf slack = vf_load(run.slack + i) - step * (vf_load(to + i) - vf_load(from + i));
 
         vf_store(run.slack + i, slack);
         leaders_offer(&leaders, slack + vf_load(run.can_rise + i), start);
+        start += (float)NB_LANES;
     }
     leaders_choose(&leaders, run.first, riser);
 }
@@ -99,13 +100,14 @@ static float smo_partner(const NbSmoRun *run, const float *row, float slack, NbM
     vf widest = vf_set(0.0f), start = vf_set(0.0f);
     float lanes[NB_LANES], result = 0;
 
-    for (unsigned i = 0; i < run->n; i += NB_LANES, start += (float)NB_LANES) {
+    for (unsigned i = 0; i < run->n; i += NB_LANES) {
         const vf difference =
             vf_max(slack - vf_load(run->slack + i) + vf_load(run->can_fall + i), vf_set(0.0f));
         const vf curvature = vf_max(2.0f - 2.0f * vf_load(row + i), vf_set(NB_SMO_LEAST_CURVATURE));
 
         widest = vf_max(difference, widest);
         leaders_offer(&leaders, difference * difference / curvature, start);
+        start += (float)NB_LANES;
     }
     leaders_choose(&leaders, run->first, partner);
     vf_store(lanes, widest);

@@ -31,7 +31,7 @@ NB_API GQuark nb_error_quark(void);
 /* Refuses an empty frame, or one past the limits. */
 NB_API gboolean nb_check_frame_size(gint64 width, gint64 height, GError **error);
 
-/* The private library knows no GStreamer, so it logs through a callback, on any thread. */
+/* The private library does not start GStreamer, so it logs through a callback, on any thread. */
 typedef void (*NbLogFunc)(const char *message);
 
 /* Process-wide; NULL, the default, is silence. */

@@ -109,7 +109,7 @@ gboolean nb_device_is_hung(NbDeviceThread *thread)
 void nb_command_send(NbDeviceCommand *command, NbDeviceThread *thread)
 {
     nb_lock(&thread->lock);
-    *command = (NbDeviceCommand){command->run, thread, .link = {command}, .queued = TRUE};
+    *command = (NbDeviceCommand){command->run, thread, .link = {.data = command}, .queued = TRUE};
     g_queue_push_tail_link(&thread->commands, &command->link);
     atomic_fetch_add(&thread->n_sent, 1);
     pthread_mutex_unlock(&thread->lock);

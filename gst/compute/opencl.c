@@ -140,12 +140,22 @@ cl_event *nb_cl_next_event(const NbClQueue *queue, gboolean is_read)
     return &g_array_index(queue->events, cl_event, queue->events->len - 1);
 }
 
+/* Not every driver reports a failed command from the wait. */
+static gboolean wait_for(const cl_event *events, guint n, GError **error)
+{
+    cl_int status = clWaitForEvents(n, events);
+
+    for (guint i = 0; i < n && status == CL_COMPLETE; i++)
+        clGetEventInfo(events[i], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    return nb_cl_check(MIN(status, CL_SUCCESS), "clWaitForEvents", error);
+}
+
 gboolean nb_cl_finish(const NbClQueue *queue, GError **error)
 {
     GArray *events = queue->events;
-    const gboolean done = events->len ? NB_CL(error, clWaitForEvents, events->len,
-                                              &g_array_index(events, cl_event, 0))
-                                      : NB_CL(error, clFinish, queue->id);
+    const gboolean done = events->len
+                              ? wait_for(&g_array_index(events, cl_event, 0), events->len, error)
+                              : NB_CL(error, clFinish, queue->id);
 
     /* Whatever failed, nothing may still use the host's memory. */
     if (!done)

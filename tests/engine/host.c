@@ -5,12 +5,13 @@
 
 #include <dlfcn.h>
 
+#define TOO_MUCH (1 << 20)
 #define REAL(call) ((__typeof__(&(call)))dlsym(RTLD_NEXT, #call))
 
 static int hung_platform;
 static atomic_bool listed;
 
-/* Both stand before the driver's. The first platform is one that never answers. */
+/* These stand before the driver's. The first platform is one that never answers. */
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 cl_int clGetPlatformIDs(cl_uint most, cl_platform_id *platforms, cl_uint *n)
 {
@@ -27,6 +28,13 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint most
     while (platform == (cl_platform_id)&hung_platform)
         g_usleep(G_USEC_PER_SEC);
     return REAL(clGetDeviceIDs)(platform, type, most, ids, n);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                      cl_int *status)
+{
+    *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return size < TOO_MUCH ? REAL(clCreateBuffer)(context, flags, size, host, status) : NULL;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
@@ -45,7 +53,7 @@ static gboolean reserve_too_much_then_little(NbDeviceCommand *command, gpointer 
     NbClBuffer buffer = {.kind = NB_CL_PLAIN};
 
     g_assert_true(nb_cl_queue_init(&queue, device, NULL));
-    g_assert_false(nb_cl_buffer_reserve(&buffer, &queue, 4 * device->memory_bytes, NULL));
+    g_assert_false(nb_cl_buffer_reserve(&buffer, &queue, TOO_MUCH, NULL));
     g_assert_true(nb_cl_buffer_reserve(&buffer, &queue, 16, NULL));
     g_assert_nonnull(buffer.object);
     nb_cl_buffer_clear(&buffer, &queue);
