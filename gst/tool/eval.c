@@ -7,6 +7,7 @@
 #include "tool/json.h"
 #include "tool/libsvm/libsvm.h"
 #include "tool/options.h"
+#include "tool/pixel-iou.h"
 #include "tool/print.h"
 #include "tool/report.h"
 #include "tool/table.h"
@@ -33,7 +34,7 @@ static void add_class_figures(JsonBuilder *builder, const char *name, const NbCl
     json_builder_end_object(builder);
 }
 
-static void print_json(const NbEvaluation *e, const NbModel *model)
+static void print_json(const NbEvaluation *e, const NbPixelIou *iou, const NbModel *model)
 {
     g_autoptr(JsonBuilder) builder = json_builder_new();
 
@@ -45,6 +46,7 @@ static void print_json(const NbEvaluation *e, const NbModel *model)
     nb_json_add_double(builder, "calibration_error", e->calibration_error);
     nb_json_add_double(builder, "unknown", e->unknown);
     nb_json_add_double(builder, "untypical", e->untypical);
+    nb_pixel_iou_add_json(iou, builder);
     nb_json_add_strv(builder, "classes", (const char *const *)e->classes);
     nb_json_begin_array(builder, "confusion");
     for (guint row = 0; row < e->n_classes; row++) {
@@ -102,7 +104,7 @@ static void print_confusion(const NbEvaluation *e)
     nb_table_print(table);
 }
 
-static void print_text(const NbEvaluation *e, const NbModel *model)
+static void print_text(const NbEvaluation *e, const NbPixelIou *iou, const NbModel *model)
 {
     nb_print("Samples:            %" G_GSIZE_FORMAT "\n", e->n_samples);
     nb_print("Accuracy:           %s\n", nb_format_share(e->accuracy).text);
@@ -111,6 +113,7 @@ static void print_text(const NbEvaluation *e, const NbModel *model)
     nb_print("Untypical:          %s\n", nb_format_share(e->untypical).text);
     nb_print("Unknown:            %s\n\n", nb_format_share(e->unknown).text);
     print_classes(e);
+    nb_pixel_iou_print(iou);
     nb_print("\n");
     if (e->n_classes <= MAX_PRINTED_CLASSES)
         print_confusion(e);
@@ -175,10 +178,12 @@ static gboolean evaluate(char **arguments, const EvalOptions *options, NbSourceO
         return FALSE;
     g_autoptr(NbEvaluation) evaluation =
         nb_evaluate(engine, model, examples->dataset, threshold, novelty);
+    g_autoptr(NbPixelIou) iou = nb_pixel_iou_new(
+        examples, engine, model, &(NbPixelIouParams){tile_size, threshold, novelty});
 
     nb_warn_of_idle_novelty(model, novelty);
     mention_foreign_classes(evaluation, model);
-    (options->json ? print_json : print_text)(evaluation, model);
+    (options->json ? print_json : print_text)(evaluation, iou, model);
     return !options->report || nb_report_write(evaluation, examples, model, options->report, error);
 }
 

@@ -44,7 +44,7 @@ tool_sources += files(
 tool_deps += [video_dep, dependency('libjpeg'), dependency('libpng'), dependency('gdk-pixbuf-2.0')]
 
 # Models: eval, info
-tool_sources += files('eval.c', 'info.c', 'report.c', 'table.c')
+tool_sources += files('eval.c', 'info.c', 'pixel-iou.c', 'report.c', 'table.c')
 
 # The support vector machine: tune, convert
 tool_sources += files('convert.c', 'rbf/options.c', 'rbf/plot.c', 'tune.c')

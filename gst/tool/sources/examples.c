@@ -165,6 +165,7 @@ NbExamples *nb_examples_read(char *const *sources, const NbSourceOptions *option
     examples->counts.n_unmasked = manifest->n_unmasked;
     if (!read_manifest(examples, manifest, options, engine, origins, error))
         return NULL;
+    examples->manifest = g_steal_pointer(&manifest);
     examples->origins = origins ? g_array_steal(origins, NULL) : NULL;
     return g_steal_pointer(&examples);
 }
@@ -175,6 +176,7 @@ void nb_examples_free(NbExamples *examples)
         return;
     g_clear_pointer(&examples->dataset, nb_dataset_free);
     g_ptr_array_unref(examples->files);
+    g_clear_pointer(&examples->manifest, nb_manifest_free);
     g_free(examples->origins);
     g_free(examples);
 }

@@ -7,7 +7,8 @@
 typedef struct NbExamples {
     /* At least one sample, and one of each class unless `keep_empty_classes`. */
     NbDataset *dataset;
-    GPtrArray *files;  /* NbMedia, as inputs.h has them. */
+    GPtrArray *files; /* NbMedia, as inputs.h has them. */
+    NbManifest *manifest;
     NbOrigin *origins; /* [sample]; NULL unless asked for. */
     NbPictureCounts counts;
 } NbExamples;

@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Compares a model's labels with masks, pixel by pixel. */
+#include "tool/pixel-iou.h"
+
+#include "engine/decide.h"
+#include "model/names.h"
+#include "tool/json.h"
+#include "tool/print.h"
+#include "tool/sources/mask.h"
+#include "tool/sources/still.h"
+#include "tool/table.h"
+
+#include <math.h>
+
+typedef struct Tally {
+    NbEngine *engine;
+    NbModel *model;
+    const NbPixelIouParams *params;
+    guint64 pixels[NB_UNLABELLED + 1][1 + NB_MAX_CLASSES]; /* [mask's label][1 + model's label] */
+} Tally;
+
+static void count_picture(Tally *tally, const NbPicture *picture, const NbMask *mask)
+{
+    const NbRecipe *recipe = &tally->model->recipe;
+    const NbArea area = {.rect = {0, 0, picture->width, picture->height}};
+    const NbInput input = {picture, 1, &area, 1, tally->params->tile_size};
+    const int side = recipe->scope == NB_SCOPE_WHOLE
+                         ? MAX(picture->width, picture->height)
+                         : (int)(input.tile_size ? input.tile_size : recipe->tile_size);
+    const gsize n = nb_input_n_samples(&input, recipe), columns = nb_ceil_div(picture->width, side);
+    g_autofree gint16 *labels = g_new(gint16, n);
+    g_autofree float *confidence = g_new(float, n), *distance = g_new(float, n);
+    const NbOutput output = {.labels = labels, .confidence = confidence, .distance = distance};
+    const guint8 *truth = mask->labels;
+
+    nb_engine_classify(tally->engine, tally->model, &input, &output);
+    nb_decide(tally->model, tally->params->threshold, tally->params->novelty, &output, n);
+    for (int y = 0; y < picture->height; y++) {
+        for (int x = 0; x < picture->width; x++)
+            tally->pixels[*truth++][1 + labels[y / side * columns + x / side]]++;
+    }
+}
+
+/* What cannot be read was reported when the examples were. */
+static gboolean count_entry(Tally *tally, const NbManifest *manifest, const NbManifestEntry *entry)
+{
+    const NbMedia *media = manifest->files->pdata[entry->file];
+    g_autoptr(NbImage) image = entry->mask ? nb_still_read(media->location, NULL) : NULL;
+    NbMask mask = {0};
+    const gboolean usable = image && nb_mask_read(entry->mask, manifest->classes, &mask, NULL) &&
+                            mask.width == image->picture.width &&
+                            mask.height == image->picture.height;
+
+    if (usable)
+        count_picture(tally, &image->picture, &mask);
+    g_free(mask.labels);
+    return usable;
+}
+
+static NbPixelIou *conclude(const Tally *tally, const NbClasses *classes)
+{
+    const NbModel *model = tally->model;
+    NbPixelIou *iou = g_new0(NbPixelIou, 1);
+    guint64 both[G_N_ELEMENTS(iou->iou)] = {0}, either[G_N_ELEMENTS(iou->iou)] = {0};
+    guint n_present = 0;
+
+    for (; iou->n_classes < model->n_classes; iou->n_classes++)
+        iou->classes[iou->n_classes] = g_strdup(model->classes[iou->n_classes]);
+    for (guint name = 0; name < classes->n_names; name++) {
+        const int known = nb_class_index(model->classes, classes->names[name]);
+        const guint truth = known < 0 ? iou->n_classes : (guint)known;
+        const guint64 *row = tally->pixels[name];
+
+        either[truth] += row[0];
+        for (guint label = 0; label < model->n_classes; label++) {
+            either[truth] += row[1 + label];
+            (label == truth ? both : either)[label] += row[1 + label];
+        }
+        if (known < 0 && either[truth] > 0)
+            iou->classes[iou->n_classes++] = g_strdup(classes->names[name]);
+    }
+    for (guint c = 0; c < iou->n_classes; c++) {
+        iou->iou[c] = either[c] ? (double)both[c] / (double)either[c] : NAN;
+        iou->mean += either[c] ? iou->iou[c] : 0;
+        n_present += either[c] > 0;
+    }
+    iou->mean /= n_present;
+    return iou;
+}
+
+NbPixelIou *nb_pixel_iou_new(const NbExamples *examples, NbEngine *engine, NbModel *model,
+                             const NbPixelIouParams *params)
+{
+    const NbManifest *manifest = examples->manifest;
+    gboolean counted = FALSE;
+
+    if (!manifest->classes || !model->recipe.sets)
+        return NULL;
+    g_autofree Tally *tally = g_new0(Tally, 1);
+    g_autoptr(NbProgress) progress = nb_progress_new("Comparing", "masks", manifest->entries->len);
+
+    tally->engine = engine;
+    tally->model = model;
+    tally->params = params;
+    for (guint i = 0; i < manifest->entries->len; i++) {
+        nb_progress_update(progress, i, NULL);
+        counted |=
+            count_entry(tally, manifest, &g_array_index(manifest->entries, NbManifestEntry, i));
+    }
+    return counted ? conclude(tally, manifest->classes) : NULL;
+}
+
+void nb_pixel_iou_free(NbPixelIou *iou)
+{
+    for (guint c = 0; c < iou->n_classes; c++)
+        g_free(iou->classes[c]);
+    g_free(iou);
+}
+
+void nb_pixel_iou_add_json(const NbPixelIou *iou, JsonBuilder *builder)
+{
+    if (!iou)
+        return;
+    nb_json_add_double(builder, "mean_iou", iou->mean);
+    nb_json_begin_object(builder, "iou");
+    for (guint c = 0; c < iou->n_classes; c++)
+        nb_json_add_double(builder, iou->classes[c], iou->iou[c]);
+    json_builder_end_object(builder);
+}
+
+void nb_pixel_iou_print(const NbPixelIou *iou)
+{
+    if (!iou)
+        return;
+    g_autoptr(NbTable) table = nb_table_new(2, 1);
+
+    nb_table_add(table, "Class");
+    nb_table_add(table, "Pixel IoU");
+    for (guint c = 0; c < iou->n_classes; c++) {
+        nb_table_add(table, "%s", iou->classes[c]);
+        nb_table_add_share(table, iou->iou[c]);
+    }
+    nb_table_add(table, "Mean");
+    nb_table_add_share(table, iou->mean);
+    nb_print("\n");
+    nb_table_print(table);
+}
