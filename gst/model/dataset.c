@@ -105,9 +105,17 @@ static char *describe_recipe(const NbRecipe *recipe)
     g_autofree char *sample = recipe->scope == NB_SCOPE_WHOLE
                                   ? g_strdup("--scope whole")
                                   : g_strdup_printf("--tile-size %u", recipe->tile_size);
+    g_autofree char *range = nb_levels_range_text(&recipe->levels);
+    g_autofree char *bands = nb_levels_bands_text(&recipe->levels);
+    GString *text = g_string_new(sample);
 
-    return g_strdup_printf("%s --blocks %ux%u --features %s", sample, recipe->block_columns,
+    g_string_append_printf(text, " --blocks %ux%u --features %s", recipe->block_columns,
                            recipe->block_rows, sets);
+    if (range)
+        g_string_append_printf(text, " --range %s", range);
+    if (bands)
+        g_string_append_printf(text, " --bands %s", bands);
+    return g_string_free(text, FALSE);
 }
 
 static gboolean check_joinable(const NbDataset *dataset, const NbDataset *other, GError **error)

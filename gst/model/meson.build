@@ -1,5 +1,6 @@
 model_sources = files(
   'dataset.c',
+  'levels.c',
   'metadata.c',
   'model.c',
   'names.c',

@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-const NbFileFormat nb_model_format = {"nbclassify-model", "model", 1, NB_MAX_MODEL_BYTES};
-const NbFileFormat nb_dataset_format = {"nbclassify-features", "feature file", 1, G_MAXUINT64};
+const NbFileFormat nb_model_format = {"nbclassify-model", "model", 2, NB_MAX_MODEL_BYTES};
+const NbFileFormat nb_dataset_format = {"nbclassify-features", "feature file", 2, G_MAXUINT64};
 
 void nb_metadata_set_count(JsonObject *metadata, const char *key, guint64 value)
 {
@@ -33,6 +33,8 @@ static void set_recipe(JsonObject *metadata, const NbRecipe *recipe)
 {
     g_autofree char *sets = nb_recipe_set_names(recipe);
     g_autofree char *blocks = g_strdup_printf("%ux%u", recipe->block_columns, recipe->block_rows);
+    g_autofree char *range = nb_levels_range_text(&recipe->levels);
+    g_autofree char *bands = nb_levels_bands_text(&recipe->levels);
 
     json_object_set_string_member(metadata, "features", sets);
     if (!recipe->sets) {
@@ -42,6 +44,16 @@ static void set_recipe(JsonObject *metadata, const NbRecipe *recipe)
     json_object_set_string_member(metadata, "scope", nb_recipe_scope_name(recipe));
     nb_metadata_set_count(metadata, "tile_size", recipe->tile_size);
     json_object_set_string_member(metadata, "blocks", blocks);
+    if (range)
+        json_object_set_string_member(metadata, "range", range);
+    if (bands)
+        json_object_set_string_member(metadata, "bands", bands);
+}
+
+/* The lowest that holds the recipe, so that older releases open all that they would read right. */
+static guint version_of(const NbRecipe *recipe)
+{
+    return nb_levels_have_range(&recipe->levels) || nb_levels_have_bands(&recipe->levels) ? 2 : 1;
 }
 
 static void set_classes(JsonObject *metadata, char *const *classes)
@@ -62,7 +74,7 @@ JsonObject *nb_metadata_new(const NbFileFormat *format, const NbRecipe *recipe, 
     JsonObject *metadata = json_object_new();
 
     json_object_set_string_member(metadata, "format", format->name);
-    nb_metadata_set_count(metadata, "version", format->version);
+    nb_metadata_set_count(metadata, "version", version_of(recipe));
     set_recipe(metadata, recipe);
     nb_metadata_set_count(metadata, "n_features", n_features);
     set_classes(metadata, classes);
@@ -150,7 +162,11 @@ static gboolean get_recipe(const NbSafetensors *file, NbRecipe *recipe, GError *
     return nb_recipe_parse_sets(recipe, get_text(file, "features"), error) &&
            nb_recipe_parse_scope(recipe, get_text(file, "scope"), error) &&
            nb_recipe_parse_blocks(recipe, get_text(file, "blocks"), error) &&
-           nb_metadata_get_count(file, "tile_size", &recipe->tile_size, error);
+           nb_metadata_get_count(file, "tile_size", &recipe->tile_size, error) &&
+           /* Version 1 left these keys to other programs. */
+           (g_str_equal(get_text(file, "version"), "1") ||
+            (nb_levels_parse_range(&recipe->levels, nb_safetensors_get(file, "range"), error) &&
+             nb_levels_parse_bands(&recipe->levels, nb_safetensors_get(file, "bands"), error)));
 }
 
 static gboolean get_classes(const NbSafetensors *file, GStrv *classes, GError **error)

@@ -8,7 +8,7 @@
 typedef struct NbFileFormat {
     const char *name; /* In the metadata. */
     const char *noun; /* In messages. */
-    guint version;    /* The one that is written, and the newest that is read. */
+    guint version; /* The newest that is read. A file is written with the lowest that holds it. */
     guint64 max_size;
 } NbFileFormat;
 

@@ -130,6 +130,6 @@ gboolean nb_recipe_equal(const NbRecipe *a, const NbRecipe *b)
     if (!a->sets || !b->sets)
         return a->sets == b->sets;
     return a->scope == b->scope && a->sets == b->sets && a->block_columns == b->block_columns &&
-           a->block_rows == b->block_rows &&
+           a->block_rows == b->block_rows && nb_levels_equal(&a->levels, &b->levels) &&
            (a->scope == NB_SCOPE_WHOLE || a->tile_size == b->tile_size);
 }

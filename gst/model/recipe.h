@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "kernels/extractors.h"
+#include "model/levels.h"
 
 #define NB_DEFAULT_TILE_SIZE 32
 #define NB_MIN_TILE_SIZE 8
@@ -23,10 +24,11 @@ typedef struct NbRecipe {
     guint block_columns, block_rows;
     guint sets;         /* A bit for each row of nb_extractors. */
     gboolean from_zero; /* With no sets: the LIBSVM file counted its features from 0. */
+    NbLevels levels;
 } NbRecipe;
 
 #define NB_RECIPE_DEFAULT                                                                          \
-    ((NbRecipe){NB_SCOPE_TILES, NB_DEFAULT_TILE_SIZE, 1, 1, 1U << NB_SET_TEXTURE, FALSE})
+    ((NbRecipe){NB_SCOPE_TILES, NB_DEFAULT_TILE_SIZE, 1, 1, .sets = 1U << NB_SET_TEXTURE})
 
 /* Each reads a field as users type it ("whole", "4x4", "texture,context"), or fails with
  * NB_ERROR_USAGE. */

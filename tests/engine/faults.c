@@ -27,7 +27,7 @@ static void note_warning(const char *message, gpointer warnings)
 /* Its model is new, so that it is sent too; a `size` larger than any before makes buffers grow. */
 static Trial *trial_new(NbEngineParams params, int size)
 {
-    const NbRecipe recipe = {NB_SCOPE_TILES, 16, 1, 1, 1U << NB_SET_TEXTURE, FALSE};
+    const NbRecipe recipe = {NB_SCOPE_TILES, 16, 1, 1, 1U << NB_SET_TEXTURE, .from_zero = FALSE};
     g_autoptr(GRand) rand = g_rand_new_with_seed(size);
     g_autoptr(NbEngine) cpu = test_engine_new((NbEngineParams){.devices = "cpu"});
     Trial *trial = g_new0(Trial, 1);

@@ -12,7 +12,7 @@
 
 static NbRecipe recipe_of(NbScope scope, guint sets, guint columns, guint rows)
 {
-    return (NbRecipe){scope, 32, columns, rows, sets, FALSE};
+    return (NbRecipe){scope, 32, columns, rows, sets, .from_zero = FALSE};
 }
 
 static float *measure_area(const NbPicture *picture, NbRecipe recipe, NbRect rect)

@@ -199,8 +199,8 @@ static void check_frame(NbEngine *engine, const NbPicture *picture, NbRecipe rec
  */
 static void test_wide_rows(void)
 {
-    const NbRecipe recipe = {NB_SCOPE_TILES, 16, 1, 1, 1U << NB_SET_DETAIL | 1U << NB_SET_POSITION,
-                             FALSE};
+    const NbRecipe recipe = {
+        NB_SCOPE_TILES, 16, 1, 1, 1U << NB_SET_DETAIL | 1U << NB_SET_POSITION, .from_zero = FALSE};
     g_autoptr(NbEngine) engine =
         test_engine_new((NbEngineParams){.devices = "cpu", .n_threads = 5});
     g_autoptr(GRand) rand = g_rand_new_with_seed(3);
@@ -217,9 +217,9 @@ static void test_large_frames(gconstpointer data)
 {
     const NbMemory memory = GPOINTER_TO_UINT(data);
     const NbDeviceInfo *device = test_opencl_device();
-    const NbRecipe tiles = {NB_SCOPE_TILES, 32, 1, 1, 1U << NB_SET_CONTEXT, FALSE};
-    const NbRecipe whole = {NB_SCOPE_WHOLE, 32, 2, 3, 1U << NB_SET_TEXTURE | 1U << NB_SET_MEAN,
-                            FALSE};
+    const NbRecipe tiles = {NB_SCOPE_TILES, 32, 1, 1, 1U << NB_SET_CONTEXT, .from_zero = FALSE};
+    const NbRecipe whole = {NB_SCOPE_WHOLE,    32, 2, 3, 1U << NB_SET_TEXTURE | 1U << NB_SET_MEAN,
+                            .from_zero = FALSE};
     g_autoptr(GRand) rand = g_rand_new_with_seed(2);
     g_autoptr(TestPicture) test =
         test_picture_new(rand, NB_FORMAT_NV12, 12 * largest_side + 1, 7 * largest_side);

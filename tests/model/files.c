@@ -114,6 +114,23 @@ static void test_model_survives_saving(void)
     g_assert_cmpmem(first->str, first->len, second->str, second->len);
 }
 
+static void test_only_levels_need_version_2(void)
+{
+    g_autoptr(GString) plain = save_model(NB_CLASSIFIER_BAYES, "m.nbm");
+    g_autoptr(NbModel) model = make_model(NB_CLASSIFIER_BAYES);
+
+    g_assert_nonnull(memmem(plain->str, plain->len, "\"version\":\"1\"", 13));
+    model->recipe.levels = (NbLevels){-0.1, 3000, {4, 3, 2}};
+    g_assert_true(nb_model_save(model, "deep.nbm", NULL));
+    g_autoptr(GString) deep = read_file("deep.nbm");
+    g_autoptr(NbModel) again = nb_model_load("deep.nbm", NULL);
+
+    g_assert_nonnull(memmem(deep->str, deep->len, "\"version\":\"2\"", 13));
+    g_assert_cmpfloat(again->recipe.levels.low, ==, -0.1);
+    g_assert_cmpfloat(again->recipe.levels.high, ==, 3000);
+    g_assert_cmpuint(again->recipe.levels.bands[2], ==, 2);
+}
+
 static void test_any_damage_is_refused(void)
 {
     g_autoptr(GString) file = save_model(NB_CLASSIFIER_BAYES, "m.nbm");
@@ -389,6 +406,7 @@ int main(int argc, char **argv)
 
     g_assert_cmpint(g_chdir(folder), ==, 0);
     g_test_add_func("/model/survives-saving", test_model_survives_saving);
+    g_test_add_func("/model/only-levels-need-version-2", test_only_levels_need_version_2);
     g_test_add_func("/model/any-damage-is-refused", test_any_damage_is_refused);
     g_test_add_func("/model/wrong-contents-are-named", test_wrong_contents_are_named);
     g_test_add_func("/model/other-files-are-named", test_other_files_are_named);

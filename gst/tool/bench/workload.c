@@ -189,11 +189,7 @@ static NbModel *make_model(const NbWorkload *workload)
     NbModel *model = nb_model_new();
 
     model->recipe = (NbRecipe){workload->n_images ? NB_SCOPE_WHOLE : NB_SCOPE_TILES,
-                               workload->tile_size,
-                               blocks,
-                               blocks,
-                               1U << workload->set,
-                               FALSE};
+                               workload->tile_size, blocks, blocks, .sets = 1U << workload->set};
     model->n_classes = N_CLASSES;
     model->classes = g_strsplit("0 1 2 3 4 5 6 7 8 9", " ", -1);
     model->n_features = model->n_axes = nb_recipe_n_features(&model->recipe);
