@@ -18,6 +18,9 @@ GST_ELEMENT_REGISTER_DECLARE(nbregions);
 GST_ELEMENT_REGISTER_DECLARE(nbtrigger);
 GST_ELEMENT_REGISTER_DECLARE(nbteach);
 
+/* The subclass that gst_nb_classifier_new() makes. */
+GType gst_nb_plugin_classifier_get_type(void);
+
 /* For elements that never touch pixels, which may then lie anywhere. */
 #define NB_ANY_VIDEO_CAPS "video/x-raw(ANY)"
 

@@ -16,6 +16,7 @@ plugin_sources = files(
 
   'nbclassify.c',
   'classify/allocator.c',
+  'classify/classifier.c',
   'classify/labeller.c',
   'classify/metas.c',
   'classify/settings.c',

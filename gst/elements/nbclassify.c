@@ -176,8 +176,10 @@ static gboolean start(GstBaseTransform *base)
     /* The pad is open already, and an upstream that is running must wait for the devices. */
     G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker =
         g_rec_mutex_locker_new(GST_PAD_GET_STREAM_LOCK(GST_BASE_TRANSFORM_SINK_PAD(base)));
-    stream->engine = nb_classify_settings_start(&self->settings, &error);
+    if (nb_classify_settings_start(&self->settings, &error))
+        stream->engine = nb_classify_settings_make_engine(&self->settings, &error);
     if (!stream->engine) {
+        nb_classify_settings_stop(&self->settings);
         if (g_error_matches(error, NB_ERROR, NB_ERROR_USAGE))
             GST_ELEMENT_ERROR(self, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
         else
@@ -242,17 +244,12 @@ static void configure(GstNbClassify *self)
 static void follow_settings(GstNbClassify *self)
 {
     Stream *stream = &self->stream;
-    g_autoptr(NbClassifyConfig) old = NULL;
-    GST_OBJECT_LOCK(self);
-    const gboolean changed = self->settings.config != stream->config;
-    if (changed) {
-        old = stream->config;
-        stream->config = g_atomic_rc_box_acquire(self->settings.config);
-    }
-    GST_OBJECT_UNLOCK(self);
-    if (!changed)
+    NbClassifyConfig *config = nb_classify_settings_poll(&self->settings, stream->config);
+    if (!config)
         return;
 
+    g_autoptr(NbClassifyConfig) old = stream->config;
+    stream->config = config;
     if (old && old->model != stream->config->model) {
         g_clear_pointer(&stream->taught, nb_model_unref);
         stream->warnings = (Warnings){0};
@@ -376,9 +373,7 @@ static GstFlowReturn classify(GstNbClassify *self, GstBuffer *buffer, const NbSt
 
 static void reuse(GstNbClassify *self, GstBuffer *buffer, const NbStamp *stamp, gboolean late)
 {
-    g_autoptr(GstNbResult) result = nb_result_new_view(self->stream.last);
-    result->stamp = *stamp;
-    result->stamp.reused = TRUE;
+    g_autoptr(GstNbResult) result = nb_result_new_reused(self->stream.last, stamp);
     nb_attach_result(buffer, result);
 
     GST_OBJECT_LOCK(self);

@@ -15,6 +15,7 @@ static gboolean plugin_init(GstPlugin *plugin)
     registered &= GST_ELEMENT_REGISTER(nbregions, plugin);
     registered &= GST_ELEMENT_REGISTER(nbtrigger, plugin);
     registered &= GST_ELEMENT_REGISTER(nbteach, plugin);
+    g_type_ensure(gst_nb_plugin_classifier_get_type());
     return registered;
 }
 

@@ -18,7 +18,8 @@ GParamSpec *nb_param_spec_text(const char *name, const char *nick, const char *b
 
 GType nb_register_enum(const char *name, const GEnumValue *values)
 {
-    const GType type = g_enum_register_static(name, values);
+    const GType known = g_type_from_name(name);
+    const GType type = known ? known : g_enum_register_static(name, values);
 
     gst_type_mark_as_plugin_api(type, 0);
     return type;

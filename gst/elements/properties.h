@@ -27,7 +27,7 @@ typedef enum NbTextKind {
 GParamSpec *nb_param_spec_text(const char *name, const char *nick, const char *blurb,
                                NbTextKind kind, GParamFlags flags);
 
-/* Registers an enum as part of the plugin's API. */
+/* Registers an enum as part of the plugin's API, unless another class has done so. */
 GType nb_register_enum(const char *name, const GEnumValue *values);
 
 /* The fields end in {0}. New instances start with the defaults, and the class gets the three

@@ -177,6 +177,25 @@ const gfloat *gst_nb_result_get_tile_confidences(const GstNbResult *result, gsiz
     return get_plane(result, NB_PLANE_CONFIDENCES, n_tiles);
 }
 
+const gfloat *gst_nb_result_get_tile_probabilities(const GstNbResult *result, gsize *n_values)
+{
+    gsize n_tiles;
+    const gfloat *values = get_plane(result, NB_PLANE_PROBABILITIES, &n_tiles);
+    if (n_values)
+        *n_values = values ? n_tiles * result->info->n_classes : 0;
+    return values;
+}
+
+GBytes *gst_nb_result_get_tile_probability_bytes(GstNbResult *result)
+{
+    gsize n;
+    const gfloat *values = gst_nb_result_get_tile_probabilities(result, &n);
+    if (!values)
+        return NULL;
+    return g_bytes_new_with_free_func(
+        values, n * sizeof *values, (GDestroyNotify)gst_nb_result_unref, gst_nb_result_ref(result));
+}
+
 const guint8 *gst_nb_result_get_tile_devices(const GstNbResult *result, gsize *n_tiles)
 {
     return get_plane(result, NB_PLANE_DEVICES, n_tiles);

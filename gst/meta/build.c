@@ -159,3 +159,11 @@ GstNbResult *nb_result_new_view(GstNbResult *result)
     g_atomic_ref_count_init(&view->references);
     return view;
 }
+
+GstNbResult *nb_result_new_reused(GstNbResult *result, const NbStamp *stamp)
+{
+    GstNbResult *view = nb_result_new_view(result);
+    view->stamp = *stamp;
+    view->stamp.reused = TRUE;
+    return view;
+}

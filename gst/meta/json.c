@@ -71,16 +71,24 @@ static void append_labels(GString *json, const gint16 *labels, gsize n)
     close_list(json, ']');
 }
 
-static void append_confidences(GString *json, const float *confidences, gsize n)
+static void append_shares(GString *json, const char *key, const float *shares, gsize n)
 {
-    g_string_append(json, ",\"confidence\":[");
+    g_string_append(json, key);
     char *to = nb_text_reserve(json, n * strlen("0.1234,"));
     for (gsize i = 0; i < n; i++) {
-        to = nb_put_share(to, confidences[i]);
+        to = nb_put_share(to, shares[i]);
         *to++ = ',';
     }
     nb_text_commit(json, to);
     close_list(json, ']');
+}
+
+static void append_probabilities(GString *json, const GstNbResult *result, GstNbDetail detail)
+{
+    gsize n;
+    const float *probabilities = gst_nb_result_get_tile_probabilities(result, &n);
+    if (probabilities && detail == GST_NB_DETAIL_FULL)
+        append_shares(json, ",\"probabilities\":[", probabilities, n);
 }
 
 /* Whether the tiles are still squares laid from the top left of the frame or region. */
@@ -93,6 +101,8 @@ static gboolean is_plain_grid(const NbAffine *map)
 static void append_tiles(GString *json, const GstNbResult *result, GstNbDetail detail)
 {
     const NbPart *part = result->part;
+    if (part->tile_size == 0)
+        append_probabilities(json, result, detail);
     if (detail == GST_NB_DETAIL_SUMMARY || part->tile_size == 0)
         return;
     append_length(json, ",\"tiles\":{\"size\":", gst_nb_result_get_tile_size(result));
@@ -108,7 +118,8 @@ static void append_tiles(GString *json, const GstNbResult *result, GstNbDetail d
     const gsize n = nb_part_n_samples(part);
     append_labels(json, part->planes[NB_PLANE_LABELS], n);
     if (detail == GST_NB_DETAIL_FULL)
-        append_confidences(json, part->planes[NB_PLANE_CONFIDENCES], n);
+        append_shares(json, ",\"confidence\":[", part->planes[NB_PLANE_CONFIDENCES], n);
+    append_probabilities(json, result, detail);
     g_string_append_c(json, '}');
 }
 

@@ -1,4 +1,4 @@
-meta_headers = files('meta.h', 'nbclassify.h', 'result.h')
+meta_headers = files('classifier.h', 'meta.h', 'nbclassify.h', 'result.h')
 meta_deps = [gst_dep, gst_video_dep, m_dep]
 
 # Linked into the library and into whatever makes results, so that the library exports only the
@@ -11,7 +11,8 @@ meta_private_lib = static_library('meta-private',
   gnu_symbol_visibility: 'hidden',
 )
 
-meta_lib = shared_library('gstnbclassify-1.0', 'accessors.c', 'geometry.c', 'json.c', 'meta.c',
+meta_lib = shared_library('gstnbclassify-1.0',
+  'accessors.c', 'classifier.c', 'geometry.c', 'json.c', 'meta.c',
   # Its types stay registered once the plugin has gone.
   link_args: '-Wl,-z,nodelete',
   include_directories: includes,
@@ -25,7 +26,7 @@ install_headers(meta_headers, subdir: 'gstreamer-1.0/gst/nbclassify')
 
 import('pkgconfig').generate(meta_lib,
   name: 'gstreamer-nbclassify-1.0',
-  description: 'Reads the results of the nbclassify element',
+  description: 'Reads the results of the nbclassify element, and classifies pictures',
   subdirs: 'gstreamer-1.0',
   requires: 'gstreamer-1.0',
 )

@@ -107,3 +107,6 @@ void nb_result_sum_up(GstNbResult *result, const guint8 *untypical);
 
 /* A view that starts as a copy of `result`; its maker may change it until it is shared. */
 GstNbResult *nb_result_new_view(GstNbResult *result);
+
+/* Such a view for a later frame, which was not classified. */
+GstNbResult *nb_result_new_reused(GstNbResult *result, const NbStamp *stamp);

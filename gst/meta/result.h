@@ -26,7 +26,7 @@ G_BEGIN_DECLS
  * GstNbDetail:
  * @GST_NB_DETAIL_SUMMARY: Labels and coverage of the frame and its regions.
  * @GST_NB_DETAIL_TILES: Also each tile's label.
- * @GST_NB_DETAIL_FULL: Also each tile's confidence.
+ * @GST_NB_DETAIL_FULL: Also each tile's confidence, and its probabilities if it has them.
  *
  * How much of a result is written out.
  */
@@ -311,6 +311,28 @@ GST_NB_API const gint16 *gst_nb_result_get_tile_labels(const GstNbResult *result
  */
 GST_NB_API const gfloat *gst_nb_result_get_tile_confidences(const GstNbResult *result,
                                                             gsize *n_tiles);
+
+/**
+ * gst_nb_result_get_tile_probabilities:
+ * @result: a result
+ * @n_values: (out) (optional): tiles times classes, or 0
+ *
+ * Returns: (transfer none) (array length=n_values) (nullable): for each tile in turn, the
+ * probability of each class, or zeros if it was skipped. %NULL unless the classifier's
+ * `probabilities` was set.
+ */
+GST_NB_API const gfloat *gst_nb_result_get_tile_probabilities(const GstNbResult *result,
+                                                              gsize *n_values);
+
+/**
+ * gst_nb_result_get_tile_probability_bytes:
+ * @result: a result
+ *
+ * For languages that would make a list of the array above. Nothing is copied.
+ *
+ * Returns: (transfer full) (nullable): the same floats, in the machine's byte order
+ */
+GST_NB_API GBytes *gst_nb_result_get_tile_probability_bytes(GstNbResult *result);
 
 /**
  * gst_nb_result_get_tile_devices:

@@ -100,7 +100,7 @@ static gboolean check_outputs(NbRunSettings *settings, GError **error)
 static const char *find_picture_option(const NbRunSettings *settings)
 {
     static const char *const properties[] = {"zones", "smoothing", "inference-interval",
-                                             "tile-size"};
+                                             "tile-size", "probabilities"};
 
     if (settings->overlay || settings->maps || settings->crops)
         return settings->overlay ? "overlay" : settings->maps ? "maps" : "crops";

@@ -31,19 +31,25 @@ static gboolean describe_pixels(NbPicture *picture, const GstVideoInfo *info, GE
     return TRUE;
 }
 
-/* GStreamer maps a plane without looking whether its stride and size agree with the memory. */
-static gboolean plane_fits(const GstVideoFrame *frame, guint plane, int height)
+/* Without padding. */
+static void measure_plane(const GstVideoInfo *info, guint plane, gint64 *row_bytes, gint64 *rows)
 {
-    const GstVideoFormatInfo *format = frame->info.finfo;
     int components[GST_VIDEO_MAX_COMPONENTS];
-    gst_video_format_info_component(format, plane, components);
-    const int first = components[0];
-    const gint64 rows = GST_VIDEO_FORMAT_INFO_SCALE_HEIGHT(format, first, height);
-    gint64 row_bytes = 0;
+    gst_video_format_info_component(info->finfo, plane, components);
+    *rows = GST_VIDEO_FORMAT_INFO_SCALE_HEIGHT(info->finfo, components[0],
+                                               GST_VIDEO_INFO_FIELD_HEIGHT(info));
+    *row_bytes = 0;
     for (guint i = 0; i < GST_VIDEO_MAX_COMPONENTS && components[i] >= 0; i++) {
-        row_bytes = MAX(row_bytes, (gint64)GST_VIDEO_FRAME_COMP_WIDTH(frame, components[i]) *
-                                       GST_VIDEO_FRAME_COMP_PSTRIDE(frame, components[i]));
+        *row_bytes = MAX(*row_bytes, (gint64)GST_VIDEO_INFO_COMP_WIDTH(info, components[i]) *
+                                         GST_VIDEO_INFO_COMP_PSTRIDE(info, components[i]));
     }
+}
+
+/* GStreamer maps a plane without looking whether its stride and size agree with the memory. */
+static gboolean plane_fits(const GstVideoFrame *frame, guint plane)
+{
+    gint64 row_bytes, rows;
+    measure_plane(&frame->info, plane, &row_bytes, &rows);
     const gint64 stride = GST_VIDEO_FRAME_PLANE_STRIDE(frame, plane);
     if (stride < row_bytes)
         return FALSE;
@@ -103,7 +109,7 @@ gboolean nb_picture_from_video_frame(NbPicture *picture, const GstVideoFrame *fr
     for (guint plane = 0; plane < GST_VIDEO_FRAME_N_PLANES(frame); plane++) {
         whole.planes[plane] = frame->data[plane];
         whole.strides[plane] = GST_VIDEO_FRAME_PLANE_STRIDE(frame, plane);
-        if (!plane_fits(frame, plane, whole.height))
+        if (!plane_fits(frame, plane))
             return nb_fail(error, NB_ERROR_INVALID,
                            "plane %u of a %dx%d %s frame, with a stride of %td, does not fit its "
                            "memory",
@@ -127,4 +133,59 @@ gboolean nb_picture_map(NbPicture *picture, GstVideoFrame *frame, const GstVideo
         return TRUE;
     gst_video_frame_unmap(frame);
     return FALSE;
+}
+
+static gboolean describe_raw(GstVideoInfo *info, const NbRawPicture *raw, GError **error)
+{
+    NbFormat format = 0;
+    while (format < NB_N_FORMATS && g_ascii_strcasecmp(nb_format_name(format), raw->format) != 0)
+        format++;
+    if (format == NB_N_FORMATS)
+        return nb_fail(error, NB_ERROR_INVALID, "the format \"%s\" is not one of %s", raw->format,
+                       NB_VIDEO_FORMATS);
+    if (!nb_check_frame_size(raw->width, raw->height, error))
+        return FALSE;
+    if (!gst_video_info_set_format(info, gst_video_format_from_string(nb_format_name(format)),
+                                   raw->width, raw->height))
+        return nb_fail(error, NB_ERROR_LIMIT, "a %dx%d %s picture is too large for GStreamer",
+                       raw->width, raw->height, raw->format);
+    if (raw->colorimetry)
+        gst_video_colorimetry_from_string(&info->colorimetry, raw->colorimetry);
+    return TRUE;
+}
+
+gboolean nb_picture_from_raw(NbPicture *picture, const NbRawPicture *raw, GError **error)
+{
+    GstVideoInfo info;
+    *picture = (NbPicture){.width = raw->width, .height = raw->height};
+    if (!describe_raw(&info, raw, error) || !describe_pixels(picture, &info, error))
+        return FALSE;
+
+    const NbPacking *packing = nb_format_packing(picture->format);
+    const guint n_planes = GST_VIDEO_INFO_N_PLANES(&info);
+    gint64 starts[GST_VIDEO_MAX_PLANES + 1] = {0}, end = 0;
+    for (guint plane = 0; plane < n_planes; plane++) {
+        gint64 row_bytes, rows, stride = raw->stride;
+        measure_plane(&info, plane, &row_bytes, &rows);
+        if (plane == 0 && stride != 0 && stride < row_bytes)
+            return nb_fail(error, NB_ERROR_INVALID,
+                           "the stride is %d, but a row of %d %s pixels has %d bytes", raw->stride,
+                           raw->width, raw->format, (int)row_bytes);
+        if (plane > 0 && n_planes == 3 && packing->x_shift)
+            stride = (stride / packing->steps[0] + 1) / 2 * packing->steps[1];
+        picture->strides[plane] = stride = MAX(stride, row_bytes);
+        starts[plane + 1] = starts[plane] + rows * stride;
+        end = starts[plane + 1] - stride + row_bytes;
+    }
+
+    gsize size;
+    const guint8 *data = g_bytes_get_data(raw->pixels, &size);
+    if (size < (guint64)end)
+        return nb_fail(error, NB_ERROR_INVALID,
+                       "%zu bytes are too short for a %dx%d %s picture with a stride of %td, which "
+                       "needs %" G_GINT64_FORMAT,
+                       size, raw->width, raw->height, raw->format, picture->strides[0], end);
+    for (guint plane = 0; plane < n_planes; plane++)
+        picture->planes[plane] = data + starts[plane];
+    return TRUE;
 }

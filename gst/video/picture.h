@@ -31,3 +31,14 @@ gboolean nb_picture_from_video_frame(NbPicture *picture, const GstVideoFrame *fr
 /* Maps and describes a frame. Only on success must the caller unmap it. */
 gboolean nb_picture_map(NbPicture *picture, GstVideoFrame *frame, const GstVideoInfo *info,
                         GstBuffer *buffer, GError **error);
+
+/* A picture as gst_nb_classifier_classify() takes it. */
+typedef struct NbRawPicture {
+    GBytes *pixels;
+    int width, height, stride;
+    const char *format;
+    const char *colorimetry; /* Valid, or NULL for GStreamer's default. */
+} NbRawPicture;
+
+/* Describes it, or says what does not fit; nothing is copied. */
+gboolean nb_picture_from_raw(NbPicture *picture, const NbRawPicture *raw, GError **error);

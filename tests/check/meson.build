@@ -22,6 +22,7 @@ check_env = {'GST_REGISTRY': meson.current_build_dir() / 'registry.bin'}
 
 # Each is NAME.c, with the suites that it is in beside `check`.
 check_tests = {
+  'classifier': [],
   'result': [],
   'nbclassify-frames': [],
   'nbclassify-pipelines': [],

@@ -78,7 +78,8 @@ def flags(installed, *arguments):
 @pytest.mark.parametrize("compiler", [["cc", "-xc", "-std=c99"], ["c++", "-xc++", "-std=c++11"]])
 def test_each_header_compiles_alone(installed, compiler):
     headers = sorted(installed.headers.iterdir())
-    assert [header.name for header in headers] == ["meta.h", "nbclassify.h", "result.h"]
+    assert [header.name for header in headers] == ["classifier.h", "meta.h", "nbclassify.h",
+                                                   "result.h"]
     for header in headers:
         installed.run(*compiler, "-fsyntax-only", "-Wall", "-Wextra", "-Werror",
                       *flags(installed, "--cflags"), "-include", f"gst/nbclassify/{header.name}",

@@ -35,7 +35,7 @@ struct NbLabeller {
     GArray *rois;   /* The NbRegion that the layout was made for, with roi-list. */
     GArray *placed; /* The NbRegion of `shape`. */
 
-    /* Scratch, by sample. Only smoothing needs the probabilities. */
+    /* Scratch, by sample. The probabilities are for smoothing, if the result does not hold them. */
     float *distances, *probabilities;
     guint8 *untypical;
 };
@@ -154,12 +154,19 @@ static gboolean lay_out(NbLabeller *self, const NbPicture *picture, const GArray
     shape.regions = placed;
     shape.n_regions = layout->n_places;
 
+    if (options->probabilities) {
+        if (!nb_check_memory((guint64)n * n_classes * sizeof(float), error,
+                             "attaching probabilities for %zu samples of %u classes", n, n_classes))
+            return FALSE;
+        shape.optional_planes |= 1U << NB_PLANE_PROBABILITIES;
+    }
     if (options->smoothing > 0) {
         if (!nb_check_memory((guint64)n * (2 * n_classes + 1) * sizeof(float), error,
                              "smoothing %zu samples of %u classes", n, n_classes))
             return FALSE;
         nb_tile_state_set_regions(&self->state, placed, shape.n_regions);
-        self->probabilities = g_malloc_n(n, n_classes * sizeof(float));
+        if (!options->probabilities)
+            self->probabilities = g_malloc_n(n, n_classes * sizeof(float));
     }
     self->distances = g_new(float, n);
     self->untypical = g_new(guint8, n);
@@ -187,14 +194,14 @@ static gboolean update_layout(NbLabeller *self, const NbPicture *picture, const 
 }
 
 /* Moves a region's averages the part `weight` of the way to its probabilities, and replaces its
- * labels and confidences by theirs. After a sample's classes comes how often it was novel, which is
- * what unknown means so far: one that mostly was leaves as unknown. */
+ * labels, confidences and probabilities by theirs. After a sample's classes comes how often it was
+ * novel, which is what unknown means so far: one that mostly was leaves as unknown. */
 static void smooth_region(NbLabeller *self, guint region, const NbOutput *output, float weight)
 {
     const NbPlace *place = &self->layout->places[region];
     const guint n_classes = self->model->n_classes;
     const gsize n = (gsize)place->columns * place->rows;
-    const float *probabilities = output->probabilities + place->first_sample * n_classes;
+    float *probabilities = output->probabilities + place->first_sample * n_classes;
     gint16 *labels = output->labels + place->first_sample;
     float *confidences = output->confidence + place->first_sample;
     gboolean is_new;
@@ -212,6 +219,7 @@ static void smooth_region(NbLabeller *self, guint region, const NbOutput *output
             averages[j] += weight * (probabilities[j] + FLOOR - averages[j]);
             label = averages[j] > best ? (int)j : label;
             best = MAX(best, averages[j]);
+            probabilities[j] = MIN(averages[j], 1);
         }
         float *novel = &averages[n_classes];
         *novel += weight * ((float)(labels[i] == NB_LABEL_UNKNOWN) + FLOOR - *novel);
@@ -250,7 +258,8 @@ GstNbResult *nb_labeller_run(NbLabeller *self, const NbPicture *picture, const G
         .confidence = result->part->planes[NB_PLANE_CONFIDENCES],
         .devices = result->part->planes[NB_PLANE_DEVICES],
         .distance = self->distances,
-        .probabilities = self->probabilities,
+        .probabilities = self->probabilities ? self->probabilities
+                                             : result->part->planes[NB_PLANE_PROBABILITIES],
     };
     if (n > 0)
         nb_engine_classify(self->engine, self->model, nb_layout_input(self->layout, picture),

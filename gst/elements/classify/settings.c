@@ -80,6 +80,10 @@ void nb_classify_settings_install(GObjectClass *class, gsize offset)
              "smoothing", "Smoothing",
              "Time constant, in seconds, over which each sample's probabilities are averaged", 0,
              G_MAXDOUBLE, 0, NB_PARAM_PLAYING)},
+        {FIELD(options.probabilities),
+         g_param_spec_boolean("probabilities", "Probabilities",
+                              "Attach each sample's probability of every class", FALSE,
+                              NB_PARAM_PLAYING)},
 
         {FIELD(engine.devices),
          g_param_spec_string("device", "Device",
@@ -211,20 +215,10 @@ gboolean nb_classify_settings_set(NbClassifySettings *settings, guint id, const 
     return FALSE;
 }
 
-NbEngine *nb_classify_settings_start(NbClassifySettings *settings, GError **error)
+gboolean nb_classify_settings_start(NbClassifySettings *settings, GError **error)
 {
-    g_mutex_lock(&settings->lock);
-    const gboolean usable = renew_config(settings, "", error);
-    NbEngineParams params = settings->engine;
-    g_autofree char *devices = is_set(params.devices) ? g_strdup(params.devices) : NULL;
-    g_mutex_unlock(&settings->lock);
-
-    /* Without the lock, since a driver may take minutes. */
-    params.devices = devices;
-    NbEngine *engine = usable ? nb_engine_new(&params, error) : NULL;
-    if (!engine)
-        nb_classify_settings_stop(settings);
-    return engine;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&settings->lock);
+    return renew_config(settings, "", error);
 }
 
 void nb_classify_settings_stop(NbClassifySettings *settings)
@@ -232,4 +226,26 @@ void nb_classify_settings_stop(NbClassifySettings *settings)
     g_mutex_lock(&settings->lock);
     publish(settings, NULL);
     g_mutex_unlock(&settings->lock);
+}
+
+NbClassifyConfig *nb_classify_settings_poll(NbClassifySettings *settings,
+                                            const NbClassifyConfig *known)
+{
+    GST_OBJECT_LOCK(settings->owner);
+    NbClassifyConfig *config =
+        settings->config == known ? NULL : g_atomic_rc_box_acquire(settings->config);
+    GST_OBJECT_UNLOCK(settings->owner);
+    return config;
+}
+
+NbEngine *nb_classify_settings_make_engine(NbClassifySettings *settings, GError **error)
+{
+    GST_OBJECT_LOCK(settings->owner);
+    NbEngineParams params = settings->engine;
+    g_autofree char *devices = is_set(params.devices) ? g_strdup(params.devices) : NULL;
+    GST_OBJECT_UNLOCK(settings->owner);
+
+    /* Without a lock, since a driver may take minutes. */
+    params.devices = devices;
+    return nb_engine_new(&params, error);
 }

@@ -17,6 +17,7 @@ typedef struct NbClassifyOptions {
     guint tile_size, interval;
     NbInferenceRegion region;
     double threshold, novelty, smoothing;
+    gboolean probabilities;
 } NbClassifyOptions;
 
 /* The properties at one moment, checked and with their files read. A GLib atomic rc box. It never
@@ -52,6 +53,13 @@ void nb_classify_settings_install(GObjectClass *class, gsize offset);
 gboolean nb_classify_settings_set(NbClassifySettings *settings, guint id, const GValue *value,
                                   GParamSpec *spec, GError **error);
 
-/* Makes the first config, and an engine on the devices that are set. */
-NbEngine *nb_classify_settings_start(NbClassifySettings *settings, GError **error);
+/* Makes the first config. */
+gboolean nb_classify_settings_start(NbClassifySettings *settings, GError **error);
 void nb_classify_settings_stop(NbClassifySettings *settings);
+
+/* The latest config, as a new reference; NULL if that is `known`. Once started. */
+NbClassifyConfig *nb_classify_settings_poll(NbClassifySettings *settings,
+                                            const NbClassifyConfig *known);
+
+/* On the devices that are set. */
+NbEngine *nb_classify_settings_make_engine(NbClassifySettings *settings, GError **error);

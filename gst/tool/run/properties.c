@@ -5,7 +5,7 @@
 #include "tool/options.h"
 
 static const struct {
-    const char *factory, *name, *argument, *help;
+    const char *factory, *name, *argument, *help; /* With no argument, it sets a boolean. */
 } table[] = {
     {"nbexport", "format", "FORMAT", "jsonl (default) or csv (default for -o FILE.csv)"},
     {"nbexport", "detail", "LEVEL", "summary, tiles (default), or full with tiles' confidences"},
@@ -17,6 +17,7 @@ static const struct {
     {"nbclassify", "smoothing", "SECONDS", "Average each sample's probabilities over time"},
     {"nbclassify", "inference-interval", "N", "Classify every Nth frame; the others reuse it"},
     {"nbclassify", "tile-size", "PIXELS", "Another size than the model's own; costs accuracy"},
+    {"nbclassify", "probabilities", NULL, "With --detail full, write every class's probability"},
     {"nboverlay", "opacity", "PART", "Of the overlay's colours, from 0 to 1"},
     {"nboverlay", "classes", "LIST", "Draw only these classes"},
     {"nboverlay", "legend", "BOOL", "true (default) or false"},
@@ -25,6 +26,7 @@ static const struct {
 
 struct NbProperties {
     char *values[G_N_ELEMENTS(table)];
+    gboolean flags[G_N_ELEMENTS(table)];
     NbEngineOptions engine;
 };
 
@@ -36,8 +38,9 @@ NbProperties *nb_properties_new(GOptionContext *context)
     for (gsize i = 0; i < G_N_ELEMENTS(table); i++) {
         entries[i] = (GOptionEntry){
             .long_name = table[i].name,
-            .arg = G_OPTION_ARG_FILENAME,
-            .arg_data = (gpointer)&properties->values[i],
+            .arg = table[i].argument ? G_OPTION_ARG_FILENAME : G_OPTION_ARG_NONE,
+            .arg_data =
+                table[i].argument ? (gpointer)&properties->values[i] : &properties->flags[i],
             .description = table[i].help,
             .arg_description = table[i].argument,
         };
@@ -52,11 +55,16 @@ const NbEngineParams *nb_properties_engine(const NbProperties *properties)
     return &properties->engine.params;
 }
 
+static const char *value_of(const NbProperties *properties, gsize i)
+{
+    return properties->flags[i] ? "true" : properties->values[i];
+}
+
 const char *nb_properties_get(const NbProperties *properties, const char *name)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(table); i++) {
         if (g_str_equal(table[i].name, name))
-            return properties->values[i];
+            return value_of(properties, i);
     }
     g_return_val_if_reached(NULL);
 }
@@ -64,7 +72,7 @@ const char *nb_properties_get(const NbProperties *properties, const char *name)
 const char *nb_properties_any(const NbProperties *properties, const char *factory)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(table); i++) {
-        if (properties->values[i] && g_str_equal(table[i].factory, factory))
+        if (value_of(properties, i) && g_str_equal(table[i].factory, factory))
             return table[i].name;
     }
     return NULL;
@@ -82,7 +90,7 @@ NbHarness *nb_properties_make_harness(const NbProperties *properties, const char
 
     for (gsize i = 0; i < G_N_ELEMENTS(table); i++) {
         if (g_str_equal(table[i].factory, factory) &&
-            !nb_option_property(table[i].name, properties->values[i], element, error))
+            !nb_option_property(table[i].name, value_of(properties, i), element, error))
             return NULL;
     }
     if (g_str_equal(factory, "nbclassify"))
