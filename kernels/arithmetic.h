@@ -82,6 +82,7 @@ static void init_arithmetic(NbKernels *kernels)
     kernels->gaussians = gaussians;
     kernels->add_scaled = add_scaled;
     kernels->add_squares = add_squares;
+    kernels->multiply = multiply;
     kernels->smo_move = smo_move;
     kernels->smo_partner = smo_partner;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The inner loops of fitting rbf, over the includer's lanes. */
+/* The inner loops of fitting, over the includer's lanes. */
 #pragma once
 
 #include "kernels/formulas/math.h"
@@ -50,6 +50,32 @@ static void add_scaled(float *sums, const float *terms, float factor, size_t n)
 static void add_squares(float *sums, const float *terms, float origin, size_t n)
 {
     UPDATE(sums, terms, n, old + (in - origin) * (in - origin));
+}
+
+/* Eight vectors of sums at a time. It does without fma, which processors that run the plain C lack.
+ */
+static void multiply(const float *const rows[NB_PRODUCT_ROWS], size_t step, const float *panel,
+                     size_t n, float block[NB_PRODUCT_ROWS][NB_PRODUCT_COLUMNS])
+{
+    enum {
+        ACROSS = NB_PRODUCT_COLUMNS / NB_LANES,
+        DOWN = ACROSS < NB_PRODUCT_ROWS ? NB_PRODUCT_ROWS / ACROSS : 1,
+    };
+
+    for (int first = 0; first < NB_PRODUCT_ROWS; first += DOWN) {
+        vf sums[DOWN][ACROSS] = {0};
+
+        for (size_t k = 0; k < n; k++) {
+            NB_UNROLLED
+            for (int i = 0; i < DOWN; i++) {
+                NB_UNROLLED
+                for (size_t v = 0; v < ACROSS; v++)
+                    sums[i][v] += rows[first + i][k * step] *
+                                  vf_load(panel + k * NB_PRODUCT_COLUMNS + v * NB_LANES);
+            }
+        }
+        memcpy(block[first], sums, sizeof sums);
+    }
 }
 
 /* For each lane, its greatest value and the start of the first vector that had it. */

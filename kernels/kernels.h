@@ -71,6 +71,10 @@ typedef struct NbMaximum {
     unsigned index;
 } NbMaximum;
 
+/* A product of matrices is made in blocks of this size. */
+#define NB_PRODUCT_ROWS 8
+#define NB_PRODUCT_COLUMNS 16
+
 typedef struct NbKernels {
     NbUnpackFunc unpack;
     /* Each pass has one of these two. */
@@ -94,6 +98,9 @@ typedef struct NbKernels {
     void (*add_scaled)(float *sums, const float *terms, float factor, size_t n);
     /* Adds (term - origin)^2 to each sum. */
     void (*add_squares)(float *sums, const float *terms, float origin, size_t n);
+    /* block[i][j] is the sum of rows[i][k * step] * panel[k][j], added in the order of k. */
+    void (*multiply)(const float *const rows[NB_PRODUCT_ROWS], size_t step, const float *panel,
+                     size_t n, float block[NB_PRODUCT_ROWS][NB_PRODUCT_COLUMNS]);
     /* Moves `step` from one sample's beta to another's, given their rows of the matrix, and looks
      * for the greatest slack that can rise. */
     void (*smo_move)(const NbSmoRun *run, const float *to, const float *from, float step,

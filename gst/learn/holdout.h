@@ -11,7 +11,6 @@ typedef void (*NbSamplesFitFunc)(NbModel *model, const NbSamples *rows, gconstpo
 typedef struct NbHoldoutParams {
     const NbDataset *dataset;
     const NbFolds *folds;
-    guint n_folds; /* Only this many folds are held out. */
     gsize max_rows;
     NbSamplesFitFunc fit;
     gconstpointer fit_data;
@@ -32,6 +31,8 @@ typedef struct NbHoldout {
 } NbHoldout;
 
 NbHoldout *nb_holdout_run(const NbHoldoutParams *params);
+/* The same table for some of the samples that a model was fitted to. */
+NbHoldout *nb_holdout_taught(const NbModel *model, const NbDataset *dataset);
 void nb_holdout_free(NbHoldout *holdout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbHoldout, nb_holdout_free)
 

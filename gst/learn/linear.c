@@ -2,6 +2,7 @@
 /* The linear algebra that fitting needs. */
 #include "learn/linear.h"
 
+#include "kernels/kernels.h"
 #include "kernels/short.h"
 
 #include <math.h>
@@ -104,7 +105,7 @@ void nb_leading_directions(const float *matrix, float *rows, guint first, guint 
         trace += matrix[f * width + f];
     nb_orthonormalise(rows, first, end, width);
     for (int round = 0; round < POWER_ROUNDS; round++) {
-        nb_multiply(own, matrix, end - first, width, width, product);
+        nb_multiply(nb_by_rows(own, width), nb_by_rows(matrix, width), end - first, width, width, product);
         /* A little of each row stays, so that it survives where the matrix has no rank left. */
         nb_add_scaled(own, 1e4F / trace, product, (gsize)(end - first) * width);
         nb_orthonormalise(rows, first, end, width);
@@ -134,14 +135,40 @@ void nb_make_trapezoidal(float *rows, guint n, guint width)
     }
 }
 
-void nb_multiply(const float *left, const float *right, gsize n, guint inner, guint width,
-                 float *product)
+/* The kernel's panels, one after the other. The last is filled up with zeros. */
+static float *pack_panels(NbFactor right, gsize inner, gsize width)
 {
-    memset(product, 0, n * width * sizeof(float));
-    for (gsize i = 0; i < n; i++) {
+    float *panels = nb_floats_new(inner, width + NB_PRODUCT_COLUMNS - 1);
+
+    for (gsize first = 0; first < width; first += NB_PRODUCT_COLUMNS) {
+        const gsize n_columns = MIN(width - first, NB_PRODUCT_COLUMNS);
+
         for (gsize k = 0; k < inner; k++) {
-            if (left[i * inner + k] != 0)
-                nb_add_scaled(product + i * width, left[i * inner + k], right + k * width, width);
+            for (gsize j = 0; j < n_columns; j++)
+                panels[first * inner + k * NB_PRODUCT_COLUMNS + j] =
+                    right.values[k * right.down + (first + j) * right.across];
+        }
+    }
+    return panels;
+}
+
+void nb_multiply(NbFactor left, NbFactor right, gsize n, gsize inner, gsize width, float *product)
+{
+    const NbKernels *kernels = nb_kernels();
+    g_autofree float *panels = pack_panels(right, inner, width);
+
+    for (gsize row = 0; row < n; row += NB_PRODUCT_ROWS) {
+        const gsize n_rows = MIN(n - row, NB_PRODUCT_ROWS);
+        const float *rows[NB_PRODUCT_ROWS];
+        float block[NB_PRODUCT_ROWS][NB_PRODUCT_COLUMNS];
+
+        for (gsize i = 0; i < NB_PRODUCT_ROWS; i++)
+            rows[i] = left.values + (row + MIN(i, n_rows - 1)) * left.down;
+        for (gsize first = 0; first < width; first += NB_PRODUCT_COLUMNS) {
+            kernels->multiply(rows, left.across, panels + first * inner, inner, block);
+            for (gsize i = 0; i < n_rows; i++)
+                memcpy(product + (row + i) * width + first, block[i],
+                       MIN(width - first, NB_PRODUCT_COLUMNS) * sizeof(float));
         }
     }
 }

@@ -2,6 +2,8 @@
 /* The linear algebra that fitting needs, and its random numbers. Matrices are stored row by row. */
 #pragma once
 
+#include "kernels/api.h"
+
 #include <glib.h>
 
 /* Replaces a positive definite covariance[n][n], of which the lower half is read, by the lower
@@ -20,9 +22,30 @@ void nb_leading_directions(const float *matrix, float *rows, guint first, guint 
  * their product with any vector stays the same. */
 void nb_make_trapezoidal(float *rows, guint n, guint width);
 
-/* product[n][width] = left[n][inner] * right[inner][width] */
-void nb_multiply(const float *left, const float *right, gsize n, guint inner, guint width,
-                 float *product);
+/* A view of a matrix, whose entry (i, j) is values[i * down + j * across]. */
+typedef struct NbFactor {
+    const float *values;
+    gsize down, across;
+} NbFactor;
+
+/* Of values[][width], as they lie and transposed. */
+static inline NbFactor nb_by_rows(const float *values, gsize width)
+{
+    return (NbFactor){values, width, 1};
+}
+
+static inline NbFactor nb_by_columns(const float *values, gsize width)
+{
+    return (NbFactor){values, 1, width};
+}
+
+/* product[n][width] = left[n][inner] * right[inner][width], with the same bits on every processor.
+ * The product overlaps neither. */
+NB_API void nb_multiply(NbFactor left, NbFactor right, gsize n, gsize inner, gsize width,
+                        float *product);
+
+/* So many rows at a time make a product fast, and stay in cache. */
+#define NB_BATCH_ROWS 256
 
 /* A generator that depends on all of the seed's bits. */
 static inline GRand *nb_rand_new(guint64 seed)

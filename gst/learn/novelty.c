@@ -17,8 +17,11 @@
 /* Past the largest distance, bounds grow as a power of the level; these limit the exponent. */
 #define LEAST_TAIL 0.05
 #define MOST_TAIL 0.4
+/* The engine rounds otherwise. */
+#define ROUNDING 1.002F
 /* For other classifiers' mixtures. */
 #define GAUSSIANS 4
+#define MAX_MIXED_AXES 192
 #define MAX_VALUES (8 << 20)
 #define MAX_ROWS 20000
 
@@ -71,10 +74,9 @@ static gsize collect(const NbHoldout *holdout, const guint8 *given, int label, f
     return n;
 }
 
-void nb_novelty_set_bounds(NbModel *model, const NbHoldout *holdout)
+/* Raises each bound to `margin` times what these samples call for. */
+static void raise_bounds(NbModel *model, const NbHoldout *holdout, gboolean may_borrow, float margin)
 {
-    if (holdout->n == 0)
-        return;
     g_autofree guint8 *given = g_new(guint8, holdout->n);
     g_autofree float *own = nb_floats_new(1, holdout->n);
     g_autofree float *all = nb_floats_new(1, holdout->n);
@@ -83,17 +85,33 @@ void nb_novelty_set_bounds(NbModel *model, const NbHoldout *holdout)
     for (gsize i = 0; i < holdout->n; i++)
         given[i] = nb_holdout_predict(holdout, i, model);
     collect(holdout, given, -1, all);
+    for (gsize c = 0; c < model->n_classes; c++) {
+        const gsize n = collect(holdout, given, (int)c, own);
+        const gboolean borrows = may_borrow && n < MIN_DISTANCES;
+        float *bounds = model->novelty_bounds + c * model->n_bounds;
+
+        for (guint b = 0; b < model->n_bounds && (borrows || n > 0); b++) {
+            const float bound = borrows ? find_bound(all, holdout->n, levels[b])
+                                        : find_bound(own, n, levels[b]);
+
+            bounds[b] = MAX(bounds[b], margin * bound);
+        }
+    }
+}
+
+void nb_novelty_set_bounds(NbModel *model, const NbDataset *dataset, const NbHoldout *holdout)
+{
+    if (holdout->n == 0)
+        return;
+    g_autoptr(NbHoldout) taught = nb_holdout_taught(model, dataset);
+
     model->n_bounds = G_N_ELEMENTS(levels);
     model->novelty_levels = g_memdup2(levels, sizeof(levels));
     model->novelty_bounds = nb_floats_new(model->n_classes, model->n_bounds);
-    for (guint c = 0; c < model->n_classes; c++) {
-        const gsize n = collect(holdout, given, (int)c, own);
-
-        for (guint b = 0; b < model->n_bounds; b++)
-            model->novelty_bounds[c * model->n_bounds + b] =
-                n >= MIN_DISTANCES ? find_bound(own, n, levels[b])
-                                   : find_bound(all, holdout->n, levels[b]);
-    }
+    raise_bounds(model, holdout, TRUE, 1);
+    /* The folds' models are not this one. Where a class's examples are all alike, their distance
+     * is only how far each fit strayed from them, and this one may have strayed farthest. */
+    raise_bounds(model, taught, FALSE, ROUNDING);
 }
 
 typedef struct MixtureFit {
@@ -130,21 +148,18 @@ static void fit_mixture(NbModel *model, const NbSamples *rows, gconstpointer dat
     const NbModel *from = fit->transform;
     const gsize width = fit->n_axes;
     g_autofree float *points = nb_floats_new(rows->n, width);
-    g_autofree float *axes = nb_floats_new(1, from->n_axes);
     NbMixture *mixture = &model->mixture;
 
     model->n_features = from->n_features;
-    model->n_axes = from->n_axes;
+    model->n_axes = width; /* For now, only the leading ones. */
     model->offset = copy_floats(from->offset, from->n_features);
     model->scale = copy_floats(from->scale, from->n_features);
     model->matrix = copy_floats(from->matrix, (gsize)from->n_axes * from->n_features);
-    for (gsize row = 0; row < rows->n; row++) {
-        nb_transform_apply(model, nb_samples_row(rows, row), 1, axes);
-        memcpy(points + row * width, axes, width * sizeof(float));
-    }
+    nb_transform_apply(model, rows->values, rows->at, rows->n, points);
+    model->n_axes = from->n_axes;
     const float factor = from->offset ? 1 : scale_to_unit(points, rows->n, width);
 
-    nb_mixture_fit(mixture, rows, points, width, width > NB_MAX_WHITENED_FEATURES ? 1 : GAUSSIANS,
+    nb_mixture_fit(mixture, rows, points, width, width > MAX_MIXED_AXES ? 1 : GAUSSIANS,
                    fit->seed);
     nb_mixture_count_priors(mixture, rows);
     for (gsize i = 0; i < mixture->n_gaussians * width; i++) {
@@ -164,7 +179,6 @@ void nb_novelty_fit(NbModel *model, const NbDataset *dataset, guint64 seed)
     g_autoptr(NbHoldout) holdout = nb_holdout_run(&(NbHoldoutParams){
         .dataset = dataset,
         .folds = folds,
-        .n_folds = folds->n_folds,
         .max_rows = MIN(MAX_ROWS, MAX_VALUES / dataset->n_features),
         .fit = fit_mixture,
         .fit_data = &fit,
@@ -172,7 +186,7 @@ void nb_novelty_fit(NbModel *model, const NbDataset *dataset, guint64 seed)
     });
 
     /* The model's own calibration belongs to other logits. */
-    nb_novelty_set_bounds(own, holdout);
+    nb_novelty_set_bounds(own, dataset, holdout);
     model->mixture = own->mixture;
     own->mixture = (NbMixture){0};
     model->n_bounds = own->n_bounds;

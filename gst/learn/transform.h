@@ -2,11 +2,11 @@
 /* Fitting and applying a model's transform from features to axes. */
 #pragma once
 
-#include "model/dataset.h"
+#include "learn/samples.h"
 #include "model/model.h"
 
 /* With more features than this, whitening keeps only leading principal components. */
-#define NB_MAX_WHITENED_FEATURES 192
+#define NB_MAX_WHITENED_FEATURES 512
 
 /* Whitening puts at least this many telling axes first, where there are so many. */
 #define NB_LEADING_AXES 8
@@ -18,11 +18,12 @@ NB_API void nb_transform_standardise(NbModel *model, const NbDataset *dataset);
  * to its diagonal. The axes that tell classes apart come first; the other rows lead with zeros. */
 NB_API void nb_transform_whiten(NbModel *model, const NbDataset *dataset, double ridge);
 
-/* Fills axes[sample][axis] from features[sample][feature]; the engine may round otherwise. */
-NB_API void nb_transform_apply(const NbModel *model, const float *features, gsize n_samples,
-                               float *axes);
+/* Fills axes[n][axis] from rows of values[row][feature]: those of the samples `at`, or with NULL the
+ * first. The engine may round otherwise. */
+NB_API void nb_transform_apply(const NbModel *model, const float *values, const NbSample *at,
+                               gsize n, float *axes);
 
-/* Returns the dataset with its leading principal components as features, and sets `reduction` to
+/* Returns the dataset with mixtures of its leading principal components as features, and sets `reduction` to
  * the transform that gives them; the rows of its matrix are orthonormal. */
 NbDataset *nb_principal_reduce(const NbDataset *dataset, guint64 seed, NbModel *reduction);
 

@@ -19,7 +19,6 @@
 /* Correlations shrink as if this many rows a feature had shown none. */
 #define SHRINKAGE_ROWS 0.5
 #define MAX_SCATTER_ROWS 20000
-#define ROWS_A_FLUSH 64
 
 void nb_standardise_rows(NbModel *model, const NbSamples *rows, guint8 *varies)
 {
@@ -58,30 +57,32 @@ static void find_class_means(NbWhitened *w)
     }
 }
 
-/* The lower half of the mean of r * r', for r a point less its class's mean. With `by_length` each
+/* The mean of r * r', for r a point less its class's mean. With `by_length` each
  * is weighted by |r|^2, which gives fourth moments. */
 static double *find_scatter(const NbWhitened *w, gboolean by_length)
 {
     const gsize width = w->width, n = MIN(w->rows->n, MAX_SCATTER_ROWS);
     double *scatter = g_new0(double, width *width);
     g_autofree float *partial = nb_floats_new(width, width);
-    g_autofree float *r = nb_floats_new(1, width);
+    g_autofree float *batch = nb_floats_new(NB_BATCH_ROWS, width);
 
-    for (gsize i = 0; i < n; i++) {
-        const gsize row = nb_thin(i, n, w->rows->n);
+    for (gsize first = 0; first < n; first += NB_BATCH_ROWS) {
+        const gsize count = MIN(n - first, NB_BATCH_ROWS);
 
-        memcpy(r, w->points + row * width, width * sizeof(float));
-        nb_add_scaled(r, -1, w->means + w->rows->at[row].label * width, width);
-        const float weight = by_length ? MIN(nb_dot(r, r, width), 4.0F * (float)width) : 1;
+        for (gsize i = 0; i < count; i++) {
+            const gsize row = nb_thin(first + i, n, w->rows->n);
+            float *r = batch + i * width;
 
-        for (gsize f = 0; f < width; f++)
-            nb_add_scaled(partial + f * width, weight * r[f], r, f + 1);
-        if (i % ROWS_A_FLUSH != ROWS_A_FLUSH - 1 && i != n - 1)
-            continue;
-        for (gsize k = 0; k < width * width; k++) {
-            scatter[k] += partial[k] / (double)n;
-            partial[k] = 0;
+            memcpy(r, w->points + row * width, width * sizeof(float));
+            nb_add_scaled(r, -1, w->means + w->rows->at[row].label * width, width);
+            if (by_length)
+                nb_add_scaled(r, sqrtf(MIN(nb_dot(r, r, width), 4.0F * (float)width)) - 1, r,
+                              width);
         }
+        nb_multiply(nb_by_columns(batch, width), nb_by_rows(batch, width), width, count, width,
+                    partial);
+        for (gsize k = 0; k < width * width; k++)
+            scatter[k] += partial[k] * (1 / (double)n);
     }
     return scatter;
 }
@@ -104,12 +105,17 @@ static void find_whitening(NbWhitened *w, double ridge)
         w->matrix[k] = (float)covariance[k];
 }
 
-/* In place: an axis depends only on the features up to its own. */
 static void whiten_points(const NbWhitened *w, float *points, gsize n)
 {
-    for (float *x = points; x < points + n * w->width; x += w->width) {
-        for (gsize f = w->width; f-- > 0;)
-            x[f] = nb_dot(w->matrix + f * w->width, x, f + 1);
+    const gsize width = w->width, most = MIN(n, 8 * (gsize)NB_BATCH_ROWS);
+    g_autofree float *batch = nb_floats_new(most, width);
+
+    for (gsize first = 0; first < n; first += most) {
+        const gsize count = MIN(n - first, most);
+
+        memcpy(batch, points + first * width, count * width * sizeof(float));
+        nb_multiply(nb_by_rows(batch, width), nb_by_columns(w->matrix, width), count, width, width,
+                    points + first * width);
     }
 }
 
@@ -183,7 +189,7 @@ static float *unlike_a_gaussian(const NbWhitened *w)
             excess[f * width + k] = excess[k * width + f] = (float)moments[f * width + k];
         excess[f * width + f] = w->varies[f] ? (float)(moments[f * width + f] - usual) : 0;
     }
-    nb_multiply(excess, excess, width, width, width, matrix);
+    nb_multiply(nb_by_rows(excess, width), nb_by_rows(excess, width), width, width, width, matrix);
     return matrix;
 }
 
@@ -213,22 +219,27 @@ double nb_whitened_drift_along(const NbWhitened *whitened, const float *directio
     g_autofree float *weights = nb_floats_new(1, whitened->width);
     double variance = 0;
 
-    nb_multiply(direction, whitened->matrix, 1, whitened->width, whitened->width, weights);
+    nb_multiply(nb_by_rows(direction, 0), nb_by_rows(whitened->matrix, whitened->width), 1, whitened->width, whitened->width, weights);
     for (guint f = 0; f < whitened->width; f++)
         variance += (double)weights[f] * weights[f] * whitened->drift[f];
     return variance;
 }
 
 void nb_whitened_set_matrix(const NbWhitened *whitened, const float *directions, guint n,
-                            NbModel *model)
+                            guint n_axes, NbModel *model)
 {
     const gsize width = whitened->width;
-    g_autofree float *basis = nb_floats_new(width, width);
+    g_autofree float *basis = nb_floats_new(n_axes, width);
+    g_autoptr(GRand) rand = nb_rand_new(0);
 
     memcpy(basis, directions, n * width * sizeof(float));
-    nb_orthonormalise(basis, 0, width, width);
+    for (gsize i = n * width; n_axes < width && i < n_axes * width; i++)
+        basis[i] = (float)g_rand_double_range(rand, -1, 1);
+    nb_orthonormalise(basis, 0, n_axes, width);
     memcpy(basis, directions, n * width * sizeof(float));
-    model->matrix = g_renew(float, model->matrix, width *width);
-    nb_multiply(basis, whitened->matrix, width, width, width, model->matrix);
-    nb_make_trapezoidal(model->matrix + n * width, width - n, width);
+    model->n_axes = n_axes;
+    model->matrix = g_renew(float, model->matrix, n_axes *width);
+    nb_multiply(nb_by_rows(basis, width), nb_by_rows(whitened->matrix, width), n_axes, width, width,
+                model->matrix);
+    nb_make_trapezoidal(model->matrix + n * width, n_axes - n, width);
 }

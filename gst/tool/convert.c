@@ -50,7 +50,7 @@ static gboolean write_transformed(NbModel *given, const Options *options, GError
 
         if (label < 0)
             return FALSE;
-        nb_transform_apply(model, samples->features + i * samples->n_features, 1, axes);
+        nb_transform_apply(model, samples->features + i * samples->n_features, NULL, 1, axes);
         nb_dataset_append(out, axes, label, i, FALSE);
     }
     return nb_libsvm_save(out, options->transformed, error);

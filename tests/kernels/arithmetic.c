@@ -225,3 +225,20 @@ bool check_fitting(Check *check)
                      3 * NB_MAX_LANES + 1) &&
            chosen[0][0].index == chosen[1][0].index && chosen[0][1].index == chosen[1][1].index;
 }
+
+bool check_multiply(Check *check)
+{
+    const int n = check_int(check, 1, 70), step = check_int(check, 1, 3);
+    const float *panel = random_floats(check, n * NB_PRODUCT_COLUMNS, -9, 9);
+    const float *rows[NB_PRODUCT_ROWS];
+    float blocks[2][NB_PRODUCT_ROWS][NB_PRODUCT_COLUMNS];
+
+    check_describe(check, "%d terms, %d apart", n, step);
+    rows[0] = random_floats(check, (n - 1) * step + NB_PRODUCT_ROWS, -9, 9);
+    for (int i = 1; i < NB_PRODUCT_ROWS; i++)
+        rows[i] = rows[0] + i;
+    check->reference.multiply(rows, step, panel, n, blocks[0]);
+    check->tested.multiply(rows, step, panel, n, blocks[1]);
+    return same_rows(check, blocks[0][0], NB_PRODUCT_COLUMNS, blocks[1][0], NB_PRODUCT_COLUMNS,
+                     NB_PRODUCT_ROWS, NB_PRODUCT_COLUMNS);
+}

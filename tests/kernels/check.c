@@ -23,6 +23,7 @@ static const struct {
     {"mode", check_mode},         {"mean", check_mean},       {"gradient", check_gradient},
     {"features", check_features}, {"score", check_score},     {"blend", check_blend},
     {"fitting", check_fitting},
+    {"multiply", check_multiply},
 };
 
 static struct {

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fitting naive Bayes: choosing its shape, then calibrating it on held-out samples. */
-#include "kernels/short.h"
 #include "learn/bayes/refine.h"
 #include "learn/fit.h"
 #include "learn/linear.h"
@@ -20,6 +19,11 @@
 #define MANY_SAMPLES 2000
 #define MORE_AXES 12
 #define MAX_AXES 64
+/* Axes that serve novelty alone: all up to so many features, and else at least these few. */
+#define CHEAP_FEATURES 96
+#define AFFORDABLE_FEATURES 192
+#define NOVELTY_AXES 16
+#define ROWS_AN_AXIS 4
 #define DRIFT 0.3F
 /* In the logarithm of a sample's likelihood. */
 #define LEAST_GAIN 1.2
@@ -31,6 +35,7 @@
 
 typedef struct Shape {
     guint n_axes;      /* Of the mixture. */
+    guint n_all_axes;
     guint n_gaussians; /* The most, on average over the classes. */
     gboolean refined;
     const float *drift; /* [feature], or NULL */
@@ -82,11 +87,8 @@ static void fit_shape(NbModel *model, const NbSamples *rows, gconstpointer data)
     g_autofree float *directions = nb_whitened_directions(whitened, &n_axes, shape->seed);
     g_autofree float *points = nb_floats_new(rows->n, n_axes);
 
-    for (gsize row = 0; row < rows->n; row++) {
-        for (gsize a = 0; a < n_axes; a++)
-            points[row * n_axes + a] =
-                nb_dot(directions + a * width, whitened->points + row * width, width);
-    }
+    nb_multiply(nb_by_rows(whitened->points, width), nb_by_columns(directions, width), rows->n,
+                width, n_axes, points);
     nb_mixture_fit(&model->mixture, rows, points, n_axes, shape->n_gaussians, shape->seed);
     for (guint a = 0; shape->drift && a < n_axes; a++)
         nb_mixture_widen(&model->mixture, a,
@@ -94,7 +96,7 @@ static void fit_shape(NbModel *model, const NbSamples *rows, gconstpointer data)
     if (shape->refined)
         nb_refine(&model->mixture, directions, whitened, shape->seed);
     nb_mixture_count_priors(&model->mixture, rows);
-    nb_whitened_set_matrix(whitened, directions, n_axes, model);
+    nb_whitened_set_matrix(whitened, directions, n_axes, MIN(shape->n_all_axes, width), model);
 }
 
 /* Sets the sharpness, and the bias that keeps it from acting on the priors. Returns the loss. */
@@ -144,6 +146,20 @@ static float *find_drift(const NbDataset *dataset)
     return drift;
 }
 
+/* A sample pays for axes times features. Of many features, the axes that only novelty needs would
+ * be most of that, so few are kept unless samples are large or novelty is the model's whole job. */
+static guint count_all_axes(const NbDataset *dataset, guint n_mixture_axes)
+{
+    const gboolean tiled = dataset->recipe.sets && dataset->recipe.scope == NB_SCOPE_TILES;
+    const guint least = n_mixture_axes + NOVELTY_AXES;
+
+    if (dataset->n_features > CHEAP_FEATURES && tiled && dataset->n_classes > 1)
+        return least;
+    if (dataset->n_features > AFFORDABLE_FEATURES)
+        return CLAMP(dataset->n_samples / ROWS_AN_AXIS, least, CHEAP_FEATURES);
+    return dataset->n_features;
+}
+
 /* Inference pays for Gaussians times axes. Once they are refined, an axis buys more accuracy than a
  * Gaussian does, if there are the samples to place it. Classes with few samples get fewer
  * Gaussians than this allows. */
@@ -153,9 +169,11 @@ static Shape choose_shape(const NbDataset *dataset, const float *drift, guint64 
     const gboolean rich = dataset->n_features > FEW_FEATURES;
     const guint least_axes = dataset->n_samples >= MANY_SAMPLES ? MORE_AXES : NB_LEADING_AXES;
     const guint n_gaussians = rich ? RICH_GAUSSIANS : GAUSSIANS;
+    const guint n_axes = CLAMP(n_classes - 1, least_axes, MAX_AXES);
 
     return (Shape){
-        .n_axes = CLAMP(n_classes - 1, least_axes, MAX_AXES),
+        .n_axes = n_axes,
+        .n_all_axes = count_all_axes(dataset, n_axes),
         .n_gaussians =
             CLAMP(n_gaussians * USUAL_CLASSES / MAX(n_classes, 1), n_gaussians, MAX_GAUSSIANS),
         .refined = n_classes > 1,
@@ -222,12 +240,12 @@ static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const 
     g_autoptr(NbDataset) reduced = model->n_features > NB_MAX_WHITENED_FEATURES
                                        ? nb_principal_reduce(validation.dataset, seed, reduction)
                                        : NULL;
+    g_autofree float *drift = reduced ? NULL : find_drift(validation.dataset);
+    const Shape shape = choose_shape(validation.dataset, drift, seed);
 
     if (reduced)
         validation.dataset = reduced;
-    g_autofree float *drift = find_drift(validation.dataset);
-    NbHoldout *holdout =
-        fit_better_shape(validation, choose_shape(validation.dataset, drift, seed));
+    NbHoldout *holdout = fit_better_shape(validation, shape);
 
     calibrate(model, holdout, validation.dataset);
     nb_priors_apply(model, validation.dataset, priors);
@@ -263,7 +281,6 @@ NbModel *nb_fit_bayes(const NbDataset *dataset, const NbFitParams *params, NbFit
     const NbHoldoutParams validation = {
         .dataset = dataset,
         .folds = folds,
-        .n_folds = folds->n_folds,
         .max_rows = G_MAXSIZE,
         .fit = fit_plain,
         .fit_data = priors,
@@ -274,7 +291,7 @@ NbModel *nb_fit_bayes(const NbDataset *dataset, const NbFitParams *params, NbFit
     g_autoptr(NbHoldout) holdout =
         params->plain ? nb_holdout_run(&validation) : fit_default(model, validation, priors);
 
-    nb_novelty_set_bounds(model, holdout);
+    nb_novelty_set_bounds(model, dataset, holdout);
     if (report)
         *report = make_report(model, holdout, dataset);
     if (params->notice && folds->n_split_classes > 0 && dataset->n_classes > 1)

@@ -64,11 +64,9 @@ static void transform_samples(Trial *trial)
     const gsize n_axes = trial->transform->n_axes;
 
     trial->values = g_new(float, samples->n *n_axes);
-    for (guint i = 0; i < samples->n; i++) {
-        nb_transform_apply(trial->transform, nb_samples_row(samples, i), 1,
-                           trial->values + i * n_axes);
+    nb_transform_apply(trial->transform, samples->values, samples->at, samples->n, trial->values);
+    for (guint i = 0; i < samples->n; i++)
         samples->at[i].row = i;
-    }
     samples->values = trial->values;
     samples->width = n_axes;
     nb_samples_measure(samples);

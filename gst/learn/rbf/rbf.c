@@ -73,7 +73,7 @@ static gboolean apply_transform(NbRbfFit *fit, GError **error)
         return nb_fail(error, NB_ERROR_LIMIT,
                        "no memory for a transformed copy of the samples; try --transform none");
     fit->axes = g_new(float, n *n_axes);
-    nb_transform_apply(fit->model, fit->dataset->features, n, fit->axes);
+    nb_transform_apply(fit->model, fit->dataset->features, NULL, n, fit->axes);
     fit->samples->values = fit->axes;
     fit->samples->width = n_axes;
     nb_samples_measure(fit->samples);
