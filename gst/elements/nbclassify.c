@@ -33,7 +33,8 @@ GST_DEBUG_CATEGORY_STATIC(engine_debug);
 typedef struct Warnings {
     guint64 frames;
     double untypical, recently_untypical; /* Sums over all frames, and over the latest few. */
-    gboolean posted_untypical, posted_zones, posted_novelty;
+    guint64 unfamiliar_run;               /* Such frames in a row, up to the latest. */
+    gboolean posted_unfamiliar, posted_untypical, posted_zones, posted_novelty;
 } Warnings;
 
 /* What lasts from start to stop. Only the streaming thread uses it. */
@@ -112,6 +113,19 @@ static void warn_if_untypical(GstNbClassify *self, double share)
                         (NULL));
 }
 
+static void warn_of_unfamiliar(GstNbClassify *self)
+{
+    if (self->stream.warnings.posted_unfamiliar || self->stream.warnings.posted_untypical)
+        return;
+    self->stream.warnings.posted_unfamiliar = TRUE;
+    GST_ELEMENT_WARNING(
+        self, STREAM, FAILED,
+        ("This stream is unfamiliar: its light, contrast or colour is unlike all "
+         "that the model was taught, as at night or with a covered lens. Its labels "
+         "may be wrong; train with examples from this footage."),
+        (NULL));
+}
+
 static void warn_of_zones_outside(GstNbClassify *self, const GArray *zones,
                                   const GstNbResult *result)
 {
@@ -154,6 +168,9 @@ static void check_result(GstNbClassify *self, const GstNbResult *result)
         warn_if_untypical(self, warnings->recently_untypical / UNTYPICAL_FRAMES);
         warnings->recently_untypical = 0;
     }
+    warnings->unfamiliar_run = result->unfamiliar ? warnings->unfamiliar_run + 1 : 0;
+    if (warnings->unfamiliar_run == UNTYPICAL_FRAMES)
+        warn_of_unfamiliar(self);
 }
 
 /* Offers upstream another allocator once a device has earned a share. Returns whether it is new. */
@@ -279,6 +296,8 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
     } else if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && stream->warnings.frames > 0) {
         /* The stream may have been too short to judge before. */
         warn_if_untypical(self, stream->warnings.untypical / (double)stream->warnings.frames);
+        if (stream->warnings.unfamiliar_run == stream->warnings.frames)
+            warn_of_unfamiliar(self);
     }
     return PARENT_CLASS->sink_event(base, event);
 }

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* When a sample is unknown, and when it is untypical. */
+/* When a sample is unknown, when it is untypical, and when a frame is unfamiliar. */
 #include "engine/decide.h"
 
 #include <math.h>
 
 #define FIRST_CLASS (-NB_LABEL_SKIPPED)
+#define MOST_AREAS_LOOKED_AT 8
 
 /* The label of unknown has every bit set, so the loops need no branch that a noisy picture would
  * make unpredictable. */
@@ -44,6 +45,24 @@ void nb_reject_unsure(const NbDecider *decider, const NbOutput *output, gsize n)
         return;
     for (gsize i = 0; i < n; i++)
         labels[i] |= -((output->confidence[i] < decider->threshold) & (labels[i] >= 0));
+}
+
+/* The model may have been taught on crops, and then it is the regions that resemble its pictures.
+ */
+gboolean nb_is_unfamiliar(const NbModel *model, const NbPicture *frame, const NbInput *input)
+{
+    if (!model->looks || nb_looks_include(model->looks, frame))
+        return FALSE;
+    const gsize n = MIN(input->n_areas, MOST_AREAS_LOOKED_AT);
+    gsize n_familiar = 0;
+
+    for (gsize i = 0; i < n; i++) {
+        const NbArea *area = &input->areas[i * input->n_areas / n];
+        const NbPicture crop = nb_picture_crop(&input->pictures[area->picture], area->rect);
+
+        n_familiar += nb_looks_include(model->looks, &crop);
+    }
+    return 2 * n_familiar <= n;
 }
 
 gsize nb_decide(const NbModel *model, double threshold, double novelty, const NbOutput *output,

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* When a sample is unknown, and when it is untypical: for streams, files and evaluation alike. */
+/* When a sample is unknown, when it is untypical, and when a frame is unfamiliar: for streams,
+ * files and evaluation alike. */
 #pragma once
 
 #include "engine/engine.h"
@@ -22,6 +23,10 @@ NB_API void nb_reject_novel(const NbDecider *decider, const NbOutput *output, gs
                             guint8 *untypical);
 NB_API void nb_reject_unsure(const NbDecider *decider, const NbOutput *output, gsize n);
 
-/* All of the above at once. Returns how many samples are untypical. */
+/* Whether a frame looks unlike all that the model was taught on. `input` is what was classified. */
+NB_API gboolean nb_is_unfamiliar(const NbModel *model, const NbPicture *frame,
+                                 const NbInput *input);
+
+/* Both steps at once. Returns how many samples are untypical. */
 NB_API gsize nb_decide(const NbModel *model, double threshold, double novelty,
                        const NbOutput *output, gsize n);

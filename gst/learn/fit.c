@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What all classifiers share: how a fit starts, the priors, and calibration. */
+/* What all classifiers share: how a fit starts, its report, the priors, and calibration. */
 #include "learn/fit.h"
 
+#include "kernels/short.h"
 #include "learn/samples.h"
 
 #include <math.h>
@@ -42,8 +43,28 @@ NbModel *nb_fit_begin(const NbDataset *dataset, const NbFitParams *params, GErro
     model->n_classes = dataset->n_classes;
     model->classes = g_strdupv(dataset->classes);
     model->plain = params->plain;
+    nb_looks_join(&model->looks, dataset->looks);
     model->n_features = model->n_axes = dataset->n_features;
     return g_steal_pointer(&model);
+}
+
+guint nb_predict(const NbModel *model, const float *logits)
+{
+    float scores[NB_MAX_CLASSES];
+
+    for (guint c = 0; c < model->n_classes; c++)
+        scores[c] = model->sharpness * logits[c] + (model->class_bias ? model->class_bias[c] : 0);
+    return nb_argmax(scores, model->n_classes);
+}
+
+void nb_fit_report_add(NbFitReport *report, guint fold, guint truth, guint label)
+{
+    report->n_folds += !(report->folds_seen >> fold & 1);
+    report->folds_seen |= (guint64)1 << fold;
+    report->classes[truth].n_scored++;
+    report->classes[truth].n_right += label == truth;
+    report->n_right += label == truth;
+    report->accuracy = (double)report->n_right / ++report->n_scored;
 }
 
 /* Reads one NAME=P from `*text` on. A name may hold commas and equals signs, so the classes are

@@ -20,10 +20,23 @@ typedef struct NbFitParams {
     gpointer data;
 } NbFitParams;
 
+/* How held-out samples were labelled. Starts as zero. */
 typedef struct NbFitReport {
-    guint n_folds;   /* 0 if the data allowed no cross-validation. */
-    double accuracy; /* On held-out samples. */
+    guint n_folds;         /* That held any; 0 if the data allowed no cross-validation. */
+    guint n_split_classes; /* As in NbFolds. */
+    double accuracy;
+    guint n_scored, n_right;
+    struct {
+        guint n_scored, n_right;
+    } classes[NB_MAX_CLASSES];
+    guint64 folds_seen; /* A bit for each. */
 } NbFitReport;
+
+/* The label that the model's sharpness and class_bias make of logits[class]. */
+NB_API guint nb_predict(const NbModel *model, const float *logits);
+
+/* Counts a sample of the class `truth`, which was held out in `fold`. */
+NB_API void nb_fit_report_add(NbFitReport *report, guint fold, guint truth, guint label);
 
 /* Starts any fit: refuses a dataset with no samples, an empty class or a number that is not finite,
  * and returns a model with its recipe, classes, class_samples and `plain`, and no transform. */

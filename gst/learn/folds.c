@@ -113,8 +113,11 @@ NbFolds *nb_folds_new(const NbDataset *dataset, guint n_folds, guint64 seed)
 
     nb_dataset_count(dataset, counts);
     g_autoptr(GArray) groups = list_groups(dataset, counts, numbers);
+    const guint least_groups = dataset->grouped ? 2 : MIN(MIN_GROUPS, n_folds);
 
     deal_groups(groups, n_folds, shuffler);
+    for (guint i = 0; dataset->grouped && groups->len <= n_folds && i < groups->len; i++)
+        g_array_index(groups, Group, i).fold = i;
     folds->of = g_new(guint8, dataset->n_samples);
     for (gsize i = 0; i < dataset->n_samples; i++) {
         folds->of[i] = g_array_index(groups, Group, numbers[i]).fold;
@@ -124,7 +127,7 @@ NbFolds *nb_folds_new(const NbDataset *dataset, guint n_folds, guint64 seed)
         *cell = TRUE;
     }
     for (guint c = 0; c < dataset->n_classes; c++) {
-        if (counts[c] > 0 && spread[c] < MIN(MIN_GROUPS, n_folds))
+        if (counts[c] > 0 && spread[c] < least_groups)
             cut_class(folds, dataset, c, n_folds, numbers, groups->len);
     }
     for (gsize i = 0; i < dataset->n_samples && !folds->n_folds; i++)

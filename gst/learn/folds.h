@@ -16,8 +16,9 @@ typedef struct NbFolds {
 
 /* Makes `n_folds` folds, from 2 to 254, such that every class that has samples keeps some when any
  * one fold is held out. Groups stay whole, and most neighbouring groups, which in a video look
- * alike, stay together; a class with fewer than three groups is cut into contiguous runs instead.
- * `seed` shuffles only samples that did not come from pictures. Score only unaugmented samples. */
+ * alike, stay together; a class with fewer than three groups, or two if the dataset is `grouped`,
+ * is cut into contiguous runs instead. `seed` shuffles only samples that did not come from
+ * pictures. Score only unaugmented samples. */
 NB_API NbFolds *nb_folds_new(const NbDataset *dataset, guint n_folds, guint64 seed);
 NB_API void nb_folds_free(NbFolds *folds);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbFolds, nb_folds_free)

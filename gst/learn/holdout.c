@@ -4,7 +4,6 @@
 
 #include "base/resources.h"
 #include "compute/pool.h"
-#include "kernels/short.h"
 #include "learn/linear.h"
 #include "learn/mixture.h"
 #include "learn/transform.h"
@@ -123,14 +122,4 @@ void nb_holdout_free(NbHoldout *holdout)
     g_free(holdout->logits);
     g_free(holdout->distances);
     g_free(holdout);
-}
-
-guint nb_holdout_predict(const NbHoldout *holdout, gsize i, const NbModel *model)
-{
-    float scores[NB_MAX_CLASSES];
-
-    for (guint c = 0; c < holdout->n_classes; c++)
-        scores[c] = model->sharpness * holdout->logits[i * holdout->n_classes + c] +
-                    (model->class_bias ? model->class_bias[c] : 0);
-    return nb_argmax(scores, holdout->n_classes);
 }

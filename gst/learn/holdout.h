@@ -37,4 +37,7 @@ void nb_holdout_free(NbHoldout *holdout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbHoldout, nb_holdout_free)
 
 /* The label that a model with this one's sharpness and class_bias gives entry `i`. */
-guint nb_holdout_predict(const NbHoldout *holdout, gsize i, const NbModel *model);
+static inline guint nb_holdout_predict(const NbHoldout *holdout, gsize i, const NbModel *model)
+{
+    return nb_predict(model, holdout->logits + i * holdout->n_classes);
+}

@@ -105,7 +105,8 @@ void nb_leading_directions(const float *matrix, float *rows, guint first, guint 
         trace += matrix[f * width + f];
     nb_orthonormalise(rows, first, end, width);
     for (int round = 0; round < POWER_ROUNDS; round++) {
-        nb_multiply(nb_by_rows(own, width), nb_by_rows(matrix, width), end - first, width, width, product);
+        nb_multiply(nb_by_rows(own, width), nb_by_rows(matrix, width), end - first, width, width,
+                    product);
         /* A little of each row stays, so that it survives where the matrix has no rank left. */
         nb_add_scaled(own, 1e4F / trace, product, (gsize)(end - first) * width);
         nb_orthonormalise(rows, first, end, width);

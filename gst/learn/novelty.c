@@ -75,7 +75,8 @@ static gsize collect(const NbHoldout *holdout, const guint8 *given, int label, f
 }
 
 /* Raises each bound to `margin` times what these samples call for. */
-static void raise_bounds(NbModel *model, const NbHoldout *holdout, gboolean may_borrow, float margin)
+static void raise_bounds(NbModel *model, const NbHoldout *holdout, gboolean may_borrow,
+                         float margin)
 {
     g_autofree guint8 *given = g_new(guint8, holdout->n);
     g_autofree float *own = nb_floats_new(1, holdout->n);
@@ -91,8 +92,8 @@ static void raise_bounds(NbModel *model, const NbHoldout *holdout, gboolean may_
         float *bounds = model->novelty_bounds + c * model->n_bounds;
 
         for (guint b = 0; b < model->n_bounds && (borrows || n > 0); b++) {
-            const float bound = borrows ? find_bound(all, holdout->n, levels[b])
-                                        : find_bound(own, n, levels[b]);
+            const float bound =
+                borrows ? find_bound(all, holdout->n, levels[b]) : find_bound(own, n, levels[b]);
 
             bounds[b] = MAX(bounds[b], margin * bound);
         }
@@ -159,8 +160,7 @@ static void fit_mixture(NbModel *model, const NbSamples *rows, gconstpointer dat
     model->n_axes = from->n_axes;
     const float factor = from->offset ? 1 : scale_to_unit(points, rows->n, width);
 
-    nb_mixture_fit(mixture, rows, points, width, width > MAX_MIXED_AXES ? 1 : GAUSSIANS,
-                   fit->seed);
+    nb_mixture_fit(mixture, rows, points, width, width > MAX_MIXED_AXES ? 1 : GAUSSIANS, fit->seed);
     nb_mixture_count_priors(mixture, rows);
     for (gsize i = 0; i < mixture->n_gaussians * width; i++) {
         mixture->means[i] /= factor;

@@ -79,7 +79,7 @@ void nb_moments(const float *values, const NbSample *at, gsize n, gsize width, d
     memset(variance, 0, width * sizeof(*variance));
     if (n == 0)
         return;
-    /* Sums about the first row drop_worker nothing to a large offset. */
+    /* Sums about the first row lose nothing to a large offset. */
     const float *origin = values + (at ? at[0].row : 0) * width;
 
     for (gsize row = 0; row < n; row++) {

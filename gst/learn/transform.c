@@ -125,9 +125,11 @@ void nb_principal_prepend(NbModel *model, const NbModel *reduction)
 
     for (gsize i = 0; i < model->n_axes * inner; i++)
         model->matrix[i] *= model->scale[i % inner];
-    nb_multiply(nb_by_rows(model->matrix, inner), nb_by_rows(reduction->matrix, width), model->n_axes, inner, width, matrix);
+    nb_multiply(nb_by_rows(model->matrix, inner), nb_by_rows(reduction->matrix, width),
+                model->n_axes, inner, width, matrix);
     /* Orthonormal rows map the model's offset back by their transpose. */
-    nb_multiply(nb_by_rows(model->offset, inner), nb_by_rows(reduction->matrix, width), 1, inner, width, offset);
+    nb_multiply(nb_by_rows(model->offset, inner), nb_by_rows(reduction->matrix, width), 1, inner,
+                width, offset);
     for (gsize f = 0; f < width; f++)
         offset[f] = reduction->offset[f] + offset[f] / reduction->scale[f];
     g_free(model->offset);

@@ -18,13 +18,13 @@ NB_API void nb_transform_standardise(NbModel *model, const NbDataset *dataset);
  * to its diagonal. The axes that tell classes apart come first; the other rows lead with zeros. */
 NB_API void nb_transform_whiten(NbModel *model, const NbDataset *dataset, double ridge);
 
-/* Fills axes[n][axis] from rows of values[row][feature]: those of the samples `at`, or with NULL the
- * first. The engine may round otherwise. */
+/* Fills axes[n][axis] from rows of values[row][feature]: those of the samples `at`, or with NULL
+ * the first. The engine may round otherwise. */
 NB_API void nb_transform_apply(const NbModel *model, const float *values, const NbSample *at,
                                gsize n, float *axes);
 
-/* Returns the dataset with mixtures of its leading principal components as features, and sets `reduction` to
- * the transform that gives them; the rows of its matrix are orthonormal. */
+/* Returns the dataset with mixtures of its leading principal components as features, and sets
+ * `reduction` to the transform that gives them; the rows of its matrix are orthonormal. */
 NbDataset *nb_principal_reduce(const NbDataset *dataset, guint64 seed, NbModel *reduction);
 
 /* Turns the transform of a model that was fitted to reduced features into one of the original

@@ -219,7 +219,8 @@ double nb_whitened_drift_along(const NbWhitened *whitened, const float *directio
     g_autofree float *weights = nb_floats_new(1, whitened->width);
     double variance = 0;
 
-    nb_multiply(nb_by_rows(direction, 0), nb_by_rows(whitened->matrix, whitened->width), 1, whitened->width, whitened->width, weights);
+    nb_multiply(nb_by_rows(direction, 0), nb_by_rows(whitened->matrix, whitened->width), 1,
+                whitened->width, whitened->width, weights);
     for (guint f = 0; f < whitened->width; f++)
         variance += (double)weights[f] * weights[f] * whitened->drift[f];
     return variance;

@@ -43,7 +43,7 @@ float *nb_whitened_directions(const NbWhitened *whitened, guint *n, guint64 seed
 double nb_whitened_drift_along(const NbWhitened *whitened, const float *direction);
 
 /* Sets the model's matrix: of its `n_axes`, the first `n` follow `directions`, which need not be
- * orthonormal, and the others measure what those leave out. Where they are too few to measure all of
- * it, they lie at random, so that a change along any direction shows in them alike. */
+ * orthonormal, and the others measure what those leave out. Where they are too few to measure all
+ * of it, they lie at random, so that a change along any direction shows in them alike. */
 void nb_whitened_set_matrix(const NbWhitened *whitened, const float *directions, guint n,
-                            guint n_axes,                            NbModel *model);
+                            guint n_axes, NbModel *model);

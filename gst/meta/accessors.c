@@ -124,6 +124,11 @@ gdouble gst_nb_result_get_untypical(const GstNbResult *result)
     return share_of_examined(result->part, result->part->untypical_pixels);
 }
 
+gboolean gst_nb_result_is_unfamiliar(const GstNbResult *result)
+{
+    return result->unfamiliar;
+}
+
 gboolean gst_nb_result_has_regions(const GstNbResult *result)
 {
     return result->regions != NULL;

@@ -149,6 +149,7 @@ GstNbResult *nb_result_new_view(GstNbResult *result)
         .owner = gst_nb_result_ref(result->owner ? result->owner : result),
         .info = result->info,
         .stamp = result->stamp,
+        .unfamiliar = result->unfamiliar,
         .map = result->map,
         .frame_width = result->frame_width,
         .frame_height = result->frame_height,

@@ -195,6 +195,7 @@ static void append_frame(GString *json, const GstNbResult *result, GstNbDetail d
     append_head(json, result);
     append_label_and_coverage(json, result);
     append_share(json, ",\"untypical\":", gst_nb_result_get_untypical(result));
+    g_string_append(json, result->unfamiliar ? ",\"unfamiliar\":true" : ",\"unfamiliar\":false");
     append_tiles(json, result, detail);
     if (!result->regions)
         return;

@@ -67,6 +67,7 @@ struct _GstNbResult {
     GstNbResult *owner;
     NbResultInfo *info;
     NbStamp stamp;
+    gboolean unfamiliar;
 
     NbAffine map; /* From the pixels that the classifier saw to those of the frame. */
     int frame_width, frame_height;

@@ -196,6 +196,17 @@ GST_NB_API gdouble gst_nb_result_get_coverage(const GstNbResult *result, gint la
 GST_NB_API gdouble gst_nb_result_get_untypical(const GstNbResult *result);
 
 /**
+ * gst_nb_result_is_unfamiliar:
+ * @result: a result
+ *
+ * A region gives its frame's answer. With a model from release 0.1.0 it is always %FALSE.
+ *
+ * Returns: whether the frame as a whole is unlike all that the model was taught, as at night or
+ *   with a covered lens
+ */
+GST_NB_API gboolean gst_nb_result_is_unfamiliar(const GstNbResult *result);
+
+/**
  * gst_nb_result_get_label_at:
  * @result: a result
  * @x: a pixel's column

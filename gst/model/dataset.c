@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define N_TENSORS 4
+#define N_TENSORS 5
 
 NbDataset *nb_dataset_new(const NbRecipe *recipe, guint n_features)
 {
@@ -30,6 +30,7 @@ void nb_dataset_free(NbDataset *dataset)
     g_free(dataset->labels);
     g_free(dataset->groups);
     g_free(dataset->augmented);
+    g_free(dataset->looks);
     g_free(dataset);
 }
 
@@ -152,6 +153,8 @@ gboolean nb_dataset_join(NbDataset *dataset, const NbDataset *other, GError **er
     if (!check_joinable(dataset, other, error))
         return FALSE;
     dataset->ordered |= other->ordered && dataset->n_classes == 0;
+    dataset->grouped |= other->grouped;
+    nb_looks_join(&dataset->looks, other->looks);
     for (guint c = 0; c < other->n_classes; c++) {
         labels[c] = nb_dataset_add_class(dataset, other->classes[c], error);
         if (labels[c] < 0)
@@ -207,6 +210,7 @@ static void list_tensors(const NbDataset *dataset, NbTensor tensors[N_TENSORS])
     tensors[1] = (NbTensor){"labels", NB_DTYPE_U8, &d->labels, 1, {n}, FALSE};
     tensors[2] = (NbTensor){"groups", NB_DTYPE_U32, &d->groups, 1, {n}, FALSE};
     tensors[3] = (NbTensor){"augmented", NB_DTYPE_U8, &d->augmented, 1, {n}, FALSE};
+    tensors[4] = (NbTensor){"looks", NB_DTYPE_U8, &d->looks, 2, {NB_LOOK_STEPS, 2}, TRUE};
 }
 
 static gboolean check_dataset(const NbDataset *dataset, GError **error)
@@ -236,12 +240,15 @@ NbDataset *nb_dataset_parse(const void *data, gsize size, GError **error)
         return NULL;
     dataset->n_classes = g_strv_length(dataset->classes);
     dataset->ordered = nb_metadata_get_flag(&file, "ordered");
+    dataset->grouped = nb_metadata_get_flag(&file, "grouped");
     dataset->n_samples = dataset->capacity = n_samples;
     list_tensors(dataset, tensors);
     for (guint i = 0; i < N_TENSORS; i++) {
         if (!nb_safetensors_load(&file, &tensors[i], error))
             return NULL;
     }
+    if (!dataset->looks && dataset->recipe.sets && n_samples > 0)
+        dataset->looks = nb_looks_new_any();
     return check_dataset(dataset, error) ? g_steal_pointer(&dataset) : NULL;
 }
 
@@ -271,6 +278,7 @@ gboolean nb_dataset_save(const NbDataset *dataset, const char *path, GError **er
                                                      dataset->n_features, dataset->classes);
 
     nb_metadata_set_flag(metadata, "ordered", dataset->ordered);
+    nb_metadata_set_flag(metadata, "grouped", dataset->grouped);
     nb_metadata_set_count(metadata, "n_samples", dataset->n_samples);
     list_tensors(dataset, tensors);
     return nb_safetensors_save(path, metadata, tensors, N_TENSORS, nb_dataset_format.max_size,

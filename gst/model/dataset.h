@@ -2,6 +2,7 @@
 /* Labelled feature vectors: what classifiers are fitted to, and what a .nbf file holds. */
 #pragma once
 
+#include "model/looks.h"
 #include "model/recipe.h"
 
 /* Not thread-safe while it grows. */
@@ -11,6 +12,8 @@ typedef struct NbDataset {
     guint n_classes;
     GStrv classes;
     gboolean ordered; /* The order of the classes was given, so sorting leaves it. */
+    gboolean grouped; /* Its groups are whole pictures or more, so two of them are worth keeping. */
+    NbLooks *looks;   /* NULL unless samples came from pictures. */
 
     gsize n_samples, capacity;
     float *features;   /* [sample][feature] */

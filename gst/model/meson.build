@@ -1,6 +1,7 @@
 model_sources = files(
   'dataset.c',
   'levels.c',
+  'looks.c',
   'metadata.c',
   'model.c',
   'names.c',

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define N_TENSORS 18
+#define N_TENSORS 19
 #define EXTENSION ".nbm"
 /* Where the build tree has the shipped models. */
 #define BUILD_LIB_TO_MODELS "../models"
@@ -66,6 +66,7 @@ static void list_tensors(const NbModel *model, NbTensor tensors[N_TENSORS])
         {"class_bias", f32, &m->class_bias, 1, {classes}, TRUE},
         {"novelty.levels", f32, &m->novelty_levels, 1, {m->n_bounds}, FALSE},
         {"novelty.bounds", f32, &m->novelty_bounds, 2, {classes, m->n_bounds}, FALSE},
+        {"looks", NB_DTYPE_U8, &m->looks, 2, {NB_LOOK_STEPS, 2}, TRUE},
     };
 
     memcpy(tensors, list, sizeof(list));

@@ -5,6 +5,7 @@
  * logit from z, and the probabilities are softmax(sharpness * logit + class_bias). */
 #pragma once
 
+#include "model/looks.h"
 #include "model/recipe.h"
 
 #define NB_LABEL_UNKNOWN (-1)
@@ -107,6 +108,8 @@ typedef struct NbModel {
     guint n_bounds;
     float *novelty_levels;
     float *novelty_bounds;
+
+    NbLooks *looks; /* Of the pictures that it was taught on. NULL: no frame is unfamiliar. */
 } NbModel;
 
 /* All zero, but for a sharpness of 1. */

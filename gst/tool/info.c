@@ -48,6 +48,7 @@ static void print_json(const NbModel *model)
             nb_json_add_double(builder, "cost", model->rbf.cost);
     }
     nb_json_add_boolean(builder, "novelty", model->n_bounds > 0);
+    nb_json_add_boolean(builder, "unfamiliar", model->looks != NULL);
     json_builder_end_object(builder);
     nb_json_print(builder);
 }
@@ -82,6 +83,7 @@ static void print_classifier(const NbModel *model)
             nb_print("Cost:        %s\n", nb_format_number("%g", model->rbf.cost).text);
     }
     nb_print("Novelty:     %s\n", model->n_bounds ? "yes" : "no bounds, so nothing is untypical");
+    nb_print("Unfamiliar:  %s\n", model->looks ? "yes" : "no looks, so no frame is unfamiliar");
 }
 
 static void print_text(const NbModel *model)

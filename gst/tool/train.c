@@ -6,6 +6,8 @@
 #include "tool/rbf/options.h"
 #include "tool/training.h"
 
+#define WEAK_RECALL 0.8
+
 /* Each classifier's own options are a field here. */
 typedef struct Options {
     char *classifier;
@@ -58,6 +60,40 @@ static FitFunc *choose_classifier(const Options *options, GError **error)
                : NULL;
 }
 
+static double recall_of(const NbFitReport *report, guint label)
+{
+    return (double)report->classes[label].n_right / report->classes[label].n_scored;
+}
+
+/* One figure hides a rare class that is never found, and says nothing of what was not held out. */
+static void print_limits(const NbTraining *training, const NbModel *model,
+                         const NbFitReport *report)
+{
+    guint weakest = 0;
+
+    for (guint c = 0; c < model->n_classes; c++) {
+        if (report->classes[c].n_scored == 0)
+            nb_print("  Not checked: \"%s\", which has too few examples.\n", model->classes[c]);
+        else if (!(recall_of(report, weakest) <= recall_of(report, c)))
+            weakest = c;
+    }
+    nb_print("  The weakest class is \"%s\": %.1f%% found, %u of %u.\n", model->classes[weakest],
+             100 * recall_of(report, weakest), report->classes[weakest].n_right,
+             report->classes[weakest].n_scored);
+    if (recall_of(report, weakest) < WEAK_RECALL && !training->priors &&
+        report->classes[weakest].n_scored * model->n_classes * 2 < report->n_scored)
+        nb_print("  It is rare; --priors equal finds more of it, with more false alarms.\n");
+    if (report->n_split_classes > 0)
+        nb_print("  A class with fewer than three images or rectangles was checked against other "
+                 "parts of\n  the same ones, which flatters the accuracy; add more.\n");
+    if (training->source_options.typed.group)
+        nb_print("  This holds for new groups like these. It does not cover other light or "
+                 "cameras.\n");
+    else if (model->recipe.sets)
+        nb_print("  This holds for pictures like these. It does not cover other days, light or "
+                 "cameras:\n  hold those out with --group, or check with eval.\n");
+}
+
 static void print_result(const NbTraining *training, const NbModel *model,
                          const NbFitReport *report)
 {
@@ -75,6 +111,8 @@ static void print_result(const NbTraining *training, const NbModel *model,
     else
         nb_print("%s: %u classes; cross-validated accuracy %.1f%% (%u folds)\n", training->output,
                  model->n_classes, 100 * report->accuracy, report->n_folds);
+    if (model->n_classes > 1 && report->n_folds > 0)
+        print_limits(training, model, report);
 }
 
 static gboolean train(NbTraining *training, FitFunc *fit, const Options *options, GError **error)

@@ -55,7 +55,8 @@ static void test_a_line_of_json_a_frame(void)
                 "{\"source\":\"yard.avi\",\"frame\":12,\"pts\":1.2,\"width\":32,\"height\":16,"
                 "\"model\":\"yard\",\"reused\":false,\"classes\":[\"grass\",\"road\",\"sky\"],"
                 "\"label\":\"grass\",\"confidence\":0.75,\"coverage\":{\"grass\":0.5,\"road\":0,"
-                "\"sky\":0,\"unknown\":0.5},\"untypical\":0,\"tiles\":{\"size\":16,\"columns\":2,"
+                "\"sky\":0,\"unknown\":0.5},\"untypical\":0,\"unfamiliar\":false,\"tiles\":{"
+                "\"size\":16,\"columns\":2,"
                 "\"rows\":1,\"labels\":[0,-1]}}\n|");
     g_assert_true(gst_structure_has_name(get_caps_fields(harness), "application/x-ndjson"));
 }

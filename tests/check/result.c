@@ -49,6 +49,7 @@ static void test_json_is_the_manuals_example(void)
         "\"width\":48,\"height\":32,\"model\":\"yard\",\"reused\":false,"
         "\"classes\":[\"grass\",\"road\"],\"label\":\"grass\",\"confidence\":0.98,"
         "\"coverage\":{\"grass\":0.5,\"road\":0.3333,\"unknown\":0.1667},\"untypical\":0.1667,"
+        "\"unfamiliar\":false,"
         "\"tiles\":{\"size\":16,\"columns\":3,\"rows\":2,\"labels\":[0,0,1,0,-1,1],"
         "\"confidence\":[0.99,0.96,0.8,0.99,0.4,0.93]}}");
 
@@ -56,7 +57,7 @@ static void test_json_is_the_manuals_example(void)
     g_assert_true(g_str_has_prefix(tiles, "{\"frame\":12,"));
     g_assert_true(g_str_has_suffix(tiles, "\"labels\":[0,0,1,0,-1,1]}}"));
     g_autofree char *summary = gst_nb_result_to_json(result, GST_NB_DETAIL_SUMMARY, NULL);
-    g_assert_true(g_str_has_suffix(summary, "\"untypical\":0.1667}"));
+    g_assert_true(g_str_has_suffix(summary, "\"untypical\":0.1667,\"unfamiliar\":false}"));
 }
 
 static void test_regions_sum_up_to_the_frame(void)
@@ -68,7 +69,8 @@ static void test_regions_sum_up_to_the_frame(void)
     g_assert_cmpstr(
         strstr(json, "\"label\""), ==,
         "\"label\":\"road\",\"confidence\":0.75,\"coverage\":{\"grass\":0.2,\"road\":0.8,"
-        "\"unknown\":0},\"untypical\":0,\"regions\":[{\"name\":\"gate\",\"x\":16,\"y\":0,"
+        "\"unknown\":0},\"untypical\":0,\"unfamiliar\":false,\"regions\":[{\"name\":\"gate\",\"x\":"
+        "16,\"y\":0,"
         "\"width\":32,\"height\":16,\"label\":\"road\",\"confidence\":0.75,\"coverage\":{"
         "\"grass\":0,\"road\":1,\"unknown\":0},\"tiles\":{\"size\":16,\"columns\":2,\"rows\":1,"
         "\"labels\":[1,1]}},{\"name\":\"bay\",\"x\":0,\"y\":16,\"width\":32,\"height\":8,"

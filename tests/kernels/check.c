@@ -19,11 +19,10 @@ static const struct {
     const char *name;
     CheckFunc *run;
 } families[] = {
-    {"unpack", check_unpack},     {"texture", check_texture}, {"detail", check_detail},
-    {"mode", check_mode},         {"mean", check_mean},       {"gradient", check_gradient},
-    {"features", check_features}, {"score", check_score},     {"blend", check_blend},
-    {"fitting", check_fitting},
-    {"multiply", check_multiply},
+    {"unpack", check_unpack},     {"texture", check_texture},   {"detail", check_detail},
+    {"mode", check_mode},         {"mean", check_mean},         {"gradient", check_gradient},
+    {"features", check_features}, {"score", check_score},       {"blend", check_blend},
+    {"fitting", check_fitting},   {"multiply", check_multiply},
 };
 
 static struct {

@@ -187,6 +187,48 @@ static void test_a_constant_that_changes_is_novel(void)
     g_assert_cmpuint(e->figures[1].n_unknown, ==, 10);
 }
 
+/* One class of pictures that are all alike, beside one that varies. */
+static void draw_flat_or_rough(GRand *rand, guint label, float *x, guint width)
+{
+    for (guint f = 0; f < width; f++)
+        x[f] = label ? 5 * normal(rand) : 3;
+}
+
+static void test_identical_examples_are_known(void)
+{
+    for (guint64 seed = 0; seed < 12; seed++) {
+        g_autoptr(NbModel) model =
+            fit(draw_flat_or_rough, 18, COUNTS(54, 54), (NbFitParams){.seed = seed}, NULL);
+        g_autoptr(NbEvaluation) e = evaluate(model, draw_flat_or_rough, COUNTS(10), 0.01);
+
+        g_assert_cmpuint(e->figures[0].n_unknown, ==, 0);
+    }
+}
+
+/* Classes differ a little in every feature, under a few large noises that all features share. */
+static void draw_wide(GRand *rand, guint label, float *x, guint width)
+{
+    g_autoptr(GRand) centre = g_rand_new_with_seed(label);
+    float shared[4];
+
+    for (guint i = 0; i < G_N_ELEMENTS(shared); i++)
+        shared[i] = normal(rand);
+    for (guint f = 0; f < width; f++)
+        x[f] = 0.45F * normal(centre) + normal(rand) + 2 * shared[f % G_N_ELEMENTS(shared)];
+}
+
+static void test_five_examples_of_hundreds_of_features_suffice(void)
+{
+    g_autoptr(NbModel) model =
+        fit(draw_wide, 256, COUNTS(5, 5, 5, 5, 5, 5, 5, 5, 5, 5), (NbFitParams){0}, NULL);
+    g_autoptr(NbEvaluation) e =
+        evaluate(model, draw_wide, COUNTS(50, 50, 50, 50, 50, 50, 50, 50, 50, 50), 0);
+
+    /* Discriminants with the covariance shrunk by 0.7, in NumPy, get 83% on average. */
+    g_assert_cmpfloat(e->accuracy, >, 0.8);
+    g_assert_cmpfloat(e->calibration_error, <, 0.1);
+}
+
 static void test_priors_move_the_boundary(void)
 {
     g_autoptr(NbModel) counted = fit(draw_correlated, 4, COUNTS(3600, 400), (NbFitParams){0}, NULL);
@@ -294,12 +336,15 @@ int main(int argc, char **argv)
     g_test_add_func("/bayes/finds-a-class-in-two-places", test_finds_a_class_in_two_places);
     g_test_add_func("/bayes/is-stable-on-awkward-data", test_is_stable_on_awkward_data);
     g_test_add_func("/bayes/one-example-is-not-sure", test_one_example_a_class_is_not_sure);
+    g_test_add_func("/bayes/five-examples-of-hundreds-of-features",
+                    test_five_examples_of_hundreds_of_features_suffice);
     g_test_add_func("/bayes/threads-do-not-change-it", test_threads_do_not_change_the_model);
     g_test_add_func("/novelty/rejects-its-share", test_novelty_rejects_its_share_and_the_strange);
     g_test_add_func("/novelty/one-class-gaussians",
                     test_one_class_gets_the_gaussians_that_it_needs);
     g_test_add_func("/novelty/few-examples", test_few_examples_give_honest_bounds);
     g_test_add_func("/novelty/a-constant-that-changes", test_a_constant_that_changes_is_novel);
+    g_test_add_func("/novelty/identical-examples", test_identical_examples_are_known);
     g_test_add_func("/novelty/other-classifiers", test_other_classifiers_get_novelty);
     g_test_add_func("/priors/move-the-boundary", test_priors_move_the_boundary);
     g_test_add_func("/priors/are-read-or-refused", test_priors_are_read_or_refused);

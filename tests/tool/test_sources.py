@@ -256,6 +256,15 @@ def test_light_gives_a_darker_and_a_brighter_copy(nbclassify, class_folders, tmp
     assert 0.75 < darker / original < 0.95 and 1.05 < brighter / original < 1.3
 
 
+def test_night_gives_a_dusk_and_a_grey_noisy_copy(nbclassify, class_folders, tmp_path):
+    found = measure(nbclassify, tmp_path, class_folders / "sky", "--label", "sky", "--scope",
+                    "whole", "--augment", "night")
+    day, dusk, night = found.features.reshape(-1, 3, 18).mean(axis=0)
+    assert 0.35 < dusk[0] / day[0] < 0.7 and 0.2 < night[0] / day[0] < 0.8
+    assert dusk[1] > 135 and list(night[1:3]) == [128, 128]
+    assert night[9] > day[9]
+
+
 def test_codec_returns_each_picture_to_its_place(nbclassify, folders, tmp_path):
     Image.linear_gradient("L").rotate(30).resize((2001, 1121)).save(folders / "sky/large.png")
     found = measure(nbclassify, tmp_path, folders, *MEANS, "--augment", "codec")

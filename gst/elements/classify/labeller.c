@@ -261,9 +261,11 @@ GstNbResult *nb_labeller_run(NbLabeller *self, const NbPicture *picture, const G
         .probabilities = self->probabilities ? self->probabilities
                                              : result->part->planes[NB_PLANE_PROBABILITIES],
     };
-    if (n > 0)
-        nb_engine_classify(self->engine, self->model, nb_layout_input(self->layout, picture),
-                           &output);
+    if (n > 0) {
+        const NbInput *input = nb_layout_input(self->layout, picture);
+        nb_engine_classify(self->engine, self->model, input, &output);
+        result->unfamiliar = nb_is_unfamiliar(self->model, picture, input);
+    }
     nb_reject_novel(&self->decider, &output, n, self->untypical);
     for (guint i = 0; smoothing > 0 && i < self->layout->n_places; i++)
         smooth_region(self, i, &output, (float)-expm1(-elapsed / smoothing));

@@ -16,6 +16,7 @@ static void free_example(gpointer data)
     g_free(example->region.corners);
     g_free(example->region.file);
     g_free(example->features);
+    g_free(example->looks);
     g_free(example);
 }
 
@@ -55,6 +56,7 @@ NbLesson *nb_lesson_copy(const NbLesson *lesson)
 
         to->n_samples = from->n_samples;
         to->features = g_memdup2(from->features, from->n_samples * row_size);
+        nb_looks_join(&to->looks, from->looks);
     }
     return copy;
 }
@@ -133,6 +135,7 @@ NbDataset *nb_lesson_to_dataset(const NbLesson *lesson, const guint32 *groups)
 
         int label = nb_dataset_add_class(dataset, example->region.name, NULL);
 
+        nb_looks_join(&dataset->looks, example->looks);
         for (gsize j = 0; j < example->n_samples; j++)
             nb_dataset_append(dataset, &example->features[j * dataset->n_features], label,
                               groups ? groups[i] : i, FALSE);
@@ -193,6 +196,7 @@ static void take_run(NbLessonExample *example, const NbDataset *saved, gsize fir
     example->n_samples = count_run(saved, first);
     example->features = g_memdup2(&saved->features[first * saved->n_features],
                                   sizeof(float) * example->n_samples * saved->n_features);
+    nb_looks_join(&example->looks, saved->looks);
 }
 
 /* An example for each row, or else for each group that was saved. Either may be NULL. */

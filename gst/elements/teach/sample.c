@@ -78,8 +78,10 @@ gboolean nb_example_measure(NbLessonExample *example, NbEngine *engine, const Nb
 
     if (layout->n_places > 0)
         measure_place(example, engine, recipe, picture, &layout->places[0]);
-    if (example->n_samples > 0)
+    if (example->n_samples > 0) {
+        nb_looks_add(&example->looks, picture);
         return TRUE;
+    }
     return nb_fail(error, NB_ERROR_INVALID,
                    "the example of \"%s\" at %d,%d holds no tile of the %dx%d frame",
                    example->region.name, example->region.rect.x, example->region.rect.y,

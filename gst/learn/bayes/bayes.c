@@ -34,7 +34,7 @@
 #define SMOOTHING 1e-9
 
 typedef struct Shape {
-    guint n_axes;      /* Of the mixture. */
+    guint n_axes; /* Of the mixture. */
     guint n_all_axes;
     guint n_gaussians; /* The most, on average over the classes. */
     gboolean refined;
@@ -255,18 +255,16 @@ static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const 
 }
 
 static NbFitReport make_report(const NbModel *model, const NbHoldout *holdout,
-                               const NbDataset *dataset)
+                               const NbDataset *dataset, const NbFolds *folds)
 {
-    gsize n_scored = 0, n_right = 0;
+    NbFitReport report = {.n_split_classes = folds->n_split_classes};
 
     for (gsize i = 0; i < holdout->n; i++) {
-        if (dataset->augmented[holdout->samples[i]])
-            continue;
-        n_scored++;
-        n_right += nb_holdout_predict(holdout, i, model) == holdout->labels[i];
+        if (!dataset->augmented[holdout->samples[i]])
+            nb_fit_report_add(&report, folds->of[holdout->samples[i]], holdout->labels[i],
+                              nb_holdout_predict(holdout, i, model));
     }
-    return n_scored ? (NbFitReport){NB_DEFAULT_FOLDS, (double)n_right / (double)n_scored}
-                    : (NbFitReport){0};
+    return report;
 }
 
 NbModel *nb_fit_bayes(const NbDataset *dataset, const NbFitParams *params, NbFitReport *report,
@@ -293,11 +291,7 @@ NbModel *nb_fit_bayes(const NbDataset *dataset, const NbFitParams *params, NbFit
 
     nb_novelty_set_bounds(model, dataset, holdout);
     if (report)
-        *report = make_report(model, holdout, dataset);
-    if (params->notice && folds->n_split_classes > 0 && dataset->n_classes > 1)
-        params->notice("a class with fewer than three images or rectangles is checked against "
-                       "other parts of the same ones, which flatters the accuracy; add more",
-                       params->data);
+        *report = make_report(model, holdout, dataset, folds);
     if (params->notice && holdout->n == 0)
         params->notice("with one sample a class none can be held out, so confidences are guesses "
                        "and novelty rejects nothing; add more",

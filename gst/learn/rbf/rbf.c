@@ -3,7 +3,6 @@
 #include "learn/rbf/rbf.h"
 
 #include "base/resources.h"
-#include "kernels/short.h"
 #include "learn/fit.h"
 #include "learn/novelty.h"
 #include "learn/rbf/blas.h"
@@ -20,14 +19,15 @@ const char *const nb_space_names[] = {"auto", "none", "standardised", "whitened"
 /* The logits that fits gave to samples which they had not seen. */
 typedef struct HeldOut {
     guint n_folds, n;
-    float *logits;  /* [sample][class] */
-    guint8 *labels; /* [sample] */
+    float *logits;          /* [sample][class] */
+    guint8 *labels, *folds; /* [sample] */
 } HeldOut;
 
 static void held_out_clear(HeldOut *held)
 {
     g_free(held->logits);
     g_free(held->labels);
+    g_free(held->folds);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HeldOut, held_out_clear)
 
@@ -103,6 +103,7 @@ NbRbfFit *nb_rbf_fit_new(const NbDataset *dataset, const NbFitParams *params,
         return NULL;
 
     folds = nb_folds_new(dataset, NB_DEFAULT_FOLDS, params->seed);
+    fit->n_split_classes = folds->n_split_classes;
     fit->samples = nb_samples_new(dataset, folds, NB_FOLD_NONE, G_MAXSIZE);
     nb_samples_measure(fit->samples);
     if (params->plain)
@@ -135,9 +136,11 @@ static guint hold_out(HeldOut *held, const NbSamples *samples, guint fold, guint
     n = MIN(n_scored, MAX_HELD_OUT);
     held->logits = g_renew(float, held->logits, (gsize)(held->n + n) * samples->n_classes + 1);
     held->labels = g_renew(guint8, held->labels, held->n + n);
+    held->folds = g_renew(guint8, held->folds, held->n + n);
     for (guint i = 0; i < n; i++) {
         chosen[i] = chosen[(guint64)i * n_scored / n];
         held->labels[held->n + i] = samples->at[chosen[i]].label;
+        held->folds[held->n + i] = fold;
     }
     return n;
 }
@@ -239,13 +242,14 @@ static gboolean fit_machine(NbRbfFit *fit, HeldOut *held, GError **error)
     return TRUE;
 }
 
-static double accuracy_of(const HeldOut *held, guint n_classes)
+static NbFitReport make_report(const NbRbfFit *fit, const HeldOut *held)
 {
-    guint n_right = 0;
+    NbFitReport report = {.n_split_classes = fit->n_split_classes};
 
     for (gsize i = 0; i < held->n; i++)
-        n_right += nb_argmax(held->logits + i * n_classes, n_classes) == held->labels[i];
-    return (double)n_right / MAX(held->n, 1);
+        nb_fit_report_add(&report, held->folds[i], held->labels[i],
+                          nb_predict(fit->model, held->logits + i * fit->model->n_classes));
+    return report;
 }
 
 NbModel *nb_rbf_fit_finish(NbRbfFit *fit, NbFitReport *report, GError **error)
@@ -266,7 +270,7 @@ NbModel *nb_rbf_fit_finish(NbRbfFit *fit, NbFitReport *report, GError **error)
         nb_novelty_fit(model, fit->dataset, fit->params->seed);
     }
     if (report)
-        *report = (NbFitReport){held.n ? held.n_folds : 0, accuracy_of(&held, model->n_classes)};
+        *report = make_report(fit, &held);
     return nb_model_check(model, error) ? nb_model_ref(model) : NULL;
 }
 

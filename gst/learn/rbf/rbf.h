@@ -44,6 +44,7 @@ typedef struct NbRbfFit {
     NbRbfSettings settings;
     float *axes; /* [row][axis]; NULL without a transform */
     NbSamples *samples;
+    guint n_split_classes; /* As in NbFolds. */
 } NbRbfFit;
 
 /* The two halves of nb_fit_rbf(). The second may be called once. */

@@ -151,16 +151,23 @@ static gboolean light(NbAugmenter *augmenter, NbAnnotated *annotated, guint inde
     return TRUE;
 }
 
+/* One copy is at dusk, and one at night. */
+static gboolean night(NbAugmenter *augmenter, NbAnnotated *annotated, guint index)
+{
+    if (index > 1)
+        return FALSE;
+    replace_image(annotated, nb_image_dim(annotated->image, index == 1, augmenter->random));
+    return TRUE;
+}
+
 static const struct {
     const char *name;
     guint kind;
     Alteration *alter;
 } augmentations[] = {
-    {"flip", NB_AUGMENT_FLIP, flip},
-    {"shift", NB_AUGMENT_SHIFT, shift},
-    {"light", NB_AUGMENT_LIGHT, light},
-    {"codec", NB_AUGMENT_CODEC, NULL},
-    {"none", 0, NULL},
+    {"flip", NB_AUGMENT_FLIP, flip},    {"shift", NB_AUGMENT_SHIFT, shift},
+    {"light", NB_AUGMENT_LIGHT, light}, {"night", NB_AUGMENT_NIGHT, night},
+    {"codec", NB_AUGMENT_CODEC, NULL},  {"none", 0, NULL},
 };
 
 gboolean nb_augment_parse(const char *text, guint *kinds, GError **error)
@@ -176,7 +183,8 @@ gboolean nb_augment_parse(const char *text, guint *kinds, GError **error)
             *kinds |= augmentations[i].kind;
         else if (**name)
             return nb_fail(error, NB_ERROR_USAGE,
-                           "--augment has \"%s\"; choose from flip, shift, light and codec", *name);
+                           "--augment has \"%s\"; choose from flip, shift, light, night and codec",
+                           *name);
     }
     return TRUE;
 }

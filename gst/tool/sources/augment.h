@@ -10,6 +10,7 @@ typedef enum NbAugment {
     NB_AUGMENT_SHIFT = 1 << 1,
     NB_AUGMENT_LIGHT = 1 << 2,
     NB_AUGMENT_CODEC = 1 << 3,
+    NB_AUGMENT_NIGHT = 1 << 4,
 } NbAugment;
 
 typedef struct NbAugmentParams {

@@ -6,6 +6,7 @@
 #include "engine/regions.h"
 #include "tool/print.h"
 #include "tool/sources/augment.h"
+#include "tool/sources/groups.h"
 #include "tool/sources/inputs.h"
 #include "tool/sources/numbers.h"
 #include "tool/sources/still.h"
@@ -158,15 +159,19 @@ NbExamples *nb_examples_read(char *const *sources, const NbSourceOptions *option
     if (!manifest)
         return NULL;
     g_autoptr(NbExamples) examples = g_new0(NbExamples, 1);
-    g_autoptr(GArray) origins = keep_origins ? g_array_new(FALSE, FALSE, sizeof(NbOrigin)) : NULL;
+    const gboolean merges = options->regions || options->typed.group;
+    g_autoptr(GArray) origins =
+        keep_origins || merges ? g_array_new(FALSE, FALSE, sizeof(NbOrigin)) : NULL;
 
     examples->files = g_ptr_array_ref(manifest->files);
     examples->counts.n_unreadable = manifest->n_missing;
     examples->counts.n_unmasked = manifest->n_unmasked;
-    if (!read_manifest(examples, manifest, options, engine, origins, error))
+    if (!read_manifest(examples, manifest, options, engine, origins, error) ||
+        (merges && !nb_merge_groups(examples->dataset, (const NbOrigin *)origins->data,
+                                    manifest->files, options->typed.group, error)))
         return NULL;
     examples->manifest = g_steal_pointer(&manifest);
-    examples->origins = origins ? g_array_steal(origins, NULL) : NULL;
+    examples->origins = keep_origins ? g_array_steal(origins, NULL) : NULL;
     return g_steal_pointer(&examples);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads each entry's pictures, annotates and augments them, and measures them in batches. */
+/* Reads each entry's pictures, annotates and augments them, and has them measured. */
 #include "tool/sources/pictures.h"
 
 #include "base/resources.h"
@@ -16,159 +16,6 @@
 #define BYTES_BESIDE_FEATURES 32
 /* The dataset grows by half at a time. */
 #define GROWTH 1.5
-/* Enough work to share out, and little enough to be in cache still. */
-#define FULL_PIXELS (2 << 20)
-#define FULL_VALUES (1 << 20)
-
-typedef struct BatchItem {
-    NbAnnotated annotated;
-    NbLayout *layout;
-} BatchItem;
-
-/* Images that the engine measures in one go. Only their features are kept, in their order. */
-typedef struct Batch {
-    NbEngine *engine;
-    NbDataset *dataset;
-    GArray *origins;
-
-    GArray *items, *pictures, *areas;
-    gsize n_pixels, n_samples;
-} Batch;
-
-static void clear_item(gpointer data)
-{
-    BatchItem *item = data;
-
-    nb_annotated_clear(&item->annotated);
-    nb_layout_free(item->layout);
-}
-
-static Batch batch_new(NbEngine *engine, NbDataset *dataset, GArray *origins)
-{
-    const Batch batch = {engine,
-                         dataset,
-                         origins,
-                         .items = g_array_new(FALSE, FALSE, sizeof(BatchItem)),
-                         .pictures = g_array_new(FALSE, FALSE, sizeof(NbPicture)),
-                         .areas = g_array_new(FALSE, FALSE, sizeof(NbArea))};
-
-    g_array_set_clear_func(batch.items, clear_item);
-    return batch;
-}
-
-static void batch_clear(Batch *batch)
-{
-    g_array_unref(batch->items);
-    g_array_unref(batch->pictures);
-    g_array_unref(batch->areas);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Batch, batch_clear)
-
-static NbRect sample_rect(const NbRecipe *recipe, const NbPlace *place, gsize index)
-{
-    if (recipe->scope == NB_SCOPE_WHOLE)
-        return place->rect;
-    const int size = (int)recipe->tile_size;
-    const int x = (int)(index % place->columns) * size, y = (int)(index / place->columns) * size;
-
-    return (NbRect){place->rect.x + x, place->rect.y + y, MIN(size, place->rect.width - x),
-                    MIN(size, place->rect.height - y)};
-}
-
-static gboolean is_example(const NbRecipe *recipe, const NbAnnotations *annotations,
-                           const NbPlace *place, NbRect tile)
-{
-    const NbRect drawn = g_array_index(annotations->regions, NbRegion, place->region).rect;
-
-    if (recipe->scope == NB_SCOPE_WHOLE)
-        return TRUE;
-    if (annotations->full_tiles_only)
-        return MIN(tile.width, tile.height) == (int)recipe->tile_size;
-    /* Rounding an odd origin down can leave a sliver of one pixel, which nobody drew. */
-    return tile.x - place->rect.x < drawn.width && tile.y - place->rect.y < drawn.height;
-}
-
-static void append_place(Batch *batch, const NbAnnotated *annotated, const NbPlace *place,
-                         const float *features)
-{
-    NbDataset *dataset = batch->dataset;
-    const NbAnnotations *annotations = annotated->annotations;
-
-    for (gsize i = 0; i < (gsize)place->columns * place->rows; i++) {
-        const NbOrigin origin = {annotated->file, annotated->frame,
-                                 sample_rect(&dataset->recipe, place, i)};
-
-        if ((place->wanted && !place->wanted[i]) ||
-            !is_example(&dataset->recipe, annotations, place, origin.rect))
-            continue;
-        const guint8 label = annotations->mask.labels
-                                 ? nb_mask_label(&annotations->mask, origin.rect)
-                                 : annotations->labels->data[place->region];
-
-        if (label == NB_UNLABELLED)
-            continue;
-        nb_dataset_append(dataset, features + (place->first_sample + i) * dataset->n_features,
-                          label, annotated->first_group + place->region, annotated->augmented);
-        if (batch->origins)
-            g_array_append_val(batch->origins, origin);
-    }
-}
-
-static void flush_batch(Batch *batch)
-{
-    const guint n_features = batch->dataset->n_features;
-    const NbInput input = {
-        .pictures = (const NbPicture *)batch->pictures->data,
-        .n_pictures = batch->pictures->len,
-        .areas = (const NbArea *)batch->areas->data,
-        .n_areas = batch->areas->len,
-    };
-
-    if (batch->n_samples > 0) {
-        g_autofree float *features = g_new(float, batch->n_samples *n_features);
-        const float *next = features;
-
-        nb_engine_measure(batch->engine, &batch->dataset->recipe, &input, features);
-        for (guint i = 0; i < batch->items->len; i++) {
-            const BatchItem *item = &g_array_index(batch->items, BatchItem, i);
-
-            for (guint place = 0; place < item->layout->n_places; place++)
-                append_place(batch, &item->annotated, &item->layout->places[place], next);
-            next += item->layout->n_samples * n_features;
-        }
-    }
-    g_array_set_size(batch->items, 0);
-    g_array_set_size(batch->pictures, 0);
-    g_array_set_size(batch->areas, 0);
-    batch->n_pixels = batch->n_samples = 0;
-}
-
-static void add_to_batch(const NbAnnotated *annotated, gpointer data)
-{
-    Batch *batch = data;
-    const NbPicture *picture = &annotated->image->picture;
-    const GArray *regions = annotated->annotations->regions;
-    const BatchItem item = {
-        nb_annotated_copy(annotated),
-        nb_layout_new((const NbRegion *)regions->data, regions->len, picture->width,
-                      picture->height, &batch->dataset->recipe, 0),
-    };
-    const NbInput *input = nb_layout_input(item.layout, picture);
-
-    for (guint i = 0; i < input->n_areas; i++) {
-        NbArea area = input->areas[i];
-
-        area.picture += batch->pictures->len;
-        g_array_append_val(batch->areas, area);
-    }
-    g_array_append_vals(batch->pictures, input->pictures, input->n_pictures);
-    g_array_append_val(batch->items, item);
-    batch->n_pixels += (gsize)picture->width * picture->height;
-    batch->n_samples += item.layout->n_samples;
-    if (batch->n_pixels >= FULL_PIXELS ||
-        batch->n_samples * batch->dataset->n_features >= FULL_VALUES)
-        flush_batch(batch);
-}
 
 typedef struct Reader {
     const NbManifest *manifest;
@@ -395,14 +242,14 @@ gboolean nb_measure_pictures(const NbManifest *manifest, const NbSourceOptions *
     NbEngineStats stats;
 
     nb_engine_get_stats(engine, &stats);
-    g_auto(Batch) batch = batch_new(engine, dataset, origins);
+    g_autoptr(NbBatch) batch = nb_batch_new(engine, dataset, origins);
     const NbAugmentParams params = {
         .kinds = options->augment,
         .recipe = dataset->recipe,
         .seed = options->seed,
         .n_threads = stats.n_threads ? stats.n_threads : nb_cpu_count(),
-        .emit = add_to_batch,
-        .data = &batch,
+        .emit = nb_batch_add,
+        .data = batch,
     };
     g_autoptr(NbAugmenter) augmenter = nb_augmenter_new(&params, error);
 
@@ -423,6 +270,6 @@ gboolean nb_measure_pictures(const NbManifest *manifest, const NbSourceOptions *
         reader.next_group = MAX(reader.next_group, dataset->groups[i] + 1);
     if (!read_entries(&reader, error))
         return FALSE;
-    flush_batch(&batch);
+    nb_batch_flush(batch);
     return TRUE;
 }

@@ -2,15 +2,8 @@
 /* Measures the images and videos of a manifest. */
 #pragma once
 
-#include "engine/engine.h"
+#include "tool/sources/batch.h"
 #include "tool/sources/manifest.h"
-
-/* Where a sample came from. */
-typedef struct NbOrigin {
-    guint32 file;  /* An index into NbExamples.files. */
-    guint32 frame; /* In a .nbf or LIBSVM file, the sample's number from 0. */
-    NbRect rect;   /* In the upright picture; all 0 for a sample that came as numbers. */
-} NbOrigin;
 
 typedef struct NbPictureCounts {
     guint n_stills;     /* Images that were read. */

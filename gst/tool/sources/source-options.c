@@ -4,6 +4,7 @@
 
 #include "tool/options.h"
 #include "tool/sources/augment.h"
+#include "tool/sources/groups.h"
 
 void nb_source_options_add(NbSourceOptions *options, GOptionContext *context)
 {
@@ -39,6 +40,7 @@ static gboolean fill_recipe(GOptionContext *context, GOptionGroup *group, gpoint
         (text->blocks && !nb_recipe_parse_blocks(recipe, text->blocks, error)) ||
         (text->features && !nb_recipe_parse_sets(recipe, text->features, error)) ||
         (text->augment && !nb_augment_parse(text->augment, &options->augment, error)) ||
+        (text->group && !nb_check_group_pattern(text->group, error)) ||
         !nb_option_integer("seed", text->seed, 0, G_MAXINT64, &seed, error))
         return FALSE;
     recipe->tile_size = (guint)tile_size;
@@ -60,7 +62,9 @@ void nb_recipe_options_add(NbSourceOptions *options, GOptionContext *context)
         {"features", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->features,
          "Of mode, mean, texture (default), detail, gradient, context, position", "LIST"},
         {"augment", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->augment,
-         "Add altered copies: flip, shift, light, codec (for use on video)", "LIST"},
+         "Add altered copies: flip, shift, light, night, codec (for use on video)", "LIST"},
+        {"group", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&text->group,
+         "Hold out together the files whose paths give the same match, such as a date", "REGEX"},
         {"seed", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->seed,
          "The same sources and seed give the same result (default 0)", "N"},
         G_OPTION_ENTRY_NULL,

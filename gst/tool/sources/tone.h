@@ -9,5 +9,9 @@
 NbImage *nb_image_relight(const NbImage *image, double gain, double lift, double blue_cast,
                           double red_cast);
 
+/* As a camera sees it in poor light: darker and noisy, and tinted at dusk or grey at night. How
+ * much of each is drawn from `random`, alike on every machine. */
+NbImage *nb_image_dim(const NbImage *image, gboolean night, GRand *random);
+
 /* A still as an HD camera would deliver it: limited range, and BT.709 in place of BT.601. */
 NbImage *nb_image_to_video_colours(NbImage *image);
