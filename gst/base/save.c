@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Saves through g_file_set_contents_full(). g_file_replace() could stream, but it writes in place
- * where the file is new, is linked, or gets no temporary file beside it. */
+/* Writes a temporary file beside the old one, and renames it. g_file_set_contents() would need all
+ * of it in memory. g_file_replace() writes in place where the file is new, is linked, is another
+ * user's, or gets no temporary file beside it. */
 #include "base/save.h"
 
 #include <errno.h>
@@ -10,6 +11,13 @@
 #include <unistd.h>
 
 #define MAX_LINKS 40
+
+struct NbSaver {
+    char *path;
+    char *target, *temporary; /* NULL for what is written directly. */
+    FILE *file;
+    int failure; /* The first errno. */
+};
 
 static gboolean fail_to_write(const char *path, const char *cause, GError **error)
 {
@@ -46,50 +54,88 @@ static gboolean is_replaceable(const struct stat *old)
     return old->st_mode == 0 || S_ISREG(old->st_mode);
 }
 
-static gboolean write_in_place(const char *path, const void *data, gsize size, GError **error)
-{
-    FILE *file = fopen(path, "we");
-    const gboolean written = file && fwrite(data, 1, size, file) == size;
-
-    return (file && fclose(file) == 0 && written) || fail_to_write(path, g_strerror(errno), error);
-}
-
 /* Some file systems have no owners or permissions, and only root may give a file away: neither is
  * a reason to fail. */
-static void inherit(const char *target, const struct stat *old)
+static void inherit(int fd, const struct stat *old)
 {
-    const int fd = open(target, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-
-    if (fd < 0)
-        return;
     if (fchown(fd, old->st_uid, old->st_gid) != 0 && fchown(fd, (uid_t)-1, old->st_gid) != 0)
         errno = 0;
     (void)fchmod(fd, old->st_mode & 0777);
-    close(fd);
+}
+
+static FILE *open_temporary(NbSaver *saver, const struct stat *old)
+{
+    saver->target = follow_links(saver->path);
+    g_autofree char *temporary = g_strconcat(saver->target, ".XXXXXX", NULL);
+    const int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, old->st_mode ? 0600 : 0666);
+
+    if (fd < 0)
+        return NULL;
+    saver->temporary = g_steal_pointer(&temporary);
+    if (old->st_mode)
+        inherit(fd, old);
+    return fdopen(fd, "w");
+}
+
+NbSaver *nb_saver_new(const char *path, GError **error)
+{
+    g_autoptr(NbSaver) saver = g_new0(NbSaver, 1);
+    struct stat old = {0};
+
+    if (!check_old_file(path, &old, error))
+        return NULL;
+    saver->path = g_strdup(path);
+    saver->file = is_replaceable(&old) ? open_temporary(saver, &old) : fopen(path, "we");
+    if (saver->file)
+        return g_steal_pointer(&saver);
+    fail_to_write(path, g_strerror(errno), error);
+    return NULL;
+}
+
+static gboolean note(NbSaver *saver, gboolean succeeded)
+{
+    if (!succeeded && !saver->failure)
+        saver->failure = errno ? errno : EIO;
+    return !saver->failure;
+}
+
+gboolean nb_saver_write(NbSaver *saver, const void *data, gsize size)
+{
+    return !saver->failure && note(saver, size == 0 || fwrite(data, size, 1, saver->file) == 1);
+}
+
+gboolean nb_saver_finish(NbSaver *saver, GError **error)
+{
+    if (note(saver, fflush(saver->file) == 0) && saver->temporary)
+        note(saver, fsync(fileno(saver->file)) == 0 || errno == EINVAL);
+    if (note(saver, fclose(g_steal_pointer(&saver->file)) == 0) && saver->temporary &&
+        note(saver, rename(saver->temporary, saver->target) == 0))
+        g_clear_pointer(&saver->temporary, g_free);
+    return !saver->failure || fail_to_write(saver->path, g_strerror(saver->failure), error);
+}
+
+void nb_saver_free(NbSaver *saver)
+{
+    if (!saver)
+        return;
+    if (saver->file)
+        fclose(saver->file);
+    if (saver->temporary)
+        unlink(saver->temporary);
+    g_free(saver->temporary);
+    g_free(saver->target);
+    g_free(saver->path);
+    g_free(saver);
 }
 
 gboolean nb_save_bytes(const char *path, const void *data, gsize size, GError **error)
 {
-    g_autoptr(GError) failure = NULL;
-    struct stat old = {0};
+    g_autoptr(NbSaver) saver = nb_saver_new(path, error);
 
-    if (!check_old_file(path, &old, error))
+    if (!saver)
         return FALSE;
-    if (!is_replaceable(&old))
-        return write_in_place(path, data, size, error);
-    g_autofree char *target = follow_links(path);
-
-    if (!g_file_set_contents_full(target, data, (gssize)size,
-                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
-                                  old.st_mode ? (int)old.st_mode & 0777 : 0666, &failure)) {
-        /* Before the cause, the message names the temporary file, which the user never saw. */
-        const char *cause = g_strrstr(failure->message, ": ");
-
-        return fail_to_write(path, cause ? cause + 2 : failure->message, error);
-    }
-    if (old.st_mode)
-        inherit(target, &old);
-    return TRUE;
+    nb_saver_write(saver, data, size);
+    return nb_saver_finish(saver, error);
 }
 
 gboolean nb_save_check(const char *path, GError **error)
@@ -98,15 +144,10 @@ gboolean nb_save_check(const char *path, GError **error)
 
     if (!check_old_file(path, &old, error))
         return FALSE;
+    /* Opening a pipe would wait for its reader, and closing it would end what that reads. */
     if (!is_replaceable(&old))
         return TRUE;
-    g_autofree char *target = follow_links(path);
-    g_autofree char *temporary = g_strconcat(target, ".XXXXXX", NULL);
-    const int fd = g_mkstemp(temporary);
+    g_autoptr(NbSaver) saver = nb_saver_new(path, error);
 
-    if (fd < 0)
-        return fail_to_write(path, g_strerror(errno), error);
-    close(fd);
-    unlink(temporary);
-    return TRUE;
+    return saver != NULL;
 }

@@ -8,6 +8,20 @@
 
 #include "base/error.h"
 
+typedef struct NbSaver NbSaver;
+
+/* For a file that is written piece by piece. Freeing it unfinished leaves the old file. */
+NB_API NbSaver *nb_saver_new(const char *path, GError **error);
+NB_API void nb_saver_free(NbSaver *saver);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbSaver, nb_saver_free)
+
+/* FALSE once any write has failed; nb_saver_finish() then says why. */
+NB_API gboolean nb_saver_write(NbSaver *saver, const void *data, gsize size);
+
+/* Puts the new file in place. Call it once. */
+NB_API gboolean nb_saver_finish(NbSaver *saver, GError **error);
+
+/* All of that in one call. */
 NB_API gboolean nb_save_bytes(const char *path, const void *data, gsize size, GError **error);
 
 /* Whether a save to `path` could begin; for refusing before long work. Changes nothing. */

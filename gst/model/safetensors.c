@@ -342,14 +342,19 @@ static GString *make_header(JsonObject *metadata, const GPtrArray *tensors, guin
     return header;
 }
 
-static void fill_in_checksum(guint8 *bytes, gsize size)
+static void fill_in_checksum(GString *header, const GPtrArray *tensors)
 {
     /* With its key, since a class could have the same name as the blank digits. */
     static const char blank[] = "\"checksum\":\"" BLANK_CHECKSUM;
-    g_autofree char *checksum = g_compute_checksum_for_data(G_CHECKSUM_SHA256, bytes, size);
-    guint8 *found = memmem(bytes, size, blank, strlen(blank));
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    char *found = memmem(header->str, header->len, blank, strlen(blank));
 
-    memcpy(found + strlen(blank) - CHECKSUM_DIGITS, checksum, CHECKSUM_DIGITS);
+    g_checksum_update(checksum, (const guint8 *)header->str, (gssize)header->len);
+    for (guint i = 0; i < tensors->len; i++)
+        g_checksum_update(checksum, nb_tensor_data(tensors->pdata[i]),
+                          (gssize)tensor_size(tensors->pdata[i]));
+    memcpy(found + strlen(blank) - CHECKSUM_DIGITS, g_checksum_get_string(checksum),
+           CHECKSUM_DIGITS);
 }
 
 gboolean nb_safetensors_save(const char *path, JsonObject *metadata, const NbTensor *tensors,
@@ -365,14 +370,13 @@ gboolean nb_safetensors_save(const char *path, JsonObject *metadata, const NbTen
     if (size > max_size)
         return nb_fail(error, NB_ERROR_LIMIT, "%s would be past the limit of %u GiB", path,
                        (guint)(max_size >> 30));
-    g_autofree guint8 *bytes = size <= G_MAXSSIZE ? g_try_malloc(size) : NULL;
+    g_autoptr(NbSaver) saver = nb_saver_new(path, error);
 
-    if (!bytes)
-        return nb_fail(error, NB_ERROR_FAILED, "there is not enough memory to write %s", path);
-    guint8 *end = mempcpy(bytes, header->str, header->len);
-
+    if (!saver)
+        return FALSE;
+    fill_in_checksum(header, ordered);
+    nb_saver_write(saver, header->str, header->len);
     for (guint i = 0; i < ordered->len; i++)
-        end = mempcpy(end, nb_tensor_data(ordered->pdata[i]), tensor_size(ordered->pdata[i]));
-    fill_in_checksum(bytes, size);
-    return nb_save_bytes(path, bytes, size, error);
+        nb_saver_write(saver, nb_tensor_data(ordered->pdata[i]), tensor_size(ordered->pdata[i]));
+    return nb_saver_finish(saver, error);
 }

@@ -341,6 +341,27 @@ static void test_killed_save_leaves_no_half_file(void)
     g_assert_false(g_file_test("new.nbm", G_FILE_TEST_EXISTS));
 }
 
+static void test_old_file_stays_until_the_last_piece(void)
+{
+    g_autoptr(NbSaver) saver = NULL;
+
+    g_assert_cmpint(g_mkdir("pieces", 0700), ==, 0);
+    g_assert_true(nb_save_bytes("pieces/a", "old", 3, NULL));
+    /* With a second name, g_file_replace() would write over it. */
+    g_assert_cmpint(link("pieces/a", "second"), ==, 0);
+    for (int finished = 0; finished <= 1; finished++) {
+        saver = nb_saver_new("pieces/a", NULL);
+        g_assert_true(nb_saver_write(saver, "one ", 4) && nb_saver_write(saver, "two", 3));
+        g_assert_true(!finished || nb_saver_finish(saver, NULL));
+        g_clear_pointer(&saver, nb_saver_free);
+        g_autoptr(GString) left = read_file("pieces/a");
+
+        g_assert_cmpstr(left->str, ==, finished ? "one two" : "old");
+    }
+    g_assert_cmpint(g_remove("pieces/a"), ==, 0);
+    g_assert_cmpint(g_rmdir("pieces"), ==, 0);
+}
+
 static void test_save_writes_into_a_pipe(void)
 {
     char received[8] = "";
@@ -419,6 +440,7 @@ int main(int argc, char **argv)
     g_test_add_func("/save/failure-keeps-the-old-file", test_failed_save_keeps_the_old_file);
     g_test_add_func("/save/kill-keeps-the-old-file", test_killed_save_keeps_the_old_file);
     g_test_add_func("/save/kill-leaves-no-half-file", test_killed_save_leaves_no_half_file);
+    g_test_add_func("/save/old-file-stays-until-the-end", test_old_file_stays_until_the_last_piece);
     g_test_add_func("/save/writes-into-a-pipe", test_save_writes_into_a_pipe);
     g_test_add_func("/save/root-keeps-the-owner", test_save_by_root_keeps_the_owner);
     g_test_add_func("/save/keeps-links-and-permissions", test_save_keeps_links_and_permissions);

@@ -3,7 +3,6 @@
  * file had. */
 #include "tool/libsvm/libsvm.h"
 
-#include "base/resources.h"
 #include "base/save.h"
 #include "tool/libsvm/text.h"
 
@@ -127,22 +126,21 @@ gboolean nb_libsvm_labels(char *const *classes, guint n_classes, int *labels)
 
 gboolean nb_libsvm_save(const NbDataset *dataset, const char *path, GError **error)
 {
-    /* A string doubles as it grows. */
-    const guint64 most_bytes = nb_memory_available() / 2;
-    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(NbSaver) saver = nb_saver_new(path, error);
+    g_autoptr(GString) row = g_string_new(NULL);
     int labels[NB_MAX_CLASSES];
 
+    if (!saver)
+        return FALSE;
     nb_libsvm_labels(dataset->classes, dataset->n_classes, labels);
     for (gsize i = 0; i < dataset->n_samples; i++) {
-        if (out->len > most_bytes)
-            return nb_fail(error, NB_ERROR_LIMIT,
-                           "cannot write %s: as text, the samples are too many for the memory",
-                           path);
-        g_string_append_printf(out, "%d", dataset->n_classes ? labels[dataset->labels[i]] : 0);
-        nb_libsvm_write_row(out, dataset->features + i * dataset->n_features, dataset->n_features,
+        g_string_printf(row, "%d", dataset->n_classes ? labels[dataset->labels[i]] : 0);
+        nb_libsvm_write_row(row, dataset->features + i * dataset->n_features, dataset->n_features,
                             dataset->recipe.from_zero);
+        if (!nb_saver_write(saver, row->str, row->len))
+            break;
     }
-    return nb_save_bytes(path, out->str, out->len, error);
+    return nb_saver_finish(saver, error);
 }
 
 /* Returns rows of `new_width`, moved right by `shift`: -1, 0 or 1. What does not fit is dropped,

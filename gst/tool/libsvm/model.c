@@ -390,14 +390,19 @@ gboolean nb_libsvm_model_save(const NbModel *model, const char *path, GError **e
         return nb_fail(error, NB_ERROR_INVALID,
                        "LIBSVM has no form for a %s; train with --classifier rbf and no --budget",
                        model->classifier == NB_CLASSIFIER_RBF ? "budget model" : "bayes model");
+    g_autoptr(NbSaver) saver = nb_saver_new(path, error);
+
+    if (!saver)
+        return FALSE;
     ranked = sort_classes(model, compare_ranks);
     nb_libsvm_labels(model->classes, model->n_classes, labels);
     write_header(out, ranked, labels);
-    for (gsize i = 0; i < ranked->rbf.n_centres; i++) {
+    for (gsize i = 0; nb_saver_write(saver, out->str, out->len) && i < ranked->rbf.n_centres; i++) {
+        g_string_truncate(out, 0);
         for (gsize w = 0; w < n_weights; w++)
             nb_libsvm_write_number(out, w ? " " : "", ranked->rbf.weights[i * n_weights + w]);
         nb_libsvm_write_row(out, ranked->rbf.centres + i * ranked->n_axes, ranked->n_axes,
                             ranked->recipe.from_zero);
     }
-    return nb_save_bytes(path, out->str, out->len, error);
+    return nb_saver_finish(saver, error);
 }
