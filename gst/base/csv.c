@@ -10,6 +10,8 @@
 
 #define SEPARATORS ",;\t|"
 #define MAX_TITLE_ROWS 100
+#define MAX_TITLES 1024
+#define MAX_TITLE_BYTES 64
 #define DIGITS "0123456789"
 #define GROUP_MARKS ".,' "
 #define MAX_NUMBER_LENGTH 64
@@ -26,8 +28,10 @@ struct NbCsv {
     char *path;
     char separator;
     char decimal_mark; /* 0 if the table does not tell. */
-    GPtrArray *header; /* As column_name() has them. */
-    Cursor cursor;
+    GPtrArray *titles;
+    GPtrArray *header;    /* The titles, made plain. */
+    GHashTable *patterns; /* Those that were asked for, to their GRegex. */
+    Cursor start, cursor; /* They share their fields. */
 };
 
 /* Apostrophes before a formula count too, so that taking one off always undoes the escape. */
@@ -100,27 +104,38 @@ static void skip_line(Cursor *cursor)
     cursor->next_line++;
 }
 
-/* "Class_Name" is "class name", and "# X (px)" is "x". Other units stay, and so match nothing. */
-static char *column_name(const char *field)
+char *nb_csv_plain_title(const char *title)
 {
-    char *name = g_strdelimit(g_ascii_strdown(field + strspn(field, "# "), -1), "_-", ' ');
-    char *unit = strpbrk(name, "([");
+    char plain[MAX_TITLE_BYTES], *out = plain;
 
-    if (unit && (g_str_has_prefix(unit + 1, "px") || g_str_has_prefix(unit + 1, "pixel")))
-        *unit = '\0';
-    return g_strstrip(name);
+    if (strlen(title) > sizeof plain)
+        return g_strdup("");
+    for (; *title; title++) {
+        if (g_ascii_isalnum(*title) || *title == '%' || *title & 0x80)
+            *out++ = g_ascii_tolower(*title);
+    }
+    return g_strndup(plain, out - plain);
 }
 
 static gboolean try_header(NbCsv *csv, Cursor cursor, gboolean (*is_header)(const NbCsv *))
 {
+    guint n_titles = 0;
+
     if (!read_row(&cursor, csv->separator))
         return FALSE;
+    g_ptr_array_set_size(csv->titles, 0);
     g_ptr_array_set_size(csv->header, 0);
-    for (guint i = 0; i < cursor.fields->len; i++)
-        g_ptr_array_add(csv->header, column_name(cursor.fields->pdata[i]));
+    for (guint i = 0; i < cursor.fields->len; i++) {
+        const char *title = cursor.fields->pdata[i];
+
+        if ((n_titles += *title != '\0') > MAX_TITLES)
+            return FALSE;
+        g_ptr_array_add(csv->titles, g_strdup(title));
+        g_ptr_array_add(csv->header, nb_csv_plain_title(title));
+    }
     if (!is_header(csv))
         return FALSE;
-    csv->cursor = cursor;
+    csv->start = csv->cursor = cursor;
     return TRUE;
 }
 
@@ -235,6 +250,9 @@ NbCsv *nb_csv_new(const char *text, const char *path, gboolean (*is_header)(cons
     g_autoptr(NbCsv) csv = g_new0(NbCsv, 1);
 
     csv->path = g_strdup(path);
+    csv->patterns =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_regex_unref);
+    csv->titles = g_ptr_array_new_with_free_func(g_free);
     csv->header = g_ptr_array_new_with_free_func(g_free);
     csv->cursor = (Cursor){text, 0, 1, g_ptr_array_new_with_free_func(g_free)};
     for (guint row = 0; row <= MAX_TITLE_ROWS && *csv->cursor.next; row++) {
@@ -256,22 +274,46 @@ void nb_csv_free(NbCsv *csv)
         return;
     g_ptr_array_unref(csv->cursor.fields);
     g_ptr_array_unref(csv->header);
+    g_ptr_array_unref(csv->titles);
+    g_hash_table_unref(csv->patterns);
     g_free(csv->path);
     g_free(csv);
 }
 
-int nb_csv_column(const NbCsv *csv, const char *names)
+gboolean nb_csv_column_is(const NbCsv *csv, int column, const char *pattern)
 {
-    g_auto(GStrv) choices = g_strsplit(names, "|", -1);
+    const char *title = csv->header->pdata[column];
+
+    if (*title == '\0')
+        return FALSE;
+    GRegex *regex = g_hash_table_lookup(csv->patterns, pattern);
+
+    if (!regex) {
+        g_autofree char *whole = g_strdup_printf("^(%s)$", pattern);
+
+        regex = g_regex_new(whole, G_REGEX_RAW | G_REGEX_NO_AUTO_CAPTURE, 0, NULL);
+        g_hash_table_insert(csv->patterns, g_strdup(pattern), regex);
+    }
+    return g_regex_match(regex, title, 0, NULL);
+}
+
+int nb_csv_column(const NbCsv *csv, const char *patterns)
+{
+    g_auto(GStrv) choices = g_strsplit(patterns, " ", -1);
     int column = NB_CSV_MISSING;
 
-    for (char **name = choices; *name && column == NB_CSV_MISSING; name++) {
-        for (guint i = 0; i < csv->header->len; i++) {
-            if (g_str_equal(csv->header->pdata[i], *name))
-                column = column == NB_CSV_MISSING ? (int)i : NB_CSV_REPEATED;
+    for (char **pattern = choices; *pattern && column == NB_CSV_MISSING; pattern++) {
+        for (int i = 0; i < (int)csv->header->len; i++) {
+            if (nb_csv_column_is(csv, i, *pattern))
+                column = column == NB_CSV_MISSING ? i : NB_CSV_REPEATED;
         }
     }
     return column;
+}
+
+const char *nb_csv_title(const NbCsv *csv, int column)
+{
+    return column >= 0 ? csv->titles->pdata[column] : "";
 }
 
 guint nb_csv_n_columns(const NbCsv *csv)
@@ -297,7 +339,7 @@ static guint count_fields(const NbCsv *csv)
 static gboolean repeats_header(const NbCsv *csv)
 {
     for (guint i = 0; i < csv->header->len; i++) {
-        g_autofree char *name = column_name(nb_csv_field(csv, (int)i));
+        g_autofree char *name = nb_csv_plain_title(nb_csv_field(csv, (int)i));
 
         if (!g_str_equal(name, csv->header->pdata[i]))
             return FALSE;
@@ -327,6 +369,12 @@ gboolean nb_csv_next(NbCsv *csv, GError **error)
             return TRUE;
     }
     return FALSE;
+}
+
+void nb_csv_rewind(NbCsv *csv)
+{
+    csv->cursor = csv->start;
+    g_ptr_array_set_size(csv->cursor.fields, 0);
 }
 
 guint nb_csv_line(const NbCsv *csv)

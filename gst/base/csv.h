@@ -20,16 +20,26 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbCsv, nb_csv_free)
 #define NB_CSV_MISSING (-1)
 #define NB_CSV_REPEATED (-2)
 
-/* The index of the column with the first of `names` that the header has, or one of the two values
- * above. They are in lower case with bars between, as in "file|file name". The header may have any
- * case, "_" for a space, and "(px)" behind a name. */
-NB_API int nb_csv_column(const NbCsv *csv, const char *names);
+/* A title in lower case, without spaces and punctuation: "X_min (%)" is "xmin%". "" if it is too
+ * long to be one. Free it with g_free(). */
+NB_API char *nb_csv_plain_title(const char *title);
+
+/* The index of the column whose plain title matches, or one of the two values above. `patterns` are
+ * regular expressions with spaces between; the first that matches any column counts. */
+NB_API int nb_csv_column(const NbCsv *csv, const char *patterns);
+NB_API gboolean nb_csv_column_is(const NbCsv *csv, int column, const char *pattern);
+
+/* As the header has it. */
+NB_API const char *nb_csv_title(const NbCsv *csv, int column);
 NB_API guint nb_csv_n_columns(const NbCsv *csv);
 NB_API char nb_csv_separator(const NbCsv *csv);
 
 /* Moves to the next row, past blank ones, comments ("# ") and repeats of the header. FALSE at the
  * end, and on a broken row, which sets `error`. */
 NB_API gboolean nb_csv_next(NbCsv *csv, GError **error);
+
+/* Goes back to the header. */
+NB_API void nb_csv_rewind(NbCsv *csv);
 
 /* Where the row starts, from 1. */
 NB_API guint nb_csv_line(const NbCsv *csv);

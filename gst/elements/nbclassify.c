@@ -35,6 +35,8 @@ typedef struct Warnings {
     double untypical, recently_untypical; /* Sums over all frames, and over the latest few. */
     guint64 unfamiliar_run;               /* Such frames in a row, up to the latest. */
     gboolean posted_unfamiliar, posted_untypical, posted_zones, posted_novelty;
+    gboolean posted_size;
+    int width, height; /* Of the last frame under these zones; 0 before the first. */
 } Warnings;
 
 /* What lasts from start to stop. Only the streaming thread uses it. */
@@ -142,6 +144,35 @@ static void warn_of_zones_outside(GstNbClassify *self, const GArray *zones,
                         (NULL));
 }
 
+static void warn_of_size(GstNbClassify *self, const GArray *zones, int width, int height)
+{
+    Warnings *warnings = &self->stream.warnings;
+    for (guint i = 0; i < zones->len && !warnings->posted_size; i++) {
+        const NbRegion *zone = &g_array_index(zones, NbRegion, i);
+        if (nb_region_is_distorted(zone, width, height))
+            GST_ELEMENT_WARNING(
+                self, RESOURCE, SETTINGS,
+                ("The zones were drawn on %dx%d, and are stretched to the size %dx%d, "
+                 "which has other proportions. If the picture is cropped or turned, "
+                 "draw them again.",
+                 zone->frame_width, zone->frame_height, width, height),
+                (NULL));
+        else if (zone->frame_width == 0 && warnings->width != 0)
+            GST_ELEMENT_WARNING(
+                self, RESOURCE, SETTINGS,
+                ("The picture's size changed from %dx%d to %dx%d, so the zones cover "
+                 "other ground. To make them follow, give the size that they were "
+                 "drawn on in the columns frame_width and frame_height.",
+                 warnings->width, warnings->height, width, height),
+                (NULL));
+        else
+            continue;
+        warnings->posted_size = TRUE;
+    }
+    warnings->width = width;
+    warnings->height = height;
+}
+
 static void check_result(GstNbClassify *self, const GstNbResult *result)
 {
     const NbClassifyConfig *config = self->stream.config;
@@ -154,6 +185,9 @@ static void check_result(GstNbClassify *self, const GstNbResult *result)
                              config->model->name),
                             (NULL));
     }
+    if (config->zones &&
+        (result->frame_width != warnings->width || result->frame_height != warnings->height))
+        warn_of_size(self, config->zones, result->frame_width, result->frame_height);
     if (config->zones && result->n_regions < config->zones->len && !warnings->posted_zones) {
         warnings->posted_zones = TRUE;
         warn_of_zones_outside(self, config->zones, result);
@@ -270,6 +304,10 @@ static void follow_settings(GstNbClassify *self)
     if (old && old->model != stream->config->model) {
         g_clear_pointer(&stream->taught, nb_model_unref);
         stream->warnings = (Warnings){0};
+    }
+    if (old && old->zones != config->zones) {
+        stream->warnings.width = 0;
+        stream->warnings.posted_size = stream->warnings.posted_zones = FALSE;
     }
     configure(self);
 }

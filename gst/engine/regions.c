@@ -32,9 +32,10 @@ gboolean nb_regions_check(const NbRegion *regions, guint n_regions, const NbReci
 
         if (region->n_corners != 0 && region->n_corners != 4)
             return nb_fail(error, NB_ERROR_INVALID,
-                           "%s:%u: the polygon \"%s\" has %u corners; with scope whole it needs "
+                           "the polygon \"%s\" has %u corners; with scope whole it needs "
                            "four, to be warped upright",
-                           path, region->line, region->name ? region->name : "", region->n_corners);
+                           region->name ? region->name : "", region->n_corners) ||
+                   nb_region_blame(region, path, error);
     }
     return TRUE;
 }

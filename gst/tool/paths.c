@@ -15,6 +15,13 @@ const char *nb_path_extension(const char *path)
     return dot && !strchr(dot, '/') ? dot + 1 : path + strlen(path);
 }
 
+char *nb_path_stem(const char *path)
+{
+    const char *extension = nb_path_extension(path);
+
+    return g_strndup(path, extension - path - (*extension != '\0'));
+}
+
 gboolean nb_path_has_extension(const char *path, const char *list)
 {
     const char *extension = nb_path_extension(path);

@@ -49,6 +49,32 @@ static void test_zones_are_classified_from_what_is_inside(void)
     nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, NULL);
 }
 
+static GstNbResult *classify_resized(GstHarness *harness, const char *map, guint number)
+{
+    nb_test_set_map(harness, map);
+    return nb_test_classify(harness, map, number);
+}
+
+static void test_zones_follow_the_size(void)
+{
+    g_autoptr(GstHarness) harness = make_zoned(
+        model, "name,x,y,width,height,frame_width,frame_height\nz,160,0,160,160,320,160");
+    assert_regions(classify_resized(harness, "ab", 0), "z 16,0 16x16 b;");
+    assert_regions(classify_resized(harness, "aabc/aacb", 1), "z 32,0 32x32 bc/cb;");
+    nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, NULL);
+    assert_regions(classify_resized(harness, "ab/ac", 2), "z 16,0 16x32 b/c;");
+    nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, "other proportions");
+}
+
+static void test_a_change_of_size_under_fixed_zones_is_warned_of(void)
+{
+    g_autoptr(GstHarness) harness = make_zoned(model, "name,x,y,width,height\nz,16,0,16,16\n");
+    assert_regions(classify_resized(harness, "ab", 0), "z 16,0 16x16 b;");
+    nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, NULL);
+    assert_regions(classify_resized(harness, "aabb/aabb", 1), "z 16,0 16x16 a;");
+    nb_assert_complaint(harness->element, GST_MESSAGE_WARNING, "from 32x16 to 64x32");
+}
+
 static void test_a_polygon_holds_the_tiles_whose_centres_it_has(void)
 {
     g_autoptr(GstHarness) harness =
@@ -169,6 +195,8 @@ int main(int argc, char **argv)
     whole_model = nb_test_model_file("whole", NB_SCOPE_WHOLE, "dark,grey,bright");
     nb_test_add(test_only_zones_are_classified);
     nb_test_add(test_zones_are_classified_from_what_is_inside);
+    nb_test_add(test_zones_follow_the_size);
+    nb_test_add(test_a_change_of_size_under_fixed_zones_is_warned_of);
     nb_test_add(test_a_polygon_holds_the_tiles_whose_centres_it_has);
     nb_test_add(test_scope_whole_labels_a_slanted_zone);
     nb_test_add(test_zones_change_while_playing);

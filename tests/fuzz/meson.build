@@ -15,9 +15,13 @@ fuzzers = [
 
 ]
 
+# The regions target again, with seeds and a dictionary for each kind of JSON.
+same_as = {'coco': 'regions', 'labelme': 'regions'}
+
 # Without libFuzzer a target replays the files that it is given, for a debugger.
-foreach name : fuzzers
-  executable('fuzz-' + name, name + '.c', get_option('fuzz') ? [] : 'replay.c',
+foreach name : fuzzers + same_as.keys()
+  executable('fuzz-' + name, same_as.get(name, name) + '.c',
+    get_option('fuzz') ? [] : 'replay.c',
     dependencies: tool_dep,
     link_args: get_option('fuzz') ? '-fsanitize=fuzzer' : [],
     build_by_default: get_option('fuzz'),

@@ -9,8 +9,9 @@
 #define WIDTH 61
 #define HEIGHT 45
 
-static void lay_out(const GArray *regions, NbScope scope)
+static void lay_out(const GArray *drawn, NbScope scope)
 {
+    g_autoptr(GArray) regions = nb_regions_fit(drawn, WIDTH, HEIGHT);
     const NbRecipe recipe = {.scope = scope, .tile_size = NB_MIN_TILE_SIZE};
     g_autoptr(NbImage) image = nb_image_new(WIDTH, HEIGHT);
     g_autoptr(NbLayout) layout =
@@ -27,9 +28,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *text = nb_text_decode(data, size, NULL);
 
     g_assert(!text || g_utf8_validate(text, -1, NULL));
-    for (NbRegionKind kind = NB_REGIONS_ZONES; text && kind <= NB_REGIONS_EXAMPLES; kind++) {
+    for (NbRegionKind kind = NB_REGIONS_ZONES; text && kind <= NB_REGIONS_UNLABELLED; kind++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(GArray) regions = nb_regions_parse(text, "fuzz", kind, &error);
+        g_autoptr(GArray) regions = nb_regions_parse(text, "fuzz", kind, NULL, &error);
 
         g_assert(!regions != !error);
         if (regions)

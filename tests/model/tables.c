@@ -122,16 +122,18 @@ static void test_fields_stay_text_in_a_spreadsheet(void)
     }
 }
 
-/* "name x,y wxh" and what else each region has, with bars between; or the error. */
+/* "name x,y wxh" and what else each region has on a picture of 200x100, with bars between; or the
+ * error. */
 static char *describe_regions(const char *text, NbRegionKind kind)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GArray) regions = nb_regions_parse(text, "f", kind, &error);
+    g_autoptr(GArray) regions = nb_regions_parse(text, "f", kind, NULL, &error);
     GString *out = g_string_new(error ? error->message : NULL);
 
     for (guint i = 0; regions && i < regions->len; i++) {
-        const NbRegion *region = &g_array_index(regions, NbRegion, i);
+        NbRegion *region = &g_array_index(regions, NbRegion, i);
 
+        nb_region_fit(region, 200, 100);
         g_string_append_printf(out, "%s%s %d,%d %dx%d", i ? "|" : "", region->name, region->rect.x,
                                region->rect.y, region->rect.width, region->rect.height);
         if (region->n_corners)
@@ -199,8 +201,8 @@ static void test_bad_regions_name_line_and_cause(void)
         {"label,x,x,y,width,height\n", "f:1: the header has two columns for x"},
         {HEADER "\n\na,1,2,6O,4\n", "f:4: width is \"6O\", not a number"},
         {HEADER "a,nan,2,3,4\n", "f:2: x is \"nan\", not a number"},
-        {HEADER "a,1e30,2,3,4\n", "f:2: x is 1e30, far past the limit"},
-        {HEADER "a,0.1,0.2,0.3,0.4\n", "f:2: width is 0.3; give it in pixels"},
+        {HEADER "a,1e30,2,3,4\n", "f:2: the region reaches 1e+30, far past the limit"},
+        {HEADER "a,0.1,0.2,0.3,0.4\n", "f:2: the rectangle is less than a pixel across"},
         {HEADER "a,1,2,3\n", "f:2: height is empty"},
         {HEADER ",1,2,3,4\n", "f:2: label is empty"},
         {HEADER "a,1,5,2,3,4\n", "f:2: 6 fields, but the header has 5"},
@@ -230,6 +232,116 @@ static void test_a_row_of_totals_is_no_region(void)
     check_examples(cases, G_N_ELEMENTS(cases));
 }
 
+static void test_columns_as_tools_call_them(void)
+{
+#define BOX "a 10,20 30x40"
+    static const Case cases[] = {
+        {"filename,width,height,class,xmin,ymin,xmax,ymax\np.jpg,200,100,a,10,20,40,60",
+         BOX " on p.jpg#0"},
+        {"\"image\",\"xmin\",\"ymin\",\"xmax\",\"ymax\",\"label\"\np.jpg,10.2,20,40,60,a",
+         BOX " on p.jpg#0"},
+        {"label_name,bbox_x,bbox_y,bbox_width,bbox_height,image_name,image_width,image_height\n"
+         "a,20,40,60,80,p.jpg,400,200",
+         BOX " on p.jpg#0"},
+        {"ImageID,LabelName,XMin,XMax,YMin,YMax\np,a,0.05,0.2,0.2,0.6", BOX " on p#0"},
+        {"class,x0,y0,x1,y1\na,10,20,40,60", BOX},
+        {"class,x1,y1,x2,y2,Frame No.\na,10,20,40,60,7", BOX " on #7"},
+        {"category,left,top,right,bottom,video,frame_idx\na,10,20,40,60,v.mp4,7",
+         BOX " on v.mp4#7"},
+        {"label,x_center,y_center,w,h\na,25,40,30,40", BOX},
+        {"label,cx,cy,w,h\na,0.125,0.4,0.15,0.4", BOX},
+        {"label,x (%),y (%),width (%),height (%)\na,5,20,15,40", BOX},
+        {"label,x,y,width,height,original_width,original_height\na,5,20,15,40,640,320", BOX},
+        {"Bild,label,x,y,w,h\np.jpg,a,10,20,30,40", BOX " on p.jpg#0"},
+        {"Frame,label,x,y,w,h\np.jpg,a,10,20,30,40", BOX " on p.jpg#0"},
+        {"label,x1,y1,x2,y2,x3,y3,x4,y4\na,10,20,40,25,40,60,15,60", BOX " with 4 corners"},
+        {"label,WKT\na,\"POLYGON ((10 20, 40 20, 40 60, 10 20))\"", BOX " with 3 corners"},
+        {"label,polygon,frame_width,frame_height\na,5 10 20 10 20 30,100,50",
+         BOX " with 3 corners"},
+        {"label,x,y,w,h,rotation,note\na,10,20,30,40,0,hello", BOX},
+    };
+
+    check_examples(cases, G_N_ELEMENTS(cases));
+}
+
+static void test_columns_that_matter_are_not_passed_over(void)
+{
+    static const Case cases[] = {
+        {"label,x,y,w,h,rotation\na,1,2,3,4,0\na,1,2,3,4,30", "f:3: \"rotation\" is \"30\""},
+        {"label,x,y,w,h,time (s)\na,1,2,3,4,2.5", "f:2: \"time (s)\" is \"2.5\""},
+        {"label,x,y,w,h,camera\na,1,2,3,4,east\na,1,2,3,4,west", "f:3: \"camera\" is \"west\""},
+        {"label,x,y,w,h,ignore\na,1,2,3,4,yes", "f:2: \"ignore\" is \"yes\""},
+        {"label,x,y,w,h,frame_width\na,1,2,3,4,9",
+         "f:1: the header has no column \"frame_height\""},
+        {"label,xmin,ymin,xmax,ymax\na,50,50,20,20", "f:2: xmax and ymax must be greater"},
+        {"0 0.5 0.5 0.25 0.25\n", "f: this is YOLO's format"},
+    };
+
+    check_examples(cases, G_N_ELEMENTS(cases));
+}
+
+/* With apostrophes for quotes. */
+static void check_json(const Case *cases, guint n_cases)
+{
+    for (guint i = 0; i < n_cases; i++) {
+        g_autofree char *text = g_strdelimit(g_strdup(cases[i].text), "'", '"');
+
+        check_examples(&(Case){text, cases[i].expected}, 1);
+    }
+}
+
+static void test_coco(void)
+{
+#define COCO(annotation)                                                                           \
+    "{'images': [{'id': 9, 'file_name': 'o.jpg'},"                                                 \
+    "{'id': 4, 'file_name': 'p.jpg', 'width': 400, 'height': 200}],"                               \
+    "'categories': [{'id': 7, 'name': 'a'}, {'id': 0, 'name': 'b'}],"                              \
+    "'annotations': [{'image_id': 4, " annotation "}]}"
+#define A "'category_id': 7, 'bbox': [20, 40, 60, 80]"
+    static const Case cases[] = {
+        {COCO(A), BOX " on p.jpg#0"},
+        {COCO(A ", 'segmentation': []"), BOX " on p.jpg#0"},
+        {COCO(A ", 'segmentation': [[20, 40, 80, 40, 80, 120], [0, 0, 8, 0, 8, 8]]"),
+         BOX " with 3 corners on p.jpg#0|a 0,0 4x4 with 3 corners on p.jpg#0"},
+        {COCO(A ", 'attributes': {'rotation': 90}"), "a 5,25 40x30 with 4 corners on p.jpg#0"},
+        {COCO(A ", 'segmentation': {'counts': [1, 2], 'size': [200, 400]}"), ""},
+        {COCO("'category_id': 1"), "f: annotation 1: its \"category_id\" is \"1\", which"},
+        {COCO("'category_id': 0, 'bbox': [1, 2, 'x', 4]"), "f: annotation 1: \"bbox\" is not"},
+    };
+
+    check_json(cases, G_N_ELEMENTS(cases));
+}
+
+static void test_labelme(void)
+{
+#define LABELME(type, points)                                                                      \
+    "{'shapes': [{'label': 'a', 'shape_type': '" type "', 'points': " points "}],"                 \
+    "'imagePath': 'p.jpg', 'imageData': null, 'imageWidth': 200, 'imageHeight': 100}"
+    static const Case cases[] = {
+        {LABELME("rectangle", "[[40, 20], [10, 60]]"), BOX " on p.jpg#0"},
+        {LABELME("polygon", "[[10, 20], [40, 20], [40, 60]]"), BOX " with 3 corners on p.jpg#0"},
+        {LABELME("circle", "[[50, 50], [56, 58]]"), "a 40,40 20x20 with 32 corners on p.jpg#0"},
+        {LABELME("line", "[[40, 20], [10, 60]]"), ""},
+        {LABELME("cuboid", "[[40, 20], [10, 60]]"), "f: shape 1: a \"cuboid\" of 2 points"},
+        {"{'shapes': [\n", "f:2: the JSON is cut short"},
+        {"{'shapes': []}\n{}", "f:2: there is more after the JSON ends"},
+        {"{'boxes': []}", "f: this JSON is neither"},
+    };
+
+    check_json(cases, G_N_ELEMENTS(cases));
+}
+
+static void test_json_limits_are_named(void)
+{
+    g_autofree char *brackets = g_strnfill(100000, '['), *commas = g_strnfill(4000000, ',');
+    g_autofree char *deep = g_strconcat("{\"a\":", brackets, NULL);
+    g_autofree char *wide = g_strconcat("{\"a\":[", commas, NULL);
+    const Case cases[] = {{deep, "f:1: past the limit of 64 levels"},
+                          {wide, "f:1: past the limit of 4000000 values"}};
+
+    check_examples(cases, G_N_ELEMENTS(cases));
+}
+
 static void test_zones_are_named_or_numbered(void)
 {
     g_autofree char *zones =
@@ -247,11 +359,11 @@ static void test_the_region_limit_is_per_frame(void)
 
     for (guint i = 0; i < 2 * NB_MAX_REGIONS; i++)
         g_string_append_printf(text, "a,0,0,8,8,%u\n", i % 2);
-    g_autoptr(GArray) regions = nb_regions_parse(text->str, "f", NB_REGIONS_EXAMPLES, NULL);
+    g_autoptr(GArray) regions = nb_regions_parse(text->str, "f", NB_REGIONS_EXAMPLES, NULL, NULL);
 
     g_assert_cmpuint(regions->len, ==, 8192);
     g_assert_null(nb_regions_parse(g_string_append(text, "a,0,0,8,8,1")->str, "f",
-                                   NB_REGIONS_EXAMPLES, &error));
+                                   NB_REGIONS_EXAMPLES, NULL, &error));
     g_assert_error(error, NB_ERROR, NB_ERROR_LIMIT);
     g_assert_cmpstr(error->message, ==, "f:8194: past the limit of 4096 regions in a frame");
 }
@@ -289,6 +401,11 @@ int main(int argc, char **argv)
     g_test_add_func("/regions/polygons", test_polygons_as_tools_write_them);
     g_test_add_func("/regions/errors-name-line-and-cause", test_bad_regions_name_line_and_cause);
     g_test_add_func("/regions/totals-are-no-regions", test_a_row_of_totals_is_no_region);
+    g_test_add_func("/regions/columns-as-tools-call-them", test_columns_as_tools_call_them);
+    g_test_add_func("/regions/columns-that-matter", test_columns_that_matter_are_not_passed_over);
+    g_test_add_func("/regions/coco", test_coco);
+    g_test_add_func("/regions/labelme", test_labelme);
+    g_test_add_func("/regions/json-limits", test_json_limits_are_named);
     g_test_add_func("/regions/zones-are-named-or-numbered", test_zones_are_named_or_numbered);
     g_test_add_func("/regions/limit-is-per-frame", test_the_region_limit_is_per_frame);
     g_test_add_func("/regions/saved-read-back", test_saved_regions_read_back);

@@ -1,5 +1,6 @@
 """Each kind of SOURCE gives the right samples with the right labels."""
 
+import json
 import shutil
 
 import numpy as np
@@ -126,6 +127,43 @@ def test_a_label_names_all_regions_on_all_files(nbclassify, photos, tmp_path):
     found = measure(nbclassify, tmp_path, photos, "--label", "normal",
                     *regions(tmp_path, "x,y,width,height\n1,0,32,32\n"))
     assert found.counts == {"normal": 2}
+
+
+def test_one_label_and_one_regions_file_serve_several_videos(nbclassify, paint, film, tmp_path):
+    clips = [film(tmp_path / f"{row}.mkv", [paint([row])]) for row in ["gr", "gs"]]
+    found = measure(nbclassify, tmp_path, *clips, "--label", "normal",
+                    *regions(tmp_path, "x,y,width,height\n0,0,32,32\n"))
+    assert found.counts == {"normal": 2}
+
+
+def labelme(path, picture, label, width=64, height=32):
+    """Marks the right half."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({
+        "imagePath": picture, "imageWidth": width, "imageHeight": height,
+        "shapes": [{"label": label, "shape_type": "rectangle",
+                    "points": [[width / 2, 0], [width, height]]},
+                   {"label": label, "shape_type": "point", "points": [[1, 1]]}]}))
+
+
+@pytest.mark.parametrize("folder, picture", [
+    ("photos", "a.png"), ("photos", "renamed.png"), ("labels", "..\\..\\photos\\{}\\a.png")])
+def test_a_folder_of_labelme_files_finds_its_pictures(nbclassify, photos, tmp_path, folder,
+                                                      picture):
+    for name, label in [("day", "road"), ("night", "grass")]:
+        labelme(tmp_path / folder / name / "a.json", picture.format(name), label, 640, 320)
+    found = measure(nbclassify, tmp_path, photos, "--regions", tmp_path / folder, *MEANS)
+    expected = [tile_means(Image.open(path))[1] for path in sorted(photos.glob("*/a.png"))]
+    np.testing.assert_allclose(found.features, expected, atol=0.6)
+    assert found.names == ["road", "grass"] and "left out 1 shape that is a point" in found.stderr
+
+
+@pytest.mark.parametrize("size, status, said", [((32, 64), 1, "64x32 when upright"),
+                                                ((64, 64), 0, "stretched")])
+def test_regions_of_other_proportions_are_mentioned(nbclassify, photos, tmp_path, size, status,
+                                                    said):
+    labelme(photos / "day/a.json", "a.png", "road", *size)
+    assert said in refusal(nbclassify, tmp_path, photos, "--regions", photos, status=status)
 
 
 def test_a_missing_file_is_named_and_counted(nbclassify, photos, tmp_path):

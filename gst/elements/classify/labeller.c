@@ -33,6 +33,7 @@ struct NbLabeller {
     NbLayout *layout;
     NbResultShape shape;
     GArray *rois;   /* The NbRegion that the layout was made for, with roi-list. */
+    GArray *zones;  /* The config's, fitted to the picture. */
     GArray *placed; /* The NbRegion of `shape`. */
 
     /* Scratch, by sample. The probabilities are for smoothing, if the result does not hold them. */
@@ -69,6 +70,7 @@ void nb_labeller_free(NbLabeller *self)
 {
     unconfigure(self);
     nb_tile_state_clear(&self->state);
+    g_clear_pointer(&self->zones, g_array_unref);
     g_array_unref(self->rois);
     g_array_unref(self->placed);
     g_free(self);
@@ -175,13 +177,21 @@ static gboolean lay_out(NbLabeller *self, const NbPicture *picture, const GArray
     return TRUE;
 }
 
+static gboolean lay_out_zones(NbLabeller *self, const NbPicture *picture, GError **error)
+{
+    g_clear_pointer(&self->zones, g_array_unref);
+    if (self->config->zones)
+        self->zones = nb_regions_fit(self->config->zones, picture->width, picture->height);
+    return lay_out(self, picture, self->zones, error);
+}
+
 static gboolean update_layout(NbLabeller *self, const NbPicture *picture, const GArray *rois,
                               GError **error)
 {
     const gboolean fits = self->layout && self->shape.width == picture->width &&
                           self->shape.height == picture->height;
     if (self->config->options.region != NB_INFERENCE_ROI_LIST)
-        return fits || lay_out(self, picture, self->config->zones, error);
+        return fits || lay_out_zones(self, picture, error);
     if (rois->len > NB_MAX_REGIONS)
         return nb_fail(error, NB_ERROR_LIMIT,
                        "a frame has %u regions of interest, and the limit is %d; choose some with "

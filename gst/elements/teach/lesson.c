@@ -268,7 +268,7 @@ NbLesson *nb_lesson_load(const char *path, guint tile_size, const char *features
         !(saved = nb_dataset_load(features_path, error)))
         return NULL;
     if (exists && !is_features_path(path) &&
-        !(regions = nb_regions_load(path, NB_REGIONS_EXAMPLES, error)))
+        !(regions = nb_regions_load(path, NB_REGIONS_LESSON, error)))
         return NULL;
     if (!choose_recipe(&recipe, saved, features_path, tile_size, features, error))
         return NULL;

@@ -73,6 +73,7 @@ static void measure_place(NbLessonExample *example, NbEngine *engine, const NbRe
 gboolean nb_example_measure(NbLessonExample *example, NbEngine *engine, const NbRecipe *recipe,
                             const NbPicture *picture, GError **error)
 {
+    nb_region_fit(&example->region, picture->width, picture->height);
     g_autoptr(NbLayout) layout =
         nb_layout_new(&example->region, 1, picture->width, picture->height, recipe, 0);
 

@@ -11,7 +11,7 @@ static const struct {
     {"nbexport", "detail", "LEVEL", "summary, tiles (default), or full with tiles' confidences"},
     {"nbexport", "emit", "WHEN", "all (default), or changes of a frame's or a zone's label"},
     {"nbexport", "heartbeat", "SECONDS", "With --emit changes, a record at least this often"},
-    {"nbclassify", "zones", "FILE", "Classify only the zones in this CSV file"},
+    {"nbclassify", "zones", "FILE", "Classify only the zones in this CSV or JSON file"},
     {"nbclassify", "threshold", "P", "Below this confidence a sample is unknown"},
     {"nbclassify", "novelty", "PART", "Untypical samples are unknown; 0.01 is usual"},
     {"nbclassify", "smoothing", "SECONDS", "Average each sample's probabilities over time"},

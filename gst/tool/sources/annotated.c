@@ -37,6 +37,8 @@ NbRegion *nb_annotations_add(NbAnnotations *annotations, const NbRegion *region,
         .rect = region->rect,
         .n_corners = region->n_corners,
         .corners = g_memdup2(region->corners, region->n_corners * sizeof *region->corners),
+        .frame_width = region->frame_width,
+        .frame_height = region->frame_height,
     };
 
     g_byte_array_append(annotations->labels, &label, 1);

@@ -15,18 +15,20 @@ typedef struct Names {
     GHashTable *exact;    /* Paths below the source. */
     GHashTable *relative; /* The same, folded. */
     GHashTable *endings;  /* Every ending of the full path, folded. */
+    GHashTable *stems;    /* The same, without the extension. */
 } Names;
 
 typedef struct Matcher {
     NbManifest *manifest;
     guint first, n_files;
-    const char *path;
+    const char *path; /* Of the file that is being matched. */
     int label;
     Names names;
     gboolean foreign;    /* The rows' paths are from another machine: only their ends match. */
     char *prefix;        /* What those paths start with. */
     GPtrArray *examples; /* [file]: an array of NbLabelledRegion */
     GHashTable *missing;
+    const char *first_missing;
 } Matcher;
 
 static int look_up(GHashTable *table, const char *name)
@@ -60,8 +62,10 @@ static void index_files(Matcher *matcher)
 
         add_name(matcher->names.exact, nb_text_from_name(media->relative), file);
         add_name(matcher->names.relative, nb_path_fold(media->relative), file);
-        for (const char *ending = folded; ending; ending = next_ending(ending))
+        for (const char *ending = folded; ending; ending = next_ending(ending)) {
             add_name(matcher->names.endings, g_strdup(ending), file);
+            add_name(matcher->names.stems, nb_path_stem(ending), file);
+        }
     }
 }
 
@@ -69,11 +73,27 @@ static int find_local(const Matcher *matcher, const char *name)
 {
     g_autofree char *folded = nb_path_fold(name);
     const char *ending = folded;
-    const int file = look_up(matcher->names.exact, name);
+    int file = look_up(matcher->names.exact, name);
 
     while (g_str_has_prefix(ending, "./") || g_str_has_prefix(ending, "../"))
         ending = next_ending(ending);
-    return file >= 0 ? file : look_up(matcher->names.endings, ending);
+    if (file < 0)
+        file = look_up(matcher->names.endings, ending);
+    return file != NO_FILE ? file : look_up(matcher->names.stems, ending);
+}
+
+/* JSON names its pictures from its own folder. labelme's keeps the name that a picture had when it
+ * was drawn on, and is itself named after the picture. */
+static int find_beside(const Matcher *matcher, const NbRegion *region)
+{
+    g_autofree char *full = g_canonicalize_filename(matcher->path, NULL);
+    g_autofree char *own = nb_path_fold(full), *name = nb_path_fold(region->file);
+    g_autofree char *folder = g_path_get_dirname(own), *stem = nb_path_stem(own);
+    g_autofree char *named = g_canonicalize_filename(name, folder);
+    const int file = look_up(matcher->names.endings, named);
+
+    return file < 0 && g_str_equal(region->item, "shape") ? look_up(matcher->names.stems, stem)
+                                                          : file;
 }
 
 /* All must start alike, or day/a.jpg and night/a.jpg would both be taken for a.jpg. */
@@ -94,21 +114,34 @@ static int find_foreign(Matcher *matcher, const char *name)
     return NO_FILE;
 }
 
+static int find_file(Matcher *matcher, const NbRegion *region)
+{
+    if (!region->file)
+        return 0;
+    const int file = region->item ? find_beside(matcher, region) : NO_FILE;
+
+    if (file >= 0)
+        return file;
+    return matcher->foreign ? find_foreign(matcher, region->file)
+                            : find_local(matcher, region->file);
+}
+
 static gboolean add_row(Matcher *matcher, const NbRegion *region, GError **error)
 {
-    const int file = !region->file      ? 0
-                     : matcher->foreign ? find_foreign(matcher, region->file)
-                                        : find_local(matcher, region->file);
+    const int file = find_file(matcher, region);
 
     if (file == SEVERAL_FILES)
         return nb_fail(error, NB_ERROR_INVALID,
                        "\"%s\" could be more than one file; give its path below the source",
                        region->file);
     if (file == NO_FILE) {
+        if (!matcher->first_missing)
+            matcher->first_missing = region->file;
         /* With one file as the source, the rows of others are simply not asked for. */
         if (g_hash_table_add(matcher->missing, region->file) && matcher->n_files > 1) {
-            nb_message("%s:%u: skipped \"%s\", which is not among the sources", matcher->path,
-                       region->line, region->file);
+            g_autofree char *where = nb_region_where(region, matcher->path);
+
+            nb_message("%s: skipped \"%s\", which is not among the sources", where, region->file);
             matcher->manifest->n_missing++;
         }
         return TRUE;
@@ -116,7 +149,7 @@ static gboolean add_row(Matcher *matcher, const NbRegion *region, GError **error
     const int label = matcher->label >= 0
                           ? matcher->label
                           : nb_dataset_add_class(matcher->manifest->labels, region->name, error);
-    const NbLabelledRegion example = {region, label};
+    const NbLabelledRegion example = {region, matcher->path, label};
 
     for (guint i = file; label >= 0 && i < (region->file ? file + 1U : matcher->n_files); i++)
         g_array_append_val(matcher->examples->pdata[i], example);
@@ -131,7 +164,7 @@ static int compare_examples(gconstpointer first, gconstpointer second)
     return (a->frame > b->frame) - (a->frame < b->frame);
 }
 
-static gboolean add_entries(Matcher *matcher, const GArray *regions, GError **error)
+static gboolean add_entries(Matcher *matcher, const char *path, GError **error)
 {
     const guint n_before = matcher->manifest->entries->len;
 
@@ -144,37 +177,85 @@ static gboolean add_entries(Matcher *matcher, const GArray *regions, GError **er
 
         g_array_sort(examples, compare_examples);
         entry->examples = g_array_ref(examples);
-        entry->regions_path = matcher->path;
     }
-    if (regions->len == 0)
-        return nb_fail(error, NB_ERROR_INVALID, "%s: there is a header, but no region",
-                       matcher->path);
+    if (matcher->manifest->entries->len == n_before && !matcher->first_missing)
+        return nb_fail(error, NB_ERROR_INVALID, "%s: there is no region in it", path);
     if (matcher->manifest->entries->len == n_before)
         return nb_fail(error, NB_ERROR_INVALID,
                        "%s: none of the files that it names, such as \"%s\", is among the sources",
-                       matcher->path, g_array_index(regions, NbRegion, 0).file);
-    if (matcher->n_files == 1 && g_hash_table_size(matcher->missing) > 0)
-        nb_message("%s: left out the rows of other files than the source", matcher->path);
+                       path, matcher->first_missing);
+    if (matcher->n_files == 1 && matcher->first_missing)
+        nb_message("%s: left out the rows of other files than the source", path);
     return TRUE;
 }
 
-static gboolean match(Matcher *matcher, const GArray *regions, GError **error)
+static GArray *load(const char *path, NbRegionKind kind, GError **error)
 {
-    const NbRegion *rows = (const NbRegion *)regions->data;
+    g_autofree char *text = nb_text_load(path, error);
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    GArray *regions = text ? nb_regions_parse(text, path, kind, notes, error) : NULL;
 
-    index_files(matcher);
+    for (guint i = 0; regions && i < notes->len; i++)
+        nb_message("%s: %s", path, (const char *)notes->pdata[i]);
+    return regions;
+}
+
+static gboolean add_file(Matcher *matcher, const char *path, GError **error)
+{
+    GArray *regions =
+        load(path, matcher->label < 0 ? NB_REGIONS_EXAMPLES : NB_REGIONS_UNLABELLED, error);
+
+    if (!regions)
+        return FALSE;
+    const NbRegion *rows = (const NbRegion *)regions->data;
+    char *kept_path = g_strdup(path);
+
+    g_ptr_array_add(matcher->manifest->regions, regions);
+    g_ptr_array_add(matcher->manifest->paths, kept_path);
+    matcher->path = kept_path;
     matcher->foreign = TRUE;
     for (guint i = 0; i < regions->len && matcher->foreign; i++)
         matcher->foreign = !rows[i].file || find_local(matcher, rows[i].file) == NO_FILE;
-    for (guint i = 0; i < matcher->n_files; i++)
-        g_ptr_array_add(matcher->examples, g_array_new(FALSE, FALSE, sizeof(NbLabelledRegion)));
     for (guint i = 0; i < regions->len; i++) {
-        if (!add_row(matcher, &rows[i], error)) {
-            g_prefix_error(error, "%s:%u: ", matcher->path, rows[i].line);
+        if (!add_row(matcher, &rows[i], error))
+            return nb_region_blame(&rows[i], path, error);
+    }
+    return TRUE;
+}
+
+/* labelme writes a file for each picture. */
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the folders are, and links are not followed.
+static gboolean add_folder(Matcher *matcher, const char *folder, GError **error)
+{
+    g_autoptr(GPtrArray) names = nb_folder_list(folder, error);
+
+    for (guint i = 0; names && i < names->len; i++) {
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+
+        if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+            if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) && !add_folder(matcher, path, error))
+                return FALSE;
+        } else if (nb_path_has_extension(path, "|json|") && !add_file(matcher, path, error)) {
             return FALSE;
         }
     }
-    return add_entries(matcher, regions, error);
+    return names != NULL;
+}
+
+static gboolean match(Matcher *matcher, const char *path, GError **error)
+{
+    index_files(matcher);
+    for (guint i = 0; i < matcher->n_files; i++)
+        g_ptr_array_add(matcher->examples, g_array_new(FALSE, FALSE, sizeof(NbLabelledRegion)));
+    if (!(g_file_test(path, G_FILE_TEST_IS_DIR) ? add_folder(matcher, path, error)
+                                                : add_file(matcher, path, error)))
+        return FALSE;
+    if (!matcher->path)
+        return nb_fail(error, NB_ERROR_INVALID,
+                       "%s: the folder has no JSON files; give a CSV file, or COCO's or labelme's "
+                       "JSON",
+                       path);
+    return add_entries(matcher, path, error);
 }
 
 static GHashTable *new_table(void)
@@ -185,26 +266,20 @@ static GHashTable *new_table(void)
 gboolean nb_manifest_add_regions(NbManifest *manifest, guint first, const char *path, int label,
                                  GError **error)
 {
-    GArray *regions =
-        nb_regions_load(path, label < 0 ? NB_REGIONS_EXAMPLES : NB_REGIONS_UNLABELLED, error);
-
-    if (!regions)
-        return FALSE;
-    g_ptr_array_add(manifest->regions, regions);
     g_autoptr(GHashTable) exact = new_table(), relative = new_table(), endings = new_table();
+    g_autoptr(GHashTable) stems = new_table();
     g_autoptr(GHashTable) missing = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) examples = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     Matcher matcher = {
         .manifest = manifest,
         .first = first,
         .n_files = manifest->files->len - first,
-        .path = path,
         .label = label,
-        .names = {exact, relative, endings},
+        .names = {exact, relative, endings, stems},
         .examples = examples,
         .missing = missing,
     };
-    const gboolean matched = match(&matcher, regions, error);
+    const gboolean matched = match(&matcher, path, error);
 
     g_free(matcher.prefix);
     return matched;

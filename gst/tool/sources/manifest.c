@@ -117,8 +117,7 @@ static gboolean check_options(const NbSourceOptions *options, guint n_sources, G
     }
     if (!options->masks != !options->classes)
         return nb_fail(error, NB_ERROR_USAGE, "--masks DIR and --classes FILE go together");
-    if ((options->masks && (options->regions || options->labels)) ||
-        (options->regions && options->labels && count(options->labels) < n_sources))
+    if (options->masks && (options->regions || options->labels))
         return nb_fail(error, NB_ERROR_USAGE,
                        "the sources are labelled in different ways; measure each with "
                        "\"nbclassify features\", and give the .nbf files together");
@@ -238,6 +237,7 @@ NbManifest *nb_manifest_new(char *const *sources, const NbSourceOptions *options
     g_array_set_clear_func(manifest->entries, clear_entry);
     manifest->labels = nb_dataset_new(&options->recipe, 1);
     manifest->regions = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    manifest->paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) pictures = set_numbers_aside(manifest, sources, error);
 
     if (!pictures || !check_options(options, pictures->len, error) ||
@@ -257,5 +257,6 @@ void nb_manifest_free(NbManifest *manifest)
     nb_dataset_free(manifest->labels);
     nb_classes_free(manifest->classes);
     g_ptr_array_unref(manifest->regions);
+    g_ptr_array_unref(manifest->paths);
     g_free(manifest);
 }

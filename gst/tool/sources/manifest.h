@@ -11,6 +11,7 @@
 /* A row of a regions file. */
 typedef struct NbLabelledRegion {
     const NbRegion *region;
+    const char *path; /* Of its file. */
     guint8 label;
 } NbLabelledRegion;
 
@@ -21,8 +22,7 @@ typedef struct NbManifestEntry {
     gboolean required; /* Whether failing to read it is an error, and not only counted. */
     guint8 label;
     char *mask;
-    GArray *examples;         /* NbLabelledRegion, by frame. */
-    const char *regions_path; /* Where those came from. */
+    GArray *examples; /* NbLabelledRegion, by frame. */
 } NbManifestEntry;
 
 typedef struct NbManifest {
@@ -31,6 +31,7 @@ typedef struct NbManifest {
     NbDataset *labels;  /* No samples: only the classes that labels index. */
     NbClasses *classes; /* For masks, whose names come first there; else NULL. */
     GPtrArray *regions; /* Each regions file's array, which the examples point into. */
+    GPtrArray *paths;   /* Of those files. */
     guint n_missing;    /* Files that a regions file names in vain; each was reported. */
     guint n_unmasked;
 } NbManifest;
@@ -45,7 +46,7 @@ NbManifestEntry *nb_manifest_add_entry(NbManifest *manifest, guint file);
 
 /* These add the entries for manifest->files from `first` on. */
 
-/* A `label` of 0 or more replaces those of the file. */
+/* `path` may be a folder of JSON files. A `label` of 0 or more replaces those of the file. */
 gboolean nb_manifest_add_regions(NbManifest *manifest, guint first, const char *path, int label,
                                  GError **error);
 gboolean nb_manifest_add_masks(NbManifest *manifest, guint first, const char *folder,

@@ -30,6 +30,7 @@ typedef struct Reader {
     const NbManifestEntry *entry;
     const NbMedia *media;
     guint n_entries_done, n_examples_done;
+    gboolean told_of_stretch;
 } Reader;
 
 /* Takes `failure` over: as the error if the file is required, and otherwise to report and count it.
@@ -56,22 +57,45 @@ static const NbLabelledRegion *next_example(const Reader *reader)
                : NULL;
 }
 
+static gboolean mark_example(Reader *reader, const NbLabelledRegion *example,
+                             const NbAnnotated *annotated, GError **error)
+{
+    const int width = annotated->image->picture.width, height = annotated->image->picture.height;
+    NbRegion *region = nb_annotations_add(annotated->annotations, example->region, example->label);
+
+    if (nb_region_is_distorted(region, width, height)) {
+        if (region->frame_width == height && region->frame_height == width)
+            return nb_fail(
+                error, NB_ERROR_INVALID,
+                "the region was drawn on %dx%d, but %s is %dx%d when upright; draw it on "
+                "the upright picture",
+                height, width, reader->media->name, width, height);
+        if (!reader->told_of_stretch)
+            nb_message("%s: regions drawn on %dx%d are stretched to other proportions, as for %s "
+                       "of %dx%d; that is wrong for a cropped picture",
+                       example->path, region->frame_width, region->frame_height,
+                       reader->media->name, width, height);
+        reader->told_of_stretch = TRUE;
+    }
+    nb_region_fit(region, width, height);
+    NbRect inside = region->rect;
+
+    return nb_area_clip(&inside, width, height) ||
+           nb_fail(error, NB_ERROR_INVALID, "the region lies outside %s, which is %dx%d",
+                   reader->media->name, width, height);
+}
+
 static gboolean mark_examples(Reader *reader, const NbAnnotated *annotated, GError **error)
 {
-    const NbPicture *picture = &annotated->image->picture;
-    const char *path = reader->entry->regions_path;
     const NbLabelledRegion *example;
 
     while ((example = next_example(reader)) && example->region->frame == annotated->frame) {
-        NbRect inside = example->region->rect;
-
-        if (!nb_regions_check(example->region, 1, &reader->dataset->recipe, path, error))
+        /* With scope whole, an outline from JSON stands for its bounds. */
+        if (!example->region->item &&
+            !nb_regions_check(example->region, 1, &reader->dataset->recipe, example->path, error))
             return FALSE;
-        if (!nb_area_clip(&inside, picture->width, picture->height))
-            return nb_fail(
-                error, NB_ERROR_INVALID, "%s:%u: the region lies outside %s, which is %dx%d", path,
-                example->region->line, reader->media->name, picture->width, picture->height);
-        nb_annotations_add(annotated->annotations, example->region, example->label);
+        if (!mark_example(reader, example, annotated, error))
+            return nb_region_blame(example->region, example->path, error);
         reader->n_examples_done++;
     }
     return TRUE;
@@ -126,8 +150,8 @@ static gboolean check_all_marked(const Reader *reader, guint32 n_frames, GError 
 
     return !example || nb_fail(error, NB_ERROR_INVALID,
                                "%s:%u: frame is %" G_GUINT64_FORMAT ", but the last of %s is %u",
-                               reader->entry->regions_path, example->region->line,
-                               example->region->frame, reader->media->name, n_frames - 1);
+                               example->path, example->region->line, example->region->frame,
+                               reader->media->name, n_frames - 1);
 }
 
 static gboolean read_mask(const Reader *reader, const NbAnnotated *annotated, GError **error)

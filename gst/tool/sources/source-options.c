@@ -11,8 +11,7 @@ void nb_source_options_add(NbSourceOptions *options, GOptionContext *context)
     /* A label is taken as a file's name is, so that no locale can refuse it. */
     const GOptionEntry entries[] = {
         {"regions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&options->regions,
-         "CSV of examples: label, and x,y,width,height or polygon; file and frame if needed",
-         "FILE"},
+         "Examples: CSV (label,x,y,width,height), COCO JSON, or a folder of labelme JSON", "FILE"},
         {"masks", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&options->masks,
          "Folder of PNG masks, named as the images are", "DIR"},
         {"classes", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&options->classes,
