@@ -216,13 +216,12 @@ static gboolean read_shape(const Reader *reader, NbRegion *region, GError **erro
         frame = (NbPoint){100, 100};
     else if (reach_of(points) <= MOST_FRACTION && (points->len > 2 || !reader->plain_x))
         frame = (NbPoint){1, 1};
-    else if (thin && !(frame.x == frame.y && (frame.x == 1 || frame.x == 100)))
-        return nb_csv_fail(
-            reader->csv, error,
-            "the rectangle is less than a pixel across; for fractions of the picture, "
-            "call x and y either left and top or x_center and y_center");
-    return nb_region_set_shape(region, at, points->len, frame, error) ||
-           nb_region_blame(region, reader->file->path, error);
+    if (!nb_region_set_shape(region, at, points->len, frame, error))
+        return nb_region_blame(region, reader->file->path, error);
+    return !thin || region->frame_width == NB_RELATIVE_SIDE ||
+           nb_csv_fail(reader->csv, error,
+                       "the rectangle is less than a pixel across; for fractions of the picture, "
+                       "call x and y either left and top or x_center and y_center");
 }
 
 static gboolean read_region(const Reader *reader, GError **error)

@@ -1,113 +1,68 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads the classes file: a list of names, a labelmap.txt, or a table with a header. */
+/* Reads the classes file: hands it to the reader of its form, and checks the rows. */
 #include "tool/sources/classes.h"
 
 #include "base/csv.h"
 #include "base/text.h"
 #include "model/names.h"
+#include "tool/sources/class-table.h"
 
-#include <math.h>
 #include <string.h>
 
-#define NAME_COLUMN "name|class name|class|label"
-#define VALUE_COLUMN "value|index|id|class id"
-#define MAX_LINES 65536 /* As many as a 16-bit mask has values. */
-
-static const char *const colour_columns[] = {"r|red", "g|green", "b|blue"};
-
-/* First lines that head a list, and those that might as well be its first class. */
-static const char *const headings[] = {
-    "name", "names", "class", "classes", "class name", "class names", "class_name", "labels", NULL};
-static const char *const doubtful_headings[] = {"label", NULL};
-
 typedef struct Builder {
-    const char *path;
+    const NbClassTable *table;
+    NbClassColumns columns;
     GPtrArray *names;
     GArray *lines;
-    gboolean coloured;
 } Builder;
 
-typedef struct Line {
-    char *text;
-    guint number;
-} Line;
-
-/* Says that mask value `value` is `name`; values that are left out stay unlabelled. */
-static gboolean set_line(Builder *builder, guint value, const char *name, guint32 colour,
-                         guint number, GError **error)
+static gboolean is_datum(const char *text)
 {
-    const NbClassLine gap = {NB_UNLABELLED, NB_NO_COLOUR};
-    guint label = NB_UNLABELLED;
+    gint64 number;
 
-    if (value >= MAX_LINES)
-        return nb_fail(error, NB_ERROR_LIMIT, "%s:%u: past the limit of %d values in a mask",
-                       builder->path, number, MAX_LINES);
-    if (*name == '\0')
-        return nb_fail(error, NB_ERROR_INVALID, "%s:%u: the name is empty; write - for unlabelled",
-                       builder->path, number);
-    if (!g_str_equal(name, "-") &&
-        !g_ptr_array_find_with_equal_func(builder->names, name, g_str_equal, &label)) {
-        if (builder->names->len == NB_MAX_CLASSES)
-            return nb_fail(error, NB_ERROR_LIMIT, "%s:%u: past the limit of %d classes",
-                           builder->path, number, NB_MAX_CLASSES);
-        if (!nb_check_class_name(name, error)) {
-            g_prefix_error(error, "%s:%u: ", builder->path, number);
+    return nb_class_parse_number(text, &number) || nb_class_parse_colour(text) != NB_NO_COLOUR;
+}
+
+/* Titles in any language: two or more, with no number or colour among them. */
+static gboolean is_any_header(const NbCsv *csv)
+{
+    guint n_titles = 0;
+
+    for (int i = 0; i < (int)nb_csv_n_columns(csv); i++) {
+        const char *title = nb_csv_title(csv, i);
+
+        if (is_datum(title) || strchr(title, ':'))
             return FALSE;
-        }
-        label = builder->names->len;
-        g_ptr_array_add(builder->names, g_strdup(name));
+        n_titles += *title || i == 0;
     }
-    while (builder->lines->len <= value)
-        g_array_append_val(builder->lines, gap);
-    NbClassLine *line = &g_array_index(builder->lines, NbClassLine, value);
-
-    if (line->label != NB_UNLABELLED)
-        return nb_fail(error, NB_ERROR_INVALID, "%s:%u: the value %u is listed twice",
-                       builder->path, number, value);
-    *line = (NbClassLine){label, colour};
-    return TRUE;
+    return n_titles > 1;
 }
 
-static gboolean is_table_header(const NbCsv *csv)
+static gboolean is_usual_header(const NbCsv *csv)
 {
-    return nb_csv_n_columns(csv) > 1 && nb_csv_column(csv, NAME_COLUMN) >= 0;
+    gboolean named = FALSE;
+
+    for (int i = 0; i < (int)MIN(nb_csv_n_columns(csv), NB_MAX_CLASS_COLUMNS); i++) {
+        if (is_datum(nb_csv_title(csv, i)))
+            return FALSE;
+        named |= nb_csv_column_is(csv, i, NB_CLASS_NAME_TITLE);
+    }
+    return named && nb_csv_n_columns(csv) > 1;
 }
 
-static gboolean read_whole_number(const NbCsv *csv, const char *column, guint most, guint *value,
-                                  GError **error)
+static gboolean read_csv(NbClassTable *table, NbCsv *csv, GError **error)
 {
-    g_autofree char *what = g_strndup(column, strcspn(column, "|"));
-    const char *text = nb_csv_field(csv, nb_csv_column(csv, column));
-    double number;
-
-    if (!nb_csv_parse_number(csv, what, text, &number, error))
-        return FALSE;
-    if (number < 0 || number > most || number != floor(number))
-        return nb_csv_fail(csv, error, "%s is %s, not a whole number from 0 to %u", what, text,
-                           most);
-    *value = (guint)number;
-    return TRUE;
-}
-
-static gboolean read_table(Builder *builder, NbCsv *csv, GError **error)
-{
-    const gboolean numbered = nb_csv_column(csv, VALUE_COLUMN) != NB_CSV_MISSING;
+    const int n_columns = (int)MIN(nb_csv_n_columns(csv), NB_MAX_CLASS_COLUMNS);
     GError *failure = NULL;
 
-    builder->coloured = nb_csv_column(csv, colour_columns[0]) != NB_CSV_MISSING;
+    for (int i = 0; i < n_columns; i++)
+        g_ptr_array_add(table->titles, g_strdup(nb_csv_title(csv, i)));
     while (nb_csv_next(csv, &failure)) {
-        guint value = builder->lines->len, part;
-        guint32 colour = builder->coloured ? 0 : NB_NO_COLOUR;
+        GStrv cells = g_new0(char *, n_columns + 1);
 
-        if (numbered && !read_whole_number(csv, VALUE_COLUMN, MAX_LINES - 1, &value, error))
-            return FALSE;
-        for (guint i = 0; builder->coloured && i < G_N_ELEMENTS(colour_columns); i++) {
-            if (!read_whole_number(csv, colour_columns[i], 255, &part, error))
-                return FALSE;
-            colour = colour << 8 | part;
-        }
-        if (!set_line(builder, value, nb_csv_field(csv, nb_csv_column(csv, NAME_COLUMN)), colour,
-                      nb_csv_line(csv), error))
+        for (int i = 0; i < n_columns; i++)
+            cells[i] = g_strdup(nb_csv_field(csv, i));
+        if (!nb_class_table_add(table, nb_csv_line(csv), cells, error))
             return FALSE;
     }
     if (failure)
@@ -115,216 +70,160 @@ static gboolean read_table(Builder *builder, NbCsv *csv, GError **error)
     return !failure;
 }
 
-/* Takes off what a spreadsheet adds to a lone column: empty cells behind it, and quotes. */
-static char *unwrap(char *text)
+/* Unknown titles could as well be a name with a comma, unless numbers or colours stand below. */
+static gboolean heads_data(NbCsv *csv)
 {
-    gsize length = strlen(nb_text_strip(text));
+    gboolean found = FALSE;
 
-    while (length > 0 && strchr(",;\t ", text[length - 1]))
-        text[--length] = '\0';
-    if (length < 2 || text[0] != '"' || text[length - 1] != '"')
-        return text;
-    char *out = text;
-
-    for (const char *in = text + 1; in < text + length - 1; in++) {
-        *out++ = *in;
-        in += in[0] == '"' && in[1] == '"';
-    }
-    *out = '\0';
-    return nb_text_strip(text);
+    nb_csv_next(csv, NULL);
+    for (int i = 0; i < (int)nb_csv_n_columns(csv); i++)
+        found |= is_datum(nb_csv_field(csv, i));
+    nb_csv_rewind(csv);
+    return found;
 }
 
-/* The lines that say something, as pointers into `text`, which is cut up. */
-static GArray *split_lines(char *text)
+static gboolean read_table(NbClassTable *table, const char *text, GError **error)
 {
-    GArray *lines = g_array_new(FALSE, FALSE, sizeof(Line));
+    if (g_regex_match_simple("\\A\\s*(\\{|\\[\\s*[]{\"])", text, 0, 0))
+        return nb_class_json_read(table, text, error);
+    g_autoptr(NbCsv) usual = nb_csv_new(text, table->path, is_usual_header);
+    g_autoptr(NbCsv) other = usual ? NULL : nb_csv_new(text, table->path, is_any_header);
 
-    for (guint number = 1; text && lines->len <= MAX_LINES; number++) {
-        const Line line = {unwrap(strsep(&text, "\n")), number};
-        const gboolean comment =
-            line.text[0] == '#' && (line.text[1] == '\0' || line.text[1] == ' ');
-
-        if (*line.text && !comment && !g_str_has_prefix(line.text, "```"))
-            g_array_append_val(lines, line);
-    }
-    return lines;
+    if (usual || (other && heads_data(other)))
+        return read_csv(table, usual ? usual : other, error);
+    return nb_class_list_read(table, text, error);
 }
 
-/* Reads "r,g,b" up to the end of the line or a further colon. */
-static guint32 parse_colour(const char *text)
+static gboolean read_number(const Builder *builder, guint row, int column, guint most, guint *value,
+                            GError **error)
 {
-    guint32 colour = 0;
+    const char *text = nb_class_table_cell(builder->table, row, column);
+    const char *title = nb_class_table_title(builder->table, column);
+    gint64 number;
 
-    for (guint i = 0; i < 3; i++) {
-        char *end;
-
-        text += strspn(text, i ? ",;\t " : " ");
-        const guint64 part = g_ascii_strtoull(text, &end, 10);
-
-        if (!g_ascii_isdigit(*text) || part > 255)
-            return NB_NO_COLOUR;
-        colour = colour << 8 | (guint32)part;
-        text = end;
-    }
-    text += strspn(text, " ");
-    return *text == '\0' || *text == ':' ? colour : NB_NO_COLOUR;
+    if (!nb_class_parse_number(text, &number) || number < 0 || number > most)
+        return nb_fail(error, NB_ERROR_INVALID, "%s is \"%s\", not a whole number from 0 to %u",
+                       *title ? title : "a number", text, most);
+    *value = (guint)number;
+    return TRUE;
 }
 
-/* The colon between a name, which may have colons itself, and its colour; NULL if there is none. */
-static char *find_colour(const char *text)
+static gboolean read_colour(const Builder *builder, guint row, guint32 *colour, GError **error)
 {
-    char *colon = strchr(text, ':');
+    const NbClassColumns *columns = &builder->columns;
+    const char *text = nb_class_table_cell(builder->table, row, columns->colour);
+    g_autofree char *title =
+        nb_csv_plain_title(nb_class_table_title(builder->table, columns->colour));
+    g_autofree char *hex = g_strconcat(strlen(text) == 6 ? "#" : "", text, NULL);
+    guint part = 0;
 
-    while (colon && parse_colour(colon + 1) == NB_NO_COLOUR)
-        colon = strchr(colon + 1, ':');
-    return colon;
-}
-
-static gboolean read_labelmap(Builder *builder, const Line *lines, guint n_lines, GError **error)
-{
-    builder->coloured = TRUE;
-    for (guint i = 0; i < n_lines; i++) {
-        char *text = lines[i].text, *colon = find_colour(text);
-        const guint32 colour = colon ? parse_colour(colon + 1) : NB_NO_COLOUR;
-
-        if (colon) {
-            *colon = '\0';
-        } else if (!g_str_equal(text, "-")) {
-            /* Above the first colour, whatever does not look like a mistyped one is a title. */
-            if (builder->lines->len == 0 && !(strchr(text, ':') && strchr(text, ',')))
-                continue;
-            return nb_fail(error, NB_ERROR_INVALID,
-                           "%s:%u: \"%s\" is not name:r,g,b with each from 0 to 255, as other "
-                           "lines are",
-                           builder->path, lines[i].number, text);
+    if (columns->parts[0] != NB_NO_COLUMN) {
+        *colour = 0;
+        for (guint i = 0; i < 3; i++) {
+            if (!read_number(builder, row, columns->parts[i], 255, &part, error))
+                return FALSE;
+            *colour = *colour << 8 | part;
         }
-        if (!set_line(builder, builder->lines->len, unwrap(text), colour, lines[i].number, error))
-            return FALSE;
+        return TRUE;
     }
-    return TRUE;
+    *colour = MIN(nb_class_parse_colour(text), nb_class_parse_colour(hex));
+    if (*colour != NB_NO_COLOUR && strstr(title, "bgr"))
+        *colour = GUINT32_SWAP_LE_BE(*colour) >> 8;
+    return *colour != NB_NO_COLOUR || !*text ||
+           nb_fail(error, NB_ERROR_INVALID,
+                   "\"%s\" is not a colour; write #rrggbb, or r,g,b with each from 0 to 255", text);
 }
 
-/* What follows the number in "3 road", "3: road" or "3,road"; NULL if it is not `number`. */
-static char *skip_number(char *text, guint number)
+static gboolean find_label(Builder *builder, const char *name, guint *label, GError **error)
 {
-    char *end;
-
-    if (!g_ascii_isdigit(*text) || g_ascii_strtoull(text, &end, 10) != number)
-        return NULL;
-    const gsize gap = strspn(end, " \t,;:=");
-
-    return gap > 0 && end[gap] ? end + gap : NULL;
+    *label = NB_UNLABELLED;
+    if (*name == '\0')
+        return nb_fail(error, NB_ERROR_INVALID, "the name is empty; write - for unlabelled");
+    if (g_str_equal(name, "-") ||
+        g_ptr_array_find_with_equal_func(builder->names, name, g_str_equal, label))
+        return TRUE;
+    if (builder->names->len == NB_MAX_CLASSES)
+        return nb_fail(error, NB_ERROR_LIMIT, "past the limit of %d classes", NB_MAX_CLASSES);
+    *label = builder->names->len;
+    g_ptr_array_add(builder->names, g_strdup(name));
+    return nb_check_class_name(name, error);
 }
 
-/* How many lines come before the first class: a wrong guess would shift every label, so a doubtful
- * case is an error, and -1. */
-static int count_title_lines(const Builder *builder, const Line *lines, guint n_lines,
-                             GError **error)
+static gboolean add_line(Builder *builder, guint row, GError **error)
 {
-    guint n = 0;
+    const NbClassColumns *columns = &builder->columns;
+    const NbClassLine gap = {NB_UNLABELLED, NB_NO_COLOUR, .listed = FALSE};
+    guint value = row, label;
+    guint32 colour;
 
-    while (n < n_lines && g_str_has_suffix(lines[n].text, ":"))
-        n++;
-    for (guint i = 0; i < MIN(n_lines, 3); i++) {
-        g_autofree char *lower = g_ascii_strdown(lines[i].text, -1);
-        const gboolean starts_block = i == 0 || lines[i].number > lines[i - 1].number + 1;
-
-        if (starts_block && g_strv_contains(headings, lower))
-            return (int)i + 1;
-    }
-    if (n > 0 || n_lines < 2)
-        return (int)n;
-    g_autofree char *first = g_ascii_strdown(lines[0].text, -1);
-    const gboolean set_apart = n_lines > 2 && lines[1].number > lines[0].number + 1 &&
-                               lines[2].number == lines[1].number + 1;
-
-    if (!g_strv_contains(doubtful_headings, first) && !(set_apart && strchr(first, ' ')))
-        return 0;
-    g_set_error(error, NB_ERROR, NB_ERROR_INVALID,
-                "%s:%u: \"%s\" may be a title or the first class; put \"# \" before a title, or a "
-                "line \"name\" above the first class",
-                builder->path, lines[0].number, lines[0].text);
-    return -1;
-}
-
-static gboolean read_names(Builder *builder, const Line *lines, guint n_lines, GError **error)
-{
-    const int n_titles = count_title_lines(builder, lines, n_lines, error);
-
-    if (n_titles < 0)
+    if ((columns->value != NB_NO_COLUMN &&
+         !read_number(builder, row, columns->value, NB_MAX_MASK_VALUES - 1, &value, error)) ||
+        !read_colour(builder, row, &colour, error) ||
+        !find_label(builder, nb_class_table_cell(builder->table, row, columns->name), &label,
+                    error))
         return FALSE;
-    lines += n_titles;
-    n_lines -= n_titles;
-    gboolean numbered = n_lines > 1;
+    while (builder->lines->len <= value)
+        g_array_append_val(builder->lines, gap);
+    NbClassLine *line = &g_array_index(builder->lines, NbClassLine, value);
 
-    for (guint i = 0; i < n_lines; i++)
-        numbered &= skip_number(lines[i].text, i) != NULL;
-    for (guint i = 0; i < n_lines; i++) {
-        const char *name = numbered ? unwrap(skip_number(lines[i].text, i)) : lines[i].text;
-
-        if (!set_line(builder, i, name, NB_NO_COLOUR, lines[i].number, error))
-            return FALSE;
-    }
+    if (line->label != NB_UNLABELLED)
+        return nb_fail(error, NB_ERROR_INVALID, "the value %u is listed twice", value);
+    *line = (NbClassLine){label, colour, .listed = TRUE};
     return TRUE;
 }
 
-static gboolean read_list(Builder *builder, const char *text, GError **error)
+static gboolean index_colours(NbClasses *classes, const char *path, GError **error)
 {
-    g_autofree char *copy = g_strdup(text);
-    g_autoptr(GArray) array = split_lines(copy);
-    const Line *lines = (const Line *)array->data;
+    for (NbClassLine *line = classes->lines; line < classes->lines + classes->n_lines; line++) {
+        const NbClassLine *other =
+            g_hash_table_lookup(classes->colours, GUINT_TO_POINTER(line->colour));
 
-    for (guint i = 0; i < array->len; i++) {
-        if (find_colour(lines[i].text) || g_str_has_suffix(lines[i].text, "::"))
-            return read_labelmap(builder, lines, array->len, error);
-    }
-    return array->len == 0 || read_names(builder, lines, array->len, error);
-}
-
-static gboolean check_colours(const Builder *builder, GError **error)
-{
-    g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
-
-    for (guint i = 0; i < builder->lines->len; i++) {
-        const NbClassLine *line = &g_array_index(builder->lines, NbClassLine, i);
-        gpointer key = GUINT_TO_POINTER(line->colour), other;
-
-        if (line->colour == NB_NO_COLOUR)
-            continue;
-        if (g_hash_table_lookup_extended(labels, key, NULL, &other) &&
-            GPOINTER_TO_UINT(other) != line->label)
+        if (other && other->label != line->label)
             return nb_fail(error, NB_ERROR_INVALID, "%s: two classes have the colour %u,%u,%u",
-                           builder->path, line->colour >> 16, line->colour >> 8 & 255,
-                           line->colour & 255);
-        g_hash_table_insert(labels, key, GUINT_TO_POINTER(line->label));
+                           path, line->colour >> 16, line->colour >> 8 & 255, line->colour & 255);
+        if (line->colour != NB_NO_COLOUR)
+            g_hash_table_insert(classes->colours, GUINT_TO_POINTER(line->colour), line);
     }
     return TRUE;
+}
+
+static gboolean fill(NbClasses *classes, const NbClassTable *table, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(NbClassLine));
+    Builder builder = {table, .names = names, .lines = lines};
+
+    if (!nb_class_table_find_columns(table, &builder.columns, classes->notes, error))
+        return FALSE;
+    for (guint row = 0; row < table->rows->len; row++) {
+        if (!add_line(&builder, row, error)) {
+            g_prefix_error(error, "%s:%u: ", table->path,
+                           g_array_index(table->rows, NbClassRow, row).line);
+            return FALSE;
+        }
+    }
+    if (names->len == 0)
+        return nb_fail(error, NB_ERROR_INVALID, "%s: no class is named; write one a line",
+                       table->path);
+    classes->n_names = names->len;
+    classes->n_lines = lines->len;
+    classes->numbered = builder.columns.value != NB_NO_COLUMN;
+    g_ptr_array_add(names, NULL);
+    classes->names = (GStrv)g_ptr_array_steal(names, NULL);
+    classes->lines = g_array_steal(lines, NULL);
+    return index_colours(classes, table->path, error);
 }
 
 NbClasses *nb_classes_parse(const char *text, const char *path, GError **error)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(NbClassLine));
-    g_autoptr(NbCsv) csv = nb_csv_new(text, path, is_table_header);
-    Builder builder = {path, names, lines, FALSE};
+    g_auto(NbClassTable) table = nb_class_table_new(path);
+    g_autoptr(NbClasses) classes = g_new0(NbClasses, 1);
 
-    if (!(csv ? read_table(&builder, csv, error) : read_list(&builder, text, error)) ||
-        !check_colours(&builder, error))
-        return NULL;
-    if (names->len == 0) {
-        g_set_error(error, NB_ERROR, NB_ERROR_INVALID, "%s: no class is named; write one a line",
-                    path);
-        return NULL;
-    }
-    NbClasses *classes = g_new0(NbClasses, 1);
-
-    classes->n_names = names->len;
-    classes->n_lines = lines->len;
-    classes->coloured = builder.coloured;
-    g_ptr_array_add(names, NULL);
-    classes->names = (GStrv)g_ptr_array_steal(names, NULL);
-    classes->lines = g_array_steal(lines, NULL);
-    return classes;
+    classes->colours = g_hash_table_new(NULL, NULL);
+    classes->notes = g_ptr_array_new_with_free_func(g_free);
+    return read_table(&table, text, error) && fill(classes, &table, error)
+               ? g_steal_pointer(&classes)
+               : NULL;
 }
 
 NbClasses *nb_classes_load(const char *path, GError **error)
@@ -340,5 +239,7 @@ void nb_classes_free(NbClasses *classes)
         return;
     g_strfreev(classes->names);
     g_free(classes->lines);
+    g_hash_table_unref(classes->colours);
+    g_ptr_array_unref(classes->notes);
     g_free(classes);
 }

@@ -5,12 +5,14 @@
 #include "base/error.h"
 
 #define NB_UNLABELLED 255
+#define NB_MAX_MASK_VALUES 65536 /* As in a mask of 16 bits. */
 #define NB_NO_COLOUR G_MAXUINT32
 
 /* One line of the file: `name`, `name:r,g,b` as in a labelmap.txt, or a row of a table. */
 typedef struct NbClassLine {
-    guint8 label;   /* An index into NbClasses.names, or NB_UNLABELLED for a line "-". */
-    guint32 colour; /* 0xRRGGBB, or NB_NO_COLOUR. */
+    guint8 label;    /* An index into NbClasses.names, or NB_UNLABELLED for a line "-". */
+    guint32 colour;  /* 0xRRGGBB, or NB_NO_COLOUR. */
+    gboolean listed; /* FALSE for a value that the file skips. */
 } NbClassLine;
 
 typedef struct NbClasses {
@@ -18,7 +20,14 @@ typedef struct NbClasses {
     guint n_names;
     NbClassLine *lines; /* [mask value] */
     guint n_lines;
-    gboolean coloured;
+    gboolean numbered;   /* The file gives the values, and not only an order. */
+    GHashTable *colours; /* To their lines. */
+    GPtrArray *notes;    /* Strings that tell the user what was assumed. */
+
+    /* Zero, until nb_manifest_survey_masks() has seen the masks. */
+    gboolean values_first; /* A grey that is both listed as a value and as a colour is the value. */
+    guint white;           /* This value is the second of two lines. */
+    gboolean soft;         /* And the greys between are the nearer line. */
 } NbClasses;
 
 /* Errors name the file and line. */

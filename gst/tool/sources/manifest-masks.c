@@ -1,67 +1,210 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds each image's mask. */
+/* Finds each image's mask, and the masks that lie among pictures. */
 #include "tool/paths.h"
+#include "tool/print.h"
 #include "tool/sources/manifest.h"
 
 #include <string.h>
 
-/* "Day/A.JPG" is "day/a". */
-static char *stem_of(const char *relative)
-{
-    char *stem = nb_path_fold(relative);
-    const char *extension = nb_path_extension(stem);
+#define WORD(words) "(?<![a-z])(" words ")(?![a-z])"
+#define MASK_WORDS "masks?|gt|ground.?truth|segmentation|seg|annotations?"
+/* These mark a mask only where masks are looked for. */
+#define WEAK_WORDS "labels?|labelids|gtfine|anno|ann|lab|l|m"
+#define IMAGE_WORDS "images?|imgs?|leftimg8bit|sat|rgb"
 
-    if (*extension)
-        stem[extension - stem - 1] = '\0';
-    return stem;
+typedef struct Words {
+    GRegex *mask, *any;
+} Words;
+
+/* Of NbMedia, by folded names. */
+typedef struct Masks {
+    Words words;
+    GHashTable *by_stem;
+    GHashTable *by_key;   /* Arrays of those that are marked as masks by a word. */
+    GHashTable *paths;    /* Canonical. */
+    GHashTable *promised; /* Those that have an image's very name. */
+} Masks;
+
+static Words words_new(const char *mask)
+{
+    return (Words){
+        g_regex_new(mask, 0, 0, NULL),
+        g_regex_new("(" WORD(MASK_WORDS "|" WEAK_WORDS "|" IMAGE_WORDS) "|[-_. /])+", 0, 0, NULL)};
+}
+
+static void words_clear(Words *words)
+{
+    g_regex_unref(words->mask);
+    g_regex_unref(words->any);
+}
+
+/* "Day/A.JPG" is "day/a". */
+static char *stem_of(const NbMedia *media)
+{
+    g_autofree char *folded = nb_path_fold(media->relative);
+
+    return nb_path_stem(folded);
+}
+
+static gboolean is_marked(const Words *words, const NbMedia *media)
+{
+    g_autofree char *stem = stem_of(media);
+
+    return g_regex_match(words->mask, stem, 0, NULL);
+}
+
+/* What an image's name and its mask's share: "images/img_7.jpg" and "7-mask.png" both give "7". */
+static char *key_of(const Words *words, const NbMedia *media)
+{
+    g_autofree char *stem = stem_of(media);
+
+    return g_strstrip(g_regex_replace_literal(words->any, stem, -1, 0, " ", 0, NULL));
+}
+
+static GHashTable *new_table(GDestroyNotify free_value)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+}
+
+static void index_mask(Masks *masks, NbMedia *mask)
+{
+    g_hash_table_insert(masks->by_stem, stem_of(mask), mask);
+    g_hash_table_insert(masks->paths, g_canonicalize_filename(mask->location, NULL), mask);
+    if (!is_marked(&masks->words, mask))
+        return;
+    g_autofree char *key = key_of(&masks->words, mask);
+
+    if (!g_hash_table_contains(masks->by_key, key))
+        g_hash_table_insert(masks->by_key, g_strdup(key), g_ptr_array_new());
+    g_ptr_array_add(g_hash_table_lookup(masks->by_key, key), mask);
+}
+
+static gboolean is_among_masks(const Masks *masks, const NbMedia *image)
+{
+    g_autofree char *path = g_canonicalize_filename(image->location, NULL);
+
+    return g_hash_table_contains(masks->paths, path);
 }
 
 /* a.jpg has the mask a.jpg.png, or else a.png. */
-static const NbMedia *find_mask(GHashTable *masks, const NbMedia *image)
+static NbMedia *find_namesake(const Masks *masks, const NbMedia *image)
 {
-    g_autofree char *name = nb_path_fold(image->relative);
-    g_autofree char *stem = stem_of(image->relative);
-    const NbMedia *mask = g_hash_table_lookup(masks, name);
+    g_autofree char *name = nb_path_fold(image->relative), *stem = stem_of(image);
+    NbMedia *mask = g_hash_table_lookup(masks->by_stem, name);
 
-    return mask ? mask : g_hash_table_lookup(masks, stem);
+    if (is_among_masks(masks, image))
+        return NULL;
+    return mask ? mask : g_hash_table_lookup(masks->by_stem, stem);
+}
+
+static gboolean find_by_key(const Masks *masks, const NbMedia *image, const NbMedia **found,
+                            GError **error)
+{
+    g_autofree char *key = key_of(&masks->words, image);
+    const GPtrArray *marked = g_hash_table_lookup(masks->by_key, key);
+
+    for (guint i = 0; marked && i < marked->len; i++) {
+        const NbMedia *mask = marked->pdata[i];
+
+        if (g_hash_table_contains(masks->promised, mask))
+            continue;
+        if (*found)
+            return nb_fail(error, NB_ERROR_INVALID,
+                           "%s: its mask could be %s or %s; give the right one the image's name",
+                           image->name, (*found)->name, mask->name);
+        *found = mask;
+    }
+    return TRUE;
+}
+
+static gboolean pair_up(NbManifest *manifest, guint first, const Masks *masks, GError **error)
+{
+    g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
+
+    for (guint file = first; file < manifest->files->len; file++)
+        g_hash_table_add(masks->promised, find_namesake(masks, manifest->files->pdata[file]));
+    for (guint file = first; file < manifest->files->len; file++) {
+        NbMedia *image = manifest->files->pdata[file];
+        const NbMedia *mask = find_namesake(masks, image);
+        const gboolean among = is_among_masks(masks, image), guessed = !mask;
+
+        if (among && is_marked(&masks->words, image))
+            continue;
+        if (guessed && !find_by_key(masks, image, &mask, error))
+            return FALSE;
+        if (!mask || image->kind != NB_MEDIA_STILL) {
+            manifest->n_unmasked += !among;
+            continue;
+        }
+        const NbMedia *other = guessed ? g_hash_table_lookup(owners, mask) : NULL;
+
+        if (other)
+            return nb_fail(error, NB_ERROR_INVALID,
+                           "%s could be the mask of %s or of %s; give it the right one's name",
+                           mask->name, other->name, image->name);
+        g_hash_table_insert(owners, (gpointer)mask, image);
+        nb_manifest_add_entry(manifest, file)->mask = g_strdup(mask->location);
+    }
+    return TRUE;
 }
 
 gboolean nb_manifest_add_masks(NbManifest *manifest, guint first, const char *folder,
                                GError **error)
 {
     g_autoptr(GPtrArray) listed = nb_media_list_new();
-    g_autoptr(GHashTable) by_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_stem = new_table(NULL), paths = new_table(NULL);
+    g_autoptr(GHashTable) by_key = new_table((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) promised = g_hash_table_new(NULL, NULL);
     const guint n_before = manifest->entries->len;
 
     if (!nb_media_list_add(listed, folder, error))
         return FALSE;
-    const gboolean one_pair =
-        manifest->files->len == first + 1 && !g_file_test(folder, G_FILE_TEST_IS_DIR);
+    Masks masks = {words_new(WORD(MASK_WORDS "|" WEAK_WORDS)), by_stem, by_key, paths, promised};
 
     for (guint i = 0; i < listed->len; i++) {
-        NbMedia *mask = listed->pdata[i];
-
-        if (nb_path_has_extension(mask->location, "|png|")) {
-            g_hash_table_insert(by_stem, stem_of(mask->relative), mask);
-            g_hash_table_add(paths, g_canonicalize_filename(mask->location, NULL));
-        }
+        if (nb_path_has_extension(((NbMedia *)listed->pdata[i])->location, "|png|"))
+            index_mask(&masks, listed->pdata[i]);
     }
-    for (guint file = first; file < manifest->files->len; file++) {
-        const NbMedia *image = manifest->files->pdata[file];
-        const NbMedia *mask = one_pair ? listed->pdata[0] : find_mask(by_stem, image);
-        g_autofree char *path = g_canonicalize_filename(image->location, NULL);
+    /* One image and one mask belong together, whatever they are called. */
+    if (manifest->files->len == first + 1 && !g_file_test(folder, G_FILE_TEST_IS_DIR))
+        g_hash_table_insert(by_stem, stem_of(manifest->files->pdata[first]), listed->pdata[0]);
+    const gboolean paired = pair_up(manifest, first, &masks, error);
 
-        /* The masks may lie among the images. */
-        if (g_hash_table_contains(paths, path))
+    words_clear(&masks.words);
+    if (paired && manifest->entries->len == n_before)
+        return nb_fail(
+            error, NB_ERROR_INVALID,
+            "%s: no image has a mask in it; masks are PNG files, and that of NAME.jpg is "
+            "NAME.png or NAME_mask.png",
+            folder);
+    return paired;
+}
+
+void nb_manifest_drop_masks(NbManifest *manifest, guint first, const char *folder)
+{
+    GPtrArray *files = manifest->files;
+    g_autoptr(GHashTable) keys = new_table(NULL);
+    Words words = words_new(WORD(MASK_WORDS));
+    guint n_kept = first;
+
+    for (guint i = first; i < files->len; i++) {
+        if (!is_marked(&words, files->pdata[i]))
+            g_hash_table_add(keys, key_of(&words, files->pdata[i]));
+    }
+    for (guint i = first; i < files->len; i++) {
+        NbMedia *media = files->pdata[i];
+        g_autofree char *key = is_marked(&words, media) ? key_of(&words, media) : NULL;
+
+        if (key &&
+            (g_hash_table_contains(keys, key) ||
+             g_regex_match_simple("(?i)(^|/)ground.?truth/", media->relative, G_REGEX_RAW, 0)))
             continue;
-        if (mask && image->kind == NB_MEDIA_STILL)
-            nb_manifest_add_entry(manifest, file)->mask = g_strdup(mask->location);
-        else
-            manifest->n_unmasked++;
+        files->pdata[i] = files->pdata[n_kept];
+        files->pdata[n_kept++] = media;
     }
-    if (manifest->entries->len == n_before)
-        return nb_fail(error, NB_ERROR_INVALID,
-                       "%s: no image has a mask in it; the mask of NAME.jpg is NAME.png", folder);
-    return TRUE;
+    if (n_kept < files->len)
+        nb_message("%s: left out %u mask%s, such as %s", folder, files->len - n_kept,
+                   files->len - n_kept == 1 ? "" : "s", ((NbMedia *)files->pdata[n_kept])->name);
+    g_ptr_array_set_size(files, (int)n_kept);
+    words_clear(&words);
 }

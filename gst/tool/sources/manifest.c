@@ -52,6 +52,7 @@ static gboolean add_class_folder(NbManifest *manifest, const char *path, const c
         g_prefix_error(error, "the class \"%s\" is empty: ", manifest->labels->classes[label]);
         return FALSE;
     }
+    nb_manifest_drop_masks(manifest, first, path);
     label_files(manifest, first, label);
     return TRUE;
 }
@@ -61,7 +62,7 @@ static gboolean add_class_folders(NbManifest *manifest, const char *folder, GErr
     g_autoptr(GPtrArray) names = nb_folder_list(folder, error);
     guint n_classes = 0, n_loose = 0;
 
-    if (!names)
+    if (!names || !nb_manifest_check_layout(folder, names, error))
         return FALSE;
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
@@ -211,6 +212,8 @@ static gboolean load_classes(NbManifest *manifest, const char *path, GError **er
         if (add_class(manifest, manifest->classes->names[i], path, error) < 0)
             return FALSE;
     }
+    for (guint i = 0; i < manifest->classes->notes->len; i++)
+        nb_message("%s: %s", path, (const char *)manifest->classes->notes->pdata[i]);
     manifest->labels->ordered = TRUE;
     return TRUE;
 }
@@ -242,7 +245,8 @@ NbManifest *nb_manifest_new(char *const *sources, const NbSourceOptions *options
 
     if (!pictures || !check_options(options, pictures->len, error) ||
         (options->classes && !load_classes(manifest, options->classes, error)) ||
-        !add_pictures(manifest, pictures, options, error))
+        !add_pictures(manifest, pictures, options, error) ||
+        (options->classes && !nb_manifest_survey_masks(manifest, options->classes, error)))
         return NULL;
     mark_required(manifest, sources);
     return g_steal_pointer(&manifest);

@@ -51,3 +51,12 @@ gboolean nb_manifest_add_regions(NbManifest *manifest, guint first, const char *
                                  GError **error);
 gboolean nb_manifest_add_masks(NbManifest *manifest, guint first, const char *folder,
                                GError **error);
+
+/* Takes the files from `first` on that are other files' masks off the list, with a message. */
+void nb_manifest_drop_masks(NbManifest *manifest, guint first, const char *folder);
+
+/* Settles what the values of all masks mean, and names those that no class explains. */
+gboolean nb_manifest_survey_masks(NbManifest *manifest, const char *classes_path, GError **error);
+
+/* Refuses a folder whose entries, `names`, are a data set's parts or labels and not classes. */
+gboolean nb_manifest_check_layout(const char *folder, const GPtrArray *names, GError **error);

@@ -6,126 +6,172 @@
 #include "tool/sources/readers.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define GREY 0x010101U
 
-typedef struct Lookup {
-    const NbClasses *classes;
-    GHashTable *colours; /* To their lines. */
-} Lookup;
+typedef struct Decoded {
+    NbPng png;
+    gboolean grey;      /* Whether every pixel of an RGB file is. */
+    guint32 marks[256]; /* Of 8-bit values. */
+} Decoded;
 
-static const NbClassLine *find_colour(const Lookup *lookup, guint32 colour)
+static gboolean is_grey(guint32 colour)
 {
-    return g_hash_table_lookup(lookup->colours, GUINT_TO_POINTER(colour));
+    return colour == (colour & 255) * GREY;
 }
 
-static guint8 label_of_value(const NbClasses *classes, guint value)
+const NbClassLine *nb_mask_line_of_colour(const NbClasses *classes, guint32 mark)
 {
-    return value < classes->n_lines ? classes->lines[value].label : NB_UNLABELLED;
+    if (mark > 255 && !(mark & NB_MARK_COLOUR))
+        return NULL;
+    return g_hash_table_lookup(classes->colours,
+                               GUINT_TO_POINTER(mark > 255 ? mark ^ NB_MARK_COLOUR : mark * GREY));
 }
 
-static guint8 label_of_colour(const Lookup *lookup, guint32 colour)
+const NbClassLine *nb_mask_line_of_value(const NbClasses *classes, guint32 mark)
 {
-    const NbClassLine *line = find_colour(lookup, colour);
+    return mark < classes->n_lines && classes->lines[mark].listed ? &classes->lines[mark] : NULL;
+}
 
-    return line ? line->label : NB_UNLABELLED;
+const NbClassLine *nb_mask_line(const NbClasses *classes, guint32 mark)
+{
+    if (classes->white && mark <= classes->white && (classes->soft || mark == classes->white))
+        return &classes->lines[2 * mark > classes->white];
+    const NbClassLine *value = nb_mask_line_of_value(classes, mark & ~NB_MARK_INDEX);
+    const NbClassLine *colour = nb_mask_line_of_colour(classes, mark);
+
+    return colour && !(value && classes->values_first) ? colour : value;
+}
+
+/* Optimisers store a grey file of few values as a palette of those greys, in any order. */
+static gboolean is_palette_of_values(const NbClasses *classes, const NbPng *png)
+{
+    gboolean seen[256] = {0}, between = FALSE;
+
+    for (guint i = 0; i < png->n_colours; i++) {
+        const guint grey = png->palette[i] & 255;
+
+        if (!is_grey(png->palette[i]) || seen[grey] ||
+            (grey > classes->n_lines && grey != 255 && grey != i))
+            return FALSE;
+        seen[grey] = TRUE;
+        between |= grey % 255 != 0;
+    }
+    /* Black and white may only be there to show the numbers 0 and 1. */
+    return between || classes->n_lines == 2;
 }
 
 /* Editors renumber palettes, so one that has the listed colours goes by them. Black proves nothing:
- * nearly every palette has it. A grey that is listed as a colour means that line too. */
-static void fill_table(const Lookup *lookup, const NbPng *png, guint8 table[256])
+ * nearly every palette has it. */
+static void fill_marks(const NbClasses *classes, Decoded *decoded)
 {
+    const NbPng *png = &decoded->png;
+    const gboolean by_grey = is_palette_of_values(classes, png);
     gboolean by_colour = FALSE;
 
     for (guint i = 0; i < png->n_colours; i++)
-        by_colour |= png->palette[i] != 0 && find_colour(lookup, png->palette[i]);
-    for (guint value = 0; value < 256; value++) {
-        if (by_colour)
-            table[value] = label_of_colour(lookup, png->palette[value]);
-        else if (png->n_colours == 0 && find_colour(lookup, value * GREY))
-            table[value] = label_of_colour(lookup, value * GREY);
+        by_colour |= png->palette[i] != 0 &&
+                     nb_mask_line_of_colour(classes, NB_MARK_COLOUR | png->palette[i]);
+    for (guint i = 0; i < 256; i++) {
+        if (png->n_colours == 0)
+            decoded->marks[i] = i;
+        else if (by_grey)
+            decoded->marks[i] = png->palette[i] & 255;
         else
-            table[value] = label_of_value(lookup->classes, value);
+            decoded->marks[i] = by_colour ? NB_MARK_COLOUR | png->palette[i] : NB_MARK_INDEX | i;
     }
+    if (!by_colour && png->palette[255] == 255 * GREY)
+        decoded->marks[255] = 255;
 }
 
-/* The labels replace the samples in place, since they are never longer. */
-static void label_values(const Lookup *lookup, NbPng *png)
+static guint32 mark_of(const Decoded *decoded, const guint8 *pixel)
 {
-    const gsize n_pixels = (gsize)png->width * png->height;
-    guint8 table[256], *data = png->data;
+    const guint n_channels = decoded->png.n_channels;
 
-    fill_table(lookup, png, table);
-    for (gsize i = 0; i < n_pixels; i++) {
-        if (png->depth == 16)
-            data[i] = label_of_value(lookup->classes, data[2 * i] << 8 | data[2 * i + 1]);
-        else if (png->n_channels == 2)
-            data[i] = data[2 * i + 1] ? table[data[2 * i]] : NB_UNLABELLED;
-        else
-            data[i] = table[data[i]];
-    }
+    if (decoded->png.depth == 16)
+        return pixel[0] << 8 | pixel[1];
+    if (n_channels % 2 == 0 && pixel[n_channels - 1] == 0)
+        return NB_MARK_CLEAR;
+    if (n_channels <= 2 || decoded->grey)
+        return decoded->marks[pixel[0]];
+    return NB_MARK_COLOUR | pixel[0] << 16 | pixel[1] << 8 | pixel[2];
 }
 
-static gboolean label_colours(const Lookup *lookup, NbPng *png, GError **error)
+/* How many pixels from number `first` on are equal, and their mark. 0 at the end. */
+static gsize measure_run(const Decoded *decoded, gsize first, guint32 *mark)
 {
-    const gsize n_pixels = (gsize)png->width * png->height;
-    guint32 last = NB_NO_COLOUR;
-    guint8 table[256], label = NB_UNLABELLED;
+    const NbPng *png = &decoded->png;
+    const gsize step = png->n_channels * png->depth / 8;
+    const gsize size = ((gsize)png->width * png->height - first) * step;
+    const guint8 *start = png->data + first * step;
+    gsize end = step;
 
-    fill_table(lookup, png, table);
-    for (gsize i = 0; i < n_pixels; i++) {
-        const guint8 *pixel = png->data + i * png->n_channels;
-        const guint32 colour = (guint32)pixel[0] << 16 | pixel[1] << 8 | pixel[2];
-
-        if (png->n_channels == 4 && pixel[3] == 0) {
-            png->data[i] = NB_UNLABELLED;
-            continue;
-        }
-        if (colour != last) {
-            if (!lookup->classes->coloured && colour != pixel[0] * GREY)
-                return nb_fail(error, NB_ERROR_INVALID,
-                               "the mask is in colour, so --classes needs lines of name:r,g,b, as "
-                               "in a labelmap.txt");
-            label = lookup->classes->coloured ? label_of_colour(lookup, colour) : table[pixel[0]];
-            last = colour;
-        }
-        png->data[i] = label;
-    }
-    return TRUE;
+    if (size == 0)
+        return 0;
+    while (end + 8 <= size && memcmp(start + end, start + end - step, 8) == 0)
+        end += 8;
+    while (end < size && start[end] == start[end - step])
+        end++;
+    *mark = mark_of(decoded, start);
+    return end / step;
 }
 
-static gboolean decode(FILE *file, const NbClasses *classes, NbMask *mask, GError **error)
+static gboolean decode(const char *path, const NbClasses *classes, Decoded *decoded, GError **error)
 {
-    g_autoptr(GHashTable) colours = g_hash_table_new(NULL, NULL);
-    const Lookup lookup = {classes, colours};
-    g_auto(NbPng) png = {0};
+    g_autoptr(FILE) file = fopen(path, "rbe");
+    gboolean grey = TRUE;
+    guint32 mark;
 
-    if (!nb_png_read_values(file, &png, error))
+    if (!file)
+        return nb_fail(error, NB_ERROR_INVALID, "%s", g_strerror(errno));
+    if (!nb_png_read_values(file, &decoded->png, error))
         return FALSE;
-    for (guint i = 0; classes->coloured && i < classes->n_lines; i++)
-        g_hash_table_insert(colours, GUINT_TO_POINTER(classes->lines[i].colour),
-                            &classes->lines[i]);
-    if (png.n_channels <= 2)
-        label_values(&lookup, &png);
-    else if (!label_colours(&lookup, &png, error))
-        return FALSE;
-    *mask = (NbMask){png.width, png.height, NULL};
-    mask->labels = png.orientation == NB_UPRIGHT
-                       ? g_realloc_n(g_steal_pointer(&png.data), png.width, png.height)
-                       : nb_plane_orient(png.data, &mask->width, &mask->height, png.orientation);
-    return TRUE;
+    fill_marks(classes, decoded);
+    for (gsize i = 0, n;
+         decoded->png.n_channels > 2 && grey && (n = measure_run(decoded, i, &mark)); i += n)
+        grey = mark == NB_MARK_CLEAR || is_grey(mark ^ NB_MARK_COLOUR);
+    decoded->grey = grey;
+    return grey || g_hash_table_size(classes->colours) > 0 ||
+           nb_fail(error, NB_ERROR_INVALID,
+                   "the mask is in colour, so --classes needs lines of name:r,g,b, as in a "
+                   "labelmap.txt");
+}
+
+void nb_mask_scan(const char *path, const NbClasses *classes, NbMarkFunc *func, gpointer data)
+{
+    Decoded decoded = {0};
+    const gboolean read = decode(path, classes, &decoded, NULL);
+    guint32 mark;
+
+    for (gsize i = 0, n; read && (n = measure_run(&decoded, i, &mark)); i += n)
+        func(mark, n, data);
+    nb_png_clear(&decoded.png);
 }
 
 gboolean nb_mask_read(const char *path, const NbClasses *classes, NbMask *mask, GError **error)
 {
-    g_autoptr(FILE) file = fopen(path, "rbe");
+    Decoded decoded = {0};
+    NbPng *png = &decoded.png;
+    guint32 mark;
 
-    if (!file)
-        g_set_error_literal(error, NB_ERROR, NB_ERROR_INVALID, g_strerror(errno));
-    else if (decode(file, classes, mask, error))
-        return TRUE;
-    g_prefix_error(error, "%s: ", path);
-    return FALSE;
+    if (!decode(path, classes, &decoded, error)) {
+        nb_png_clear(png);
+        g_prefix_error(error, "%s: ", path);
+        return FALSE;
+    }
+    /* The labels replace the samples in place, since they are never longer. */
+    for (gsize i = 0, n; (n = measure_run(&decoded, i, &mark)); i += n) {
+        const NbClassLine *line = nb_mask_line(classes, mark);
+
+        memset(png->data + i, line ? line->label : NB_UNLABELLED, n);
+    }
+    *mask = (NbMask){png->width, png->height, NULL};
+    mask->labels = png->orientation == NB_UPRIGHT
+                       ? g_realloc_n(g_steal_pointer(&png->data), png->width, png->height)
+                       : nb_plane_orient(png->data, &mask->width, &mask->height, png->orientation);
+    nb_png_clear(png);
+    return TRUE;
 }
 
 guint8 nb_mask_label(const NbMask *mask, NbRect rect)

@@ -10,6 +10,21 @@ typedef struct NbMask {
     guint8 *labels; /* [y][x]: an index into NbClasses.names, or NB_UNLABELLED. */
 } NbMask;
 
+/* A mark is what a pixel says: a grey value, or one of these. */
+#define NB_MARK_INDEX (1U << 24)  /* With a palette's index, which is a value and no colour. */
+#define NB_MARK_COLOUR (1U << 25) /* With 0xRRGGBB. */
+#define NB_MARK_CLEAR (1U << 26)
+
+/* The line that explains a mark; NULL if none does. The other two try only one way. */
+const NbClassLine *nb_mask_line(const NbClasses *classes, guint32 mark);
+const NbClassLine *nb_mask_line_of_value(const NbClasses *classes, guint32 mark);
+const NbClassLine *nb_mask_line_of_colour(const NbClasses *classes, guint32 mark);
+
+typedef void NbMarkFunc(guint32 mark, gsize n_pixels, gpointer data);
+
+/* Calls `func` for each run of equal pixels; never, if the file cannot be read. */
+void nb_mask_scan(const char *path, const NbClasses *classes, NbMarkFunc *func, gpointer data);
+
 /* Reads a grey, palette or colour PNG, upright. Errors name the file. */
 gboolean nb_mask_read(const char *path, const NbClasses *classes, NbMask *mask, GError **error);
 
