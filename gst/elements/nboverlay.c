@@ -12,6 +12,8 @@
 #include "elements/elements.h"
 #include "elements/filter.h"
 #include "elements/overlay/painter.h"
+#include "model/names.h"
+#include "video/palette.h"
 #include "video/picture.h"
 
 #include <gst/base/gstbasetransform.h>
@@ -35,6 +37,7 @@ struct _GstNbOverlay {
     /* The streaming thread's. */
     GstVideoInfo info;
     NbPainter *painter;
+    GStrv checked_picks;
 };
 
 G_DEFINE_FINAL_TYPE(GstNbOverlay, gst_nb_overlay, GST_TYPE_BASE_TRANSFORM)
@@ -52,11 +55,24 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
     return TRUE;
 }
 
+static gboolean start(GstBaseTransform *transform)
+{
+    g_autoptr(GError) error = NULL;
+
+    GST_OBJECT_LOCK(transform);
+    nb_picks_check(GST_NB_OVERLAY(transform)->style.picks, &error);
+    GST_OBJECT_UNLOCK(transform);
+    if (error)
+        GST_ELEMENT_ERROR(transform, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
+    return !error;
+}
+
 static gboolean stop(GstBaseTransform *transform)
 {
     GstNbOverlay *self = GST_NB_OVERLAY(transform);
 
     g_clear_pointer(&self->painter, nb_painter_free);
+    g_clear_pointer(&self->checked_picks, g_strfreev);
     self->filter.warnings = (struct NbFilterWarnings){0};
     return TRUE;
 }
@@ -88,6 +104,27 @@ static gboolean draw(GstNbOverlay *self, GstBuffer *buffer, GstNbResult *result,
     return TRUE;
 }
 
+/* Once for each value of `colours`. A class that is being taught may not be in the result yet. */
+static void warn_of_picks(GstNbOverlay *self, GstBuffer *buffer, const GstNbResult *result,
+                          char **picks)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!result || nb_buffer_get_marks(buffer) || nb_class_lists_equal(picks, self->checked_picks))
+        return;
+    g_strfreev(self->checked_picks);
+    self->checked_picks = g_strdupv(picks);
+    if (!nb_picks_check(picks, &error))
+        GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
+    for (; picks && *picks; picks++) {
+        g_autofree char *name = nb_pick_parse(*picks, &(guint32){0});
+        g_autofree char *missing = nb_describe_missing_class(name, result);
+
+        if (missing)
+            GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS, ("colours: %s", missing), (NULL));
+    }
+}
+
 static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer)
 {
     GstNbOverlay *self = GST_NB_OVERLAY(transform);
@@ -98,9 +135,12 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
 
     GST_OBJECT_LOCK(self);
     NbOverlayStyle style = self->style;
+    g_auto(GStrv) picks = g_strdupv(style.picks);
     GST_OBJECT_UNLOCK(self);
 
     style.classes = classes;
+    style.picks = picks;
+    warn_of_picks(self, buffer, result, picks);
     if (draw(self, buffer, result, &style, &error))
         return GST_FLOW_OK;
     GST_ELEMENT_ERROR(self, STREAM, FAILED, ("%s", error->message), (NULL));
@@ -125,6 +165,11 @@ static void gst_nb_overlay_class_init(GstNbOverlayClass *class)
              "classes", "Classes",
              "A comma list of the classes to draw, which may have \"unknown\" (default: all)",
              NB_TEXT_NAMES, NB_PARAM_PLAYING)},
+        {FIELD(style.picks),
+         nb_param_spec_text(
+             "colours", "Colours",
+             "A comma list such as grass=#3c4,road=#9a5cf5; other classes get their own",
+             NB_TEXT_NAMES, NB_PARAM_PLAYING)},
         {FIELD(style.opacity),
          g_param_spec_double("opacity", "Opacity", "How much the colours hide of the picture", 0, 1,
                              DEFAULT_OPACITY, NB_PARAM_PLAYING)},
@@ -145,6 +190,7 @@ static void gst_nb_overlay_class_init(GstNbOverlayClass *class)
     nb_add_video_pads(GST_ELEMENT_CLASS(class), nb_caps_new_writable());
 
     transform_class->set_caps = set_caps;
+    transform_class->start = start;
     transform_class->stop = stop;
     transform_class->transform_ip = transform_ip;
 }

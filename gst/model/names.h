@@ -20,6 +20,12 @@ NB_API gboolean nb_check_class_names(char *const *names, GError **error);
 /* The index of `name` in a list that ends in NULL, or -1. */
 NB_API int nb_class_index(char *const *names, const char *name);
 
+/* Either may be NULL. */
+static inline gboolean nb_class_lists_equal(char *const *a, char *const *b)
+{
+    return a && b ? g_strv_equal((const char *const *)a, (const char *const *)b) : a == b;
+}
+
 /* Splits at commas and trims each name; "\," is a comma within a name. NULL if there is none. */
 NB_API GStrv nb_class_list_parse(const char *text);
 

@@ -25,6 +25,9 @@
 #define BROWN 0x96622d
 #define WHITE 0xf5f7fa
 
+/* Tells black that was picked from 0, which is no colour yet. */
+#define PICKED (1U << 24)
+
 /* Squared distances: below the first, two colours pass for one; above the second, at a glance. */
 #define ALIKE (70 * 70)
 #define DISTINCT (200 * 200)
@@ -140,17 +143,70 @@ static guint32 free_colour(const guint32 *colours, guint n_colours)
     return best;
 }
 
-void nb_palette_fill(const char *const *classes, guint n_classes, guint32 *colours)
+char *nb_pick_parse(const char *pick, guint32 *rgb)
+{
+    const char *equals = strrchr(pick, '=');
+
+    if (!equals || equals == pick)
+        return NULL;
+    const char *digits = equals + 1 + strspn(equals + 1, " ");
+
+    digits += *digits == '#';
+    const gsize n = strspn(digits, "0123456789abcdefABCDEF");
+
+    if (digits[n] || (n != 3 && n != 6))
+        return NULL;
+    *rgb = 0;
+    for (gsize i = 0; i < 6; i++)
+        *rgb = *rgb << 4 | g_ascii_xdigit_value(digits[i * n / 6]);
+    return g_strchomp(g_strndup(pick, equals - pick));
+}
+
+gboolean nb_picks_check(char *const *picks, GError **error)
+{
+    for (; picks && *picks; picks++) {
+        g_autofree char *name = nb_pick_parse(*picks, &(guint32){0});
+
+        if (!name)
+            return nb_fail(error, NB_ERROR_USAGE,
+                           "colours: \"%s\" is not like grass=#3c4 or grass=#33cc44", *picks);
+    }
+    return TRUE;
+}
+
+gboolean nb_picks_find(char *const *picks, const char *name, guint32 *rgb)
+{
+    gboolean found = FALSE;
+
+    for (; picks && *picks; picks++) {
+        guint32 colour = 0;
+        g_autofree char *picked = nb_pick_parse(*picks, &colour);
+
+        if (g_strcmp0(picked, name) == 0) {
+            *rgb = colour;
+            found = TRUE;
+        }
+    }
+    return found;
+}
+
+void nb_palette_fill(const char *const *classes, guint n_classes, char *const *picks,
+                     guint32 *colours)
 {
     g_return_if_fail(n_classes <= NB_MAX_CLASSES);
 
+    for (guint i = 0; i < n_classes; i++)
+        colours[i] = nb_picks_find(picks, classes[i], &colours[i]) ? colours[i] | PICKED : 0;
     for (guint i = 0; i < n_classes; i++) {
         guint32 colour = find_named_colour(classes[i]);
 
-        colours[i] = nearest_distance(colour, colours, i) >= ALIKE ? colour : 0;
+        if (!colours[i] && nearest_distance(colour, colours, n_classes) >= ALIKE)
+            colours[i] = colour;
     }
     for (guint i = 0; i < n_classes; i++) {
         if (!colours[i])
             colours[i] = free_colour(colours, n_classes);
     }
+    for (guint i = 0; i < n_classes; i++)
+        colours[i] &= ~PICKED;
 }

@@ -379,12 +379,40 @@ static void test_all_classes_get_different_colours(void)
 
     for (guint i = 4; i < NB_MAX_CLASSES; i++)
         names[i] = "other";
-    nb_palette_fill(names, NB_MAX_CLASSES, colours);
+    nb_palette_fill(names, NB_MAX_CLASSES, NULL, colours);
     for (guint i = 0; i < NB_MAX_CLASSES; i++)
         g_assert_true(colours[i] && g_hash_table_add(seen, &colours[i]));
     g_assert_cmphex(colours[0], ==, GRASS);
     g_assert_cmphex(colours[2], ==, 0x1b2a9b);
     g_assert_cmphex(colours[3], ==, 0x0b7a4b);
+}
+
+static void test_draws_the_colours_that_were_picked(void)
+{
+    /* Sky takes the colour that grass would have had. */
+    g_auto(Drawn) drawn =
+        draw("nboverlay opacity=1 legend=false colours=\"road=#000, sky = 3FCF4A,unknown=#f0a\"",
+             GST_VIDEO_FORMAT_RGBA, nb_test_result("abc?", 0));
+
+    assert_tint(&drawn, 24, 8, 0x000000, 1);
+    assert_tint(&drawn, 40, 8, GRASS, 1);
+    assert_tint(&drawn, 56, 8, 0xff00aa, 1);
+    g_assert_cmphex(pixel(&drawn, 8, 8), !=, GRASS);
+}
+
+static void test_refuses_malformed_colours(void)
+{
+    static char *const wrong[] = {"grass",       "=#fff",      "grass=",      "grass=#12",
+                                  "grass=#1234", "grass=#12g", "grass=#123 x"};
+
+    for (guint i = 0; i < G_N_ELEMENTS(wrong); i++) {
+        g_autoptr(GstElement) overlay = gst_object_ref_sink(
+            gst_element_factory_make_full("nboverlay", "colours", wrong[i], NULL));
+
+        g_assert_cmpint(gst_element_set_state(overlay, GST_STATE_PAUSED), ==,
+                        GST_STATE_CHANGE_FAILURE);
+        gst_element_set_state(overlay, GST_STATE_NULL);
+    }
 }
 
 static void test_all_is_every_class(void)
@@ -413,6 +441,8 @@ int main(int argc, char **argv)
     nb_test_add(test_outlines_and_tags_regions);
     nb_test_add(test_names_stay_text);
     nb_test_add(test_all_classes_get_different_colours);
+    nb_test_add(test_draws_the_colours_that_were_picked);
+    nb_test_add(test_refuses_malformed_colours);
     nb_test_add(test_all_is_every_class);
     nb_test_add(test_outlines_patches_also_after_scaling);
     return nb_test_run();

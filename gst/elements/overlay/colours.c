@@ -18,21 +18,26 @@ static const struct {
 void nb_colours_clear(NbColourTable *colours)
 {
     g_clear_pointer(&colours->palette_classes, g_strfreev);
+    g_clear_pointer(&colours->palette_picks, g_strfreev);
 }
 
-void nb_colours_set_palette(NbColourTable *colours, const char *const *classes, gboolean grey)
+void nb_colours_set_palette(NbColourTable *colours, const char *const *classes, char **picks,
+                            gboolean grey)
 {
-    if (colours->palette_classes &&
-        g_strv_equal((const char *const *)colours->palette_classes, classes))
+    if (nb_class_lists_equal(colours->palette_classes, (char **)classes) &&
+        nb_class_lists_equal(colours->palette_picks, picks))
         return;
-    g_strfreev(colours->palette_classes);
+    nb_colours_clear(colours);
+    colours->palette_picks = g_strdupv(picks);
     colours->palette_classes = g_strdupv((char **)classes);
 
     guint n = g_strv_length(colours->palette_classes);
 
-    nb_palette_fill(classes, n, colours->palette);
-    for (guint i = 0; i < n && grey; i++)
-        colours->palette[i] = 0x010101 * (255 - 255 * i / MAX(n - 1, 1));
+    nb_palette_fill(classes, n, picks, colours->palette);
+    for (guint i = 0; i < n && grey; i++) {
+        if (!nb_picks_find(picks, classes[i], &colours->palette[i]))
+            colours->palette[i] = 0x010101 * (255 - 255 * i / MAX(n - 1, 1));
+    }
 }
 
 static void add_entry(NbColourTable *colours, const char *name, guint32 rgb)
@@ -46,7 +51,7 @@ static void add_entry(NbColourTable *colours, const char *name, guint32 rgb)
     entry->hollow = FALSE;
 }
 
-/* Unknown comes last. It is tinted only for those who ask for it by name. */
+/* Unknown comes last. It is tinted only for those who name it, or give it a colour. */
 static void list_classes(NbColourTable *colours, GstNbResult *result, const NbOverlayStyle *style)
 {
     int n_classes = (int)gst_nb_result_get_n_classes(result);
@@ -58,7 +63,8 @@ static void list_classes(NbColourTable *colours, GstNbResult *result, const NbOv
         add_entry(colours, gst_nb_result_get_label_name(result, label),
                   colours->label_rgbs[1 + label]);
         entry->share = gst_nb_result_get_coverage(result, label);
-        entry->hollow = label == GST_NB_LABEL_UNKNOWN && !style->classes;
+        entry->hollow = label == GST_NB_LABEL_UNKNOWN && !style->classes &&
+                        !nb_picks_find(style->picks, entry->name, &entry->rgb);
         entry->listed = colours->chosen[1 + label] && (!entry->hollow || entry->share > 0);
     }
 }
@@ -128,7 +134,7 @@ static void list_devices(NbColourTable *colours, GstNbResult *result)
     guint n_devices = MIN(g_strv_length((char **)devices), NB_MAX_CLASSES);
     guint32 rgbs[NB_MAX_CLASSES];
 
-    nb_palette_fill(devices, n_devices, rgbs);
+    nb_palette_fill(devices, n_devices, NULL, rgbs);
     for (guint i = 0; i < n_devices; i++)
         add_entry(colours, devices[i], rgbs[i]);
     count_shares(colours, result);
@@ -145,6 +151,7 @@ static void describe_labels(NbColourTable *colours, const GstNbResult *result,
         colours->chosen[1 + label] = !style->classes || nb_class_index(style->classes, name) >= 0;
         colours->label_rgbs[1 + label] = index < 0 ? NB_UNKNOWN_RGB : colours->palette[index];
     }
+    nb_picks_find(style->picks, NB_UNKNOWN_NAME, &colours->label_rgbs[0]);
 }
 
 void nb_colours_fill(NbColourTable *colours, const NbCanvas *canvas, GstNbResult *result,

@@ -17,6 +17,7 @@ typedef struct NbOverlayStyle {
     double opacity;
     gboolean legend;
     GStrv classes; /* NULL: all. */
+    GStrv picks;   /* See video/palette.h. */
 } NbOverlayStyle;
 
 /* The entry of a tile that gets no colour. */
@@ -44,14 +45,16 @@ typedef struct NbColourTable {
     guint32 label_rgbs[1 + NB_MAX_CLASSES];
 
     /* The classes that colours were last chosen for, which takes too long for every frame. */
-    GStrv palette_classes;
+    GStrv palette_classes, palette_picks;
     guint32 palette[NB_MAX_CLASSES];
 } NbColourTable;
 
 void nb_colours_clear(NbColourTable *colours);
 
-/* Gives these classes their colours in `palette`. On a grey canvas they are shades. */
-void nb_colours_set_palette(NbColourTable *colours, const char *const *classes, gboolean grey);
+/* Gives these classes their colours in `palette`. On a grey canvas those with no pick are shades.
+ */
+void nb_colours_set_palette(NbColourTable *colours, const char *const *classes, char **picks,
+                            gboolean grey);
 
 /* Fills the table for a frame's result. Classes that the palette lacks are drawn as unknown is. */
 void nb_colours_fill(NbColourTable *colours, const NbCanvas *canvas, GstNbResult *result,

@@ -293,13 +293,13 @@ void nb_painter_draw(NbPainter *painter, GstVideoFrame *frame, NbRect view, GstN
     nb_canvas_begin(painter->canvas, frame, view);
 
     if (result) {
-        nb_colours_set_palette(&painter->colours, get_palette_classes(result, marks),
+        nb_colours_set_palette(&painter->colours, get_palette_classes(result, marks), style->picks,
                                painter->grey);
         nb_colours_fill(&painter->colours, painter->canvas, result, style);
         draw_result(painter, frame->buffer, result);
     }
     if (marks) {
-        nb_colours_set_palette(&painter->colours, (const char *const *)marks->classes,
+        nb_colours_set_palette(&painter->colours, (const char *const *)marks->classes, style->picks,
                                painter->grey);
         draw_marks(painter, marks);
         draw_help(painter, marks);

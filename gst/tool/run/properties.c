@@ -20,6 +20,7 @@ static const struct {
     {"nbclassify", "probabilities", NULL, "With --detail full, write every class's probability"},
     {"nboverlay", "opacity", "PART", "Of the overlay's colours, from 0 to 1"},
     {"nboverlay", "classes", "LIST", "Draw only these classes"},
+    {"nboverlay", "colours", "LIST", "Such as 'grass=#3c4,cloud=#f0f'"},
     {"nboverlay", "legend", "BOOL", "true (default) or false"},
     {"nboverlay", "show", "WHAT", "Draw classes (default), confidence or devices"},
 };

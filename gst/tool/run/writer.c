@@ -104,7 +104,7 @@ static gboolean write_map(GstNbResult *result, const char *path, GError **error)
     g_autofree guint8 *values = g_malloc((gsize)width * height);
     memset(values, NO_CLASS, (gsize)width * height);
     paint(&(Map){values, width, height}, result);
-    nb_palette_fill(gst_nb_result_get_classes(result), n_classes, colours);
+    nb_palette_fill(gst_nb_result_get_classes(result), n_classes, NULL, colours);
     return nb_map_write(values, width, height, colours, n_classes, path, error);
 }
 
