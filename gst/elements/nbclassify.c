@@ -3,7 +3,7 @@
  * SECTION:element-nbclassify
  *
  * Labels every tile, zone or region of a frame with a model. The pixels pass unchanged, and every
- * frame gets a result: an earlier one if it comes late, or between inference intervals.
+ * frame gets a result: an earlier one if it comes late, between inference intervals, or corrupted.
  *
  * |[
  * gst-launch-1.0 videotestsrc num-buffers=10 ! nbclassify model=landcover ! nbexport ! fdsink
@@ -326,6 +326,7 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
         gst_event_unref(event);
         return TRUE;
     }
+    nb_skip_event_parse(event, &stream->next_frame);
     if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP ||
         GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START ||
         nb_source_event_parse(event, NULL, &stream->next_frame)) {
@@ -352,8 +353,11 @@ static gboolean src_event(GstBaseTransform *base, GstEvent *event)
 static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out)
 {
     Stream *stream = &GST_NB_CLASSIFY(base)->stream;
+    const gboolean was_hdr = nb_video_info_is_hdr(&stream->info);
     stream->has_refused_caps =
         !nb_caps_parse(&stream->info, in, stream->has_refused_caps ? NULL : GST_ELEMENT(base));
+    if (!was_hdr && nb_video_info_is_hdr(&stream->info))
+        GST_ELEMENT_WARNING(base, STREAM, FORMAT, (NB_HDR_WARNING), (NULL));
     forget_frames(stream);
     return !stream->has_refused_caps;
 }
@@ -467,6 +471,11 @@ static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer)
                            "nbteach upstream."),
                           (NULL));
         return GST_FLOW_ERROR;
+    }
+    if (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED)) {
+        if (can_reuse(stream, buffer))
+            reuse(self, buffer, &stamp, FALSE);
+        return GST_FLOW_OK;
     }
     if (!can_reuse(stream, buffer))
         return classify(self, buffer, &stamp);

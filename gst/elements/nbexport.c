@@ -14,6 +14,7 @@
 #include "elements/filter.h"
 #include "elements/gaps.h"
 #include "meta/private.h"
+#include "video/clock.h"
 #include "video/events.h"
 
 #include <gst/video/video.h>
@@ -52,6 +53,7 @@ typedef struct Stream {
     GstNbDetail detail;
     char *source; /* From an event. */
     NbGaps gaps;
+    NbFrameClock clock;
     gboolean has_caps;
 
     /* Of the last frame that emit=changes picked; the next is picked if these are NULL. */
@@ -156,8 +158,7 @@ static GBytes *list_labels(const GstNbResult *result)
  * seconds have passed since that; 0 means never. */
 static gboolean pick_change(Stream *stream, const GstNbResult *result, double heartbeat)
 {
-    const GstClockTime pts = gst_nb_result_get_pts(result);
-    const GstClockTime time = GST_CLOCK_TIME_IS_VALID(pts) ? pts : gst_util_get_timestamp();
+    const GstClockTime time = stream->clock.time;
     const double silence = (double)(MAX(time, stream->time) - MIN(time, stream->time)) / GST_SECOND;
     g_autoptr(GBytes) labels = list_labels(result);
     if (stream->labels && g_bytes_equal(labels, stream->labels) &&
@@ -194,6 +195,7 @@ static GstFlowReturn chain(GstPad *pad, GstObject *parent, GstBuffer *buffer)
         nb_result_filter_read(&self->filter, GST_ELEMENT(self), frame, &classes);
     if (!result)
         return skip(self, frame);
+    nb_frame_clock_tick(&stream->clock, gst_nb_result_get_pts(result), GST_BUFFER_DURATION(frame));
     if (emit == EMIT_ALL)
         g_clear_pointer(&stream->labels, g_bytes_unref);
     else if (!pick_change(stream, result, heartbeat))

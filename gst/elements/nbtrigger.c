@@ -16,6 +16,7 @@
 #include "elements/marks.h"
 #include "elements/trigger/watches.h"
 #include "meta/private.h"
+#include "video/clock.h"
 #include "video/events.h"
 
 #include <gst/base/gstbasetransform.h>
@@ -41,6 +42,7 @@ struct _GstNbTrigger {
     /* The streaming thread's. */
     NbWatches *watches;
     GstClockTime pts;
+    NbFrameClock clock;
     gboolean wildcard_is_a_zone; /* Remembered, since regions from upstream come and go. */
     NbGaps gaps;
 };
@@ -138,10 +140,9 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
         return GST_FLOW_ERROR;
     self->pts = GST_BUFFER_PTS(buffer);
 
-    GstClockTime now = running_time(self);
+    const GstClockTime now =
+        nb_frame_clock_tick(&self->clock, running_time(self), GST_BUFFER_DURATION(buffer));
 
-    if (!GST_CLOCK_TIME_IS_VALID(now))
-        now = gst_util_get_timestamp();
     if (nb_watches_update(self->watches, &rules, result, now) || !drop)
         return GST_FLOW_OK;
     nb_gaps_send(&self->gaps, GST_BASE_TRANSFORM_SRC_PAD(self), buffer);
@@ -162,6 +163,7 @@ static gboolean start(GstBaseTransform *transform)
     self->watches = nb_watches_new(announce, self);
     self->filter.warnings = (struct NbFilterWarnings){.caller_checks_classes = TRUE};
     self->wildcard_is_a_zone = FALSE;
+    self->clock = (NbFrameClock){0};
     return TRUE;
 }
 

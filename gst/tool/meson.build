@@ -44,11 +44,22 @@ tool_sources += files(
   'sources/source-options.c',
   'sources/still.c',
   'sources/tone.c',
-  'sources/video.c',
   'train.c',
   'training.c',
 )
 tool_deps += [video_dep, dependency('libjpeg'), dependency('libpng'), dependency('gdk-pixbuf-2.0')]
+
+# Videos and cameras
+tool_sources += files(
+  'sources/decoder.c',
+  'sources/feed.c',
+  'sources/packet.c',
+  'sources/pipeline.c',
+  'sources/thinner.c',
+  'sources/uri.c',
+  'sources/video.c',
+)
+tool_deps += [dependency('gio-2.0')]
 
 # Models: eval, info
 tool_sources += files('eval.c', 'info.c', 'pixel-iou.c', 'report.c', 'table.c')

@@ -12,6 +12,8 @@
 #include <math.h>
 
 #define MAX_RECONNECT_SECONDS 1e9
+#define MIN_FPS 1e-6
+#define MAX_FPS 1000
 
 static const char summary[] =
     "Classifies each INPUT: an image, a video, a folder of these, a URI such as rtsp://... or\n"
@@ -106,6 +108,8 @@ static const char *find_picture_option(const NbRunSettings *settings)
         return settings->overlay ? "overlay" : settings->maps ? "maps" : "crops";
     if (settings->max_frames < G_MAXINT64)
         return "frames";
+    if (settings->feed.video.rate.fps > 0 || settings->feed.video.rate.keyframes)
+        return settings->feed.video.rate.keyframes ? "keyframes" : "fps";
     for (gsize i = 0; i < G_N_ELEMENTS(properties); i++) {
         if (nb_properties_get(settings->properties, properties[i]))
             return properties[i];
@@ -143,9 +147,9 @@ gboolean nb_command_run(int argc, char **argv, GError **error)
         .listed = g_hash_table_new(NULL, NULL),
         .input_files = nb_input_files_new(),
         .max_frames = G_MAXINT64,
-        .reconnect_seconds = INFINITY,
+        .feed.reconnect_seconds = INFINITY,
     };
-    const char *frames = NULL, *reconnect = NULL;
+    const char *frames = NULL, *fps = NULL, *reconnect = NULL;
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, (gpointer)&settings.output,
          "Write the results here, not to standard output", "FILE"},
@@ -157,10 +161,14 @@ gboolean nb_command_run(int argc, char **argv, GError **error)
          "Write each frame's labels as a palette PNG", "DIR"},
         {"crops", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&settings.crops,
          "Write each zone's picture, in a folder named by its label", "DIR"},
-        {"frames", 0, 0, G_OPTION_ARG_STRING, (gpointer)&frames,
-         "Read only the first N frames of each input", "N"},
+        {"frames", 0, 0, G_OPTION_ARG_STRING, (gpointer)&frames, "Stop each input after N frames",
+         "N"},
+        {"fps", 0, 0, G_OPTION_ARG_STRING, (gpointer)&fps,
+         "At most F frames a second of the input's time; a snapshot URL is asked so often", "F"},
+        {"keyframes", 0, 0, G_OPTION_ARG_NONE, &settings.feed.video.rate.keyframes,
+         "Decode only key frames", NULL},
         {"reconnect", 0, 0, G_OPTION_ARG_STRING, (gpointer)&reconnect,
-         "Give a lost live source up after this long (default: never)", "SECONDS"},
+         "Try a live source so long, also at the start (default: once lost, for ever)", "SECONDS"},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) context =
@@ -171,9 +179,11 @@ gboolean nb_command_run(int argc, char **argv, GError **error)
     if (!arguments)
         return FALSE;
     settings.model = arguments[0];
+    settings.feed.wait_at_start = reconnect != NULL;
     return nb_option_integer("frames", frames, 1, G_MAXINT64, &settings.max_frames, error) &&
            nb_option_number("reconnect", reconnect, 0, MAX_RECONNECT_SECONDS,
-                            &settings.reconnect_seconds, error) &&
+                            &settings.feed.reconnect_seconds, error) &&
+           nb_option_number("fps", fps, MIN_FPS, MAX_FPS, &settings.feed.video.rate.fps, error) &&
            list_inputs(&settings, arguments + 1, error) && check_outputs(&settings, error) &&
            run(&settings, error);
 }

@@ -3,6 +3,7 @@
 #include "video/events.h"
 
 #define MODEL_EVENT "nb-model"
+#define SKIP_EVENT "nb-skip"
 #define SOURCE_EVENT "nb-source"
 
 /* Plugin and tool each link a copy of this file, so the other may have registered the type. */
@@ -58,4 +59,17 @@ gboolean nb_source_event_parse(GstEvent *event, const char **source, guint64 *fi
     if (first_frame && !gst_structure_get_uint64(fields, "first-frame", first_frame))
         *first_frame = 0;
     return TRUE;
+}
+
+GstEvent *nb_skip_event_new(guint64 next_frame)
+{
+    return gst_event_new_custom(
+        GST_EVENT_CUSTOM_DOWNSTREAM,
+        gst_structure_new(SKIP_EVENT, "next-frame", G_TYPE_UINT64, next_frame, NULL));
+}
+
+gboolean nb_skip_event_parse(GstEvent *event, guint64 *next_frame)
+{
+    return gst_event_has_name(event, SKIP_EVENT) &&
+           gst_structure_get_uint64(gst_event_get_structure(event), "next-frame", next_frame);
 }

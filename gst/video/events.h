@@ -25,3 +25,8 @@ GstEvent *nb_source_event_new(const char *source, guint64 first_frame);
 
 /* Whether this is such an event. `source` is borrowed from it. Either may be NULL. */
 gboolean nb_source_event_parse(GstEvent *event, const char **source, guint64 *first_frame);
+
+/* Says that frames of the same input were left out, so that the next one has this number. Nothing
+ * is forgotten. This one alone is not sticky. */
+GstEvent *nb_skip_event_new(guint64 next_frame);
+gboolean nb_skip_event_parse(GstEvent *event, guint64 *next_frame);

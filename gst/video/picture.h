@@ -13,6 +13,17 @@
     "ABGR, RGB, BGR, P010_10LE, I420_10LE, GRAY8, GRAY16_LE }"
 #define NB_VIDEO_CAPS GST_VIDEO_CAPS_MAKE(NB_VIDEO_FORMATS)
 
+/* Whether the pixels are PQ or HLG, which the engine would take for ordinary ones. */
+static inline gboolean nb_video_info_is_hdr(const GstVideoInfo *info)
+{
+    return info->colorimetry.transfer == GST_VIDEO_TRANSFER_SMPTE2084 ||
+           info->colorimetry.transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
+}
+
+#define NB_HDR_WARNING                                                                             \
+    "This is HDR video (PQ or HLG), whose colours are not converted. A model fits it only if it "  \
+    "was taught on the same kind; otherwise record in SDR, or tone-map it first."
+
 /* Maps a frame for reading, as gst_video_frame_map() does, but says why it cannot. Where the video
  * metadata is larger than the caps and there is no crop, the rest counts as padding. */
 gboolean nb_video_frame_map(GstVideoFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,

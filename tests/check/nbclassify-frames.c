@@ -32,6 +32,23 @@ static void test_labels_every_tile(void)
         "cpu");
 }
 
+static void test_a_corrupted_frame_is_not_classified(void)
+{
+    g_autoptr(GstHarness) harness = make_harness("");
+    nb_test_set_map(harness, "aa");
+    for (guint i = 0; i < 3; i++) {
+        GstBuffer *frame = nb_test_frame(i == 1 ? "ac" : "bb", i);
+        if (i != 1)
+            GST_BUFFER_FLAG_SET(frame, GST_BUFFER_FLAG_CORRUPTED);
+        g_autoptr(GstNbResult) result = nb_test_classify_buffer(harness, frame);
+        g_assert_cmpint(result != NULL, ==, i > 0);
+        if (result) {
+            nb_assert_map(result, "ac");
+            g_assert_cmpint(gst_nb_result_is_reused(result), ==, i == 2);
+        }
+    }
+}
+
 static void test_scope_whole_gives_one_label(void)
 {
     g_autoptr(GstHarness) harness = nb_test_harness(
@@ -333,6 +350,7 @@ int main(int argc, char **argv)
     nb_test_init(&argc, &argv);
     model = nb_test_model_file("shades", NB_SCOPE_TILES, "dark,grey,bright");
     nb_test_add(test_labels_every_tile);
+    nb_test_add(test_a_corrupted_frame_is_not_classified);
     nb_test_add(test_scope_whole_gives_one_label);
     nb_test_add(test_tile_size_overrides_the_models);
     nb_test_add(test_threshold_makes_unsure_tiles_unknown);

@@ -2,6 +2,7 @@
 /* nbexport: records, the CSV header, and which frames get a record. */
 #include "running.h"
 
+#include "meta/private.h"
 #include "video/events.h"
 
 #include <string.h>
@@ -177,6 +178,20 @@ static void test_changes_and_heartbeat(void)
     g_assert_cmpuint(count_gaps(harness), ==, 5);
 }
 
+static void test_the_heartbeat_goes_on_through_frames_with_no_time(void)
+{
+    g_autoptr(GstHarness) harness = make_harness("nbexport emit=changes heartbeat=0.3", "a");
+    for (guint i = 0; i < 7; i++) {
+        g_autoptr(GstNbResult) result = nb_test_result("a", i);
+        GstBuffer *frame = nb_test_frame("a", i);
+        if (i % 2)
+            GST_BUFFER_PTS(frame) = result->stamp.pts = GST_CLOCK_TIME_NONE;
+        gst_buffer_add_nb_result(frame, result);
+        gst_harness_push(harness, frame);
+        g_assert_cmpuint(gst_harness_buffers_received(harness), ==, 1 + i / 3);
+    }
+}
+
 static void test_a_change_in_one_region_counts(void)
 {
     g_autofree char *zones = g_strconcat(
@@ -250,6 +265,7 @@ int main(int argc, char **argv)
     nb_test_add(test_other_classes_bring_another_header);
     nb_test_add(test_a_record_also_where_nothing_is_recognised);
     nb_test_add(test_changes_and_heartbeat);
+    nb_test_add(test_the_heartbeat_goes_on_through_frames_with_no_time);
     nb_test_add(test_a_change_in_one_region_counts);
     nb_test_add(test_the_header_comes_without_frames_and_after_a_flush);
     nb_test_add(test_warns_once_of_a_wrong_result_id);

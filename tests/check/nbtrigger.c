@@ -91,6 +91,20 @@ static void test_ignores_blips_and_bridges_dropouts(void)
     check("nbtrigger class=road hold=0.2", "bb aa aa bb aa aa aa", "road@+0 road@-6");
 }
 
+static void test_a_frame_with_no_time_follows_the_last(void)
+{
+    g_auto(Rig) rig = set_up("nbtrigger class=road min-duration=0.3 drop=true");
+
+    for (guint i = 0; i < 5; i++) {
+        GstBuffer *frame = nb_test_labelled_frame("bb", i);
+
+        if (i % 2)
+            GST_BUFFER_PTS(frame) = GST_CLOCK_TIME_NONE;
+        gst_harness_push(rig.harness, frame);
+        g_assert_cmpuint(gst_harness_buffers_received(rig.harness), ==, i < 3 ? 0 : i - 2);
+    }
+}
+
 static void test_changes_its_class_while_playing(void)
 {
     g_auto(Rig) rig = set_up("nbtrigger class=road");
@@ -278,6 +292,7 @@ int main(int argc, char **argv)
     nb_test_add(test_reports_the_start_and_each_change);
     nb_test_add(test_needs_more_than_the_given_coverage);
     nb_test_add(test_ignores_blips_and_bridges_dropouts);
+    nb_test_add(test_a_frame_with_no_time_follows_the_last);
     nb_test_add(test_changes_its_class_while_playing);
     nb_test_add(test_watches_each_zone);
     nb_test_add(test_refuses_a_name_that_could_never_ring);

@@ -46,6 +46,22 @@ def camera(tmp_path):
 
 
 @pytest.fixture
+def watch(nbclassify, model):
+    """Starts a run. Should it hang, a timeout ends it, and the test fails on what is missing."""
+    processes = []
+
+    def start(*arguments):
+        limited = type(nbclassify)("timeout", "--kill-after=10", "90", *nbclassify.command)
+        processes.append(limited.start("run", model, "--device", "cpu", *arguments))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.terminate()
+        process.wait()
+
+
+@pytest.fixture
 def broker(tmp_path):
     """The options by which Mosquitto's clients reach a broker."""
     with socket.create_server(("127.0.0.1", 0)) as probe:

@@ -13,22 +13,6 @@ import pytest
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def watch(nbclassify, model):
-    """Starts a run. Should it hang, a timeout ends it, and the test fails on what is missing."""
-    processes = []
-
-    def start(*arguments):
-        limited = type(nbclassify)("timeout", "--kill-after=10", "90", *nbclassify.command)
-        processes.append(limited.start("run", model, "--device", "cpu", *arguments))
-        return processes[-1]
-
-    yield start
-    for process in processes:
-        process.terminate()
-        process.wait()
-
-
 def read_until(process, label):
     found = [json.loads(process.stdout.readline())]
     while found[-1]["label"] != label:
@@ -87,6 +71,14 @@ def test_a_recording_is_read_once(watch, camera, paint, film, tmp_path):
     records, messages = process.communicate()
     assert "reconnecting" not in messages and process.returncode == 0
     assert 0 < len(records.splitlines()) <= 20
+
+
+def test_a_recording_that_breaks_off_is_an_error(watch, camera, paint, film, tmp_path):
+    process = watch(camera.serve(film(tmp_path / "a.mkv", [paint(["gg"])] * 600)))
+    read_until(process, "grass")
+    camera.stop()
+    messages = process.communicate()[1]
+    assert process.returncode == 1 and "/yard: " in messages
 
 
 def holdings(process):

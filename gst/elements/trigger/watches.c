@@ -16,7 +16,8 @@ static guint hash_watch(gconstpointer data)
 {
     const NbWatch *watch = data;
 
-    return 31 * g_str_hash(watch->class) + g_str_hash(watch->zone);
+    /* Numbered names have hashes that lie close, so a small factor would make them collide. */
+    return 0x9E3779B1U * g_str_hash(watch->class) + g_str_hash(watch->zone);
 }
 
 static gboolean watches_equal(gconstpointer a, gconstpointer b)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads each input's frames into the runner, and reconnects to live sources. */
+/* Reads each input's frames into the runner. */
 #include "tool/run/run.h"
 
 #include "tool/image-sample.h"
@@ -8,10 +8,6 @@
 #include "tool/run/runner.h"
 #include "tool/sources/inputs.h"
 #include "tool/sources/still.h"
-#include "tool/sources/video.h"
-
-#define FIRST_RETRY_DELAY (G_TIME_SPAN_SECOND / 2)
-#define LAST_RETRY_DELAY (8 * G_TIME_SPAN_SECOND)
 
 typedef struct Reader {
     const NbRunSettings *settings;
@@ -23,8 +19,7 @@ typedef struct Reader {
     GError *input_error; /* Why this input ended early. Other errors end the run. */
     gboolean live;
     gint64 n_frames;
-    gint64 start_time;       /* Monotonic, when its first frame came. */
-    GstClockTime pts_offset; /* A new connection counts from 0 again. */
+    guint64 next_number; /* As the runner counts. */
 } Reader;
 
 static const NbMedia *current(const Reader *reader)
@@ -34,8 +29,12 @@ static const NbMedia *current(const Reader *reader)
 
 static gboolean read_still(Reader *reader, GError **error)
 {
+    NbDecodingStats *stats = nb_runner_get_decoding(reader->runner);
+    const GstClockTime started = gst_util_get_timestamp();
     g_autoptr(NbImage) image = nb_still_queue_next(reader->stills, &reader->input_error);
 
+    stats->time += gst_util_get_timestamp() - started;
+    stats->decoded += image != NULL;
     if (!image)
         return TRUE;
     if (!nb_runner_begin(reader->runner, reader->input, FALSE, error))
@@ -49,23 +48,7 @@ static gboolean read_still(Reader *reader, GError **error)
     return nb_runner_add(reader->runner, gst_sample_get_caps(sample), buffer, error);
 }
 
-static gboolean add_sample(Reader *reader, GstSample *sample, GError **error)
-{
-    GstBuffer *buffer = gst_buffer_copy(gst_sample_get_buffer(sample));
-    const GstClockTime pts = gst_segment_to_stream_time(gst_sample_get_segment(sample),
-                                                        GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
-
-    GST_BUFFER_PTS(buffer) = GST_CLOCK_TIME_IS_VALID(pts) ? pts + reader->pts_offset : pts;
-    if (reader->live && !gst_buffer_get_reference_timestamp_meta(buffer, NULL)) {
-        g_autoptr(GstCaps) unix_time = gst_caps_new_empty_simple("timestamp/x-unix");
-
-        gst_buffer_add_reference_timestamp_meta(
-            buffer, unix_time, (GstClockTime)g_get_real_time() * GST_USECOND, GST_CLOCK_TIME_NONE);
-    }
-    return nb_runner_add(reader->runner, gst_sample_get_caps(sample), buffer, error);
-}
-
-static void show_frames(const Reader *reader, const NbVideo *video)
+static void show_frames(const Reader *reader, const NbFeed *feed)
 {
     char note[64];
 
@@ -77,7 +60,7 @@ static void show_frames(const Reader *reader, const NbVideo *video)
 
     /* Asking the pipeline costs more than a small frame does. */
     if (reader->n_frames % 64 == 1) {
-        const double part = nb_video_progress(video);
+        const double part = nb_feed_progress(feed);
 
         nb_progress_set_total(reader->progress,
                               part > 0 ? (guint64)((double)reader->n_frames / part) : 0);
@@ -85,95 +68,49 @@ static void show_frames(const Reader *reader, const NbVideo *video)
     nb_progress_update(reader->progress, reader->n_frames, NULL);
 }
 
-static gboolean wants_more(const Reader *reader)
+static gboolean begin_video(Reader *reader, GError **error)
 {
-    return reader->n_frames < reader->settings->max_frames && !nb_interrupted();
-}
-
-/* Tells the runner of a connection's first frame. */
-static gboolean begin_connection(Reader *reader, const NbVideo *video, GError **error)
-{
-    const gint64 now = g_get_monotonic_time();
-
-    if (reader->n_frames > 0) {
-        nb_message("%s is back", current(reader)->name);
-        reader->pts_offset = (GstClockTime)(now - reader->start_time) * GST_USECOND;
-        nb_runner_resume(reader->runner, reader->input, reader->n_frames);
-        return TRUE;
-    }
-    reader->live = nb_video_is_live(video);
-    reader->start_time = now;
     if (reader->live && reader->input + 1 < reader->settings->inputs->len)
         nb_message("%s is live, and the inputs after it wait until it ends; to watch several "
                    "sources, start a run for each",
                    current(reader)->name);
+    reader->next_number = 0;
     return nb_runner_begin(reader->runner, reader->input, reader->live, error);
 }
 
-static gboolean read_connection(Reader *reader, GError **error)
+static gboolean add_frame(Reader *reader, GstSample *sample, GError **error)
 {
-    g_autoptr(NbVideo) video = nb_video_open(current(reader)->location, &reader->input_error);
+    GstBuffer *buffer = gst_sample_get_buffer(sample);
+    const guint64 number = GST_BUFFER_OFFSET(buffer);
 
-    for (gboolean first = TRUE; video && wants_more(reader); first = FALSE) {
-        g_autoptr(GstSample) sample = nb_video_next_sample(video, &reader->input_error);
-
-        if (!sample)
-            break;
-        if ((first && !begin_connection(reader, video, error)) ||
-            !add_sample(reader, sample, error))
-            return FALSE;
-        reader->n_frames++;
-        /* A recording that is served over RTSP passes for live, but it has a length and an end. */
-        if (reader->live && reader->n_frames == 2 && nb_video_progress(video) > 0)
-            reader->live = FALSE;
-        show_frames(reader, video);
-    }
-    return TRUE;
+    if (reader->n_frames++ == 0 && !begin_video(reader, error))
+        return FALSE;
+    if (GST_BUFFER_IS_DISCONT(buffer))
+        nb_runner_resume(reader->runner, reader->input, number);
+    else if (number != reader->next_number)
+        nb_runner_skip(reader->runner, number);
+    reader->next_number = number + 1;
+    gst_buffer_ref(buffer);
+    gst_sample_set_buffer(sample, NULL);
+    return nb_runner_add(reader->runner, gst_sample_get_caps(sample), buffer, error);
 }
 
-static void sleep_until(gint64 time)
-{
-    while (!nb_interrupted() && g_get_monotonic_time() < time)
-        g_usleep(G_TIME_SPAN_SECOND / 20);
-}
-
-/* Returns once frames have come and stopped again, or the timeout is spent. */
-static gboolean reconnect(Reader *reader, GError **error)
-{
-    const gint64 n_frames = reader->n_frames, lost_at = g_get_monotonic_time();
-    const double timeout = reader->settings->reconnect_seconds * G_TIME_SPAN_SECOND;
-
-    if (reader->input_error)
-        nb_message("%s; reconnecting", reader->input_error->message);
-    else
-        nb_message("%s: the stream ended; reconnecting", current(reader)->name);
-    for (gint64 delay = FIRST_RETRY_DELAY;
-         reader->n_frames == n_frames && (double)(g_get_monotonic_time() - lost_at) < timeout;
-         delay = MIN(2 * delay, LAST_RETRY_DELAY)) {
-        g_clear_error(&reader->input_error);
-        sleep_until(g_get_monotonic_time() + delay);
-        if (nb_interrupted())
-            break;
-        if (!read_connection(reader, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-/* A source that never gave a frame is more likely mistyped than down, so it is not tried again. */
 static gboolean read_video(Reader *reader, GError **error)
 {
-    gint64 n_before = 0;
+    NbFeedParams params = reader->settings->feed;
 
-    reader->n_frames = 0;
-    reader->pts_offset = 0;
-    if (!read_connection(reader, error))
-        return FALSE;
-    while (reader->live && reader->settings->reconnect_seconds > 0 && reader->n_frames > n_before &&
-           wants_more(reader)) {
-        n_before = reader->n_frames;
-        if (!reconnect(reader, error))
+    params.video.stats = nb_runner_get_decoding(reader->runner);
+    g_autoptr(NbFeed) feed = nb_feed_new(current(reader)->location, &params);
+
+    for (reader->n_frames = 0; reader->n_frames < reader->settings->max_frames;) {
+        g_autoptr(GstSample) sample = nb_feed_next(feed, &reader->input_error);
+
+        reader->live = nb_feed_is_live(feed);
+        if (!sample)
+            break;
+        if (!add_frame(reader, sample, error))
             return FALSE;
+        show_frames(reader, feed);
     }
     return TRUE;
 }

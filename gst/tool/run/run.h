@@ -4,6 +4,7 @@
 
 #include "tool/paths.h"
 #include "tool/run/properties.h"
+#include "tool/sources/feed.h"
 
 typedef struct NbRunSettings {
     const char *model;
@@ -16,8 +17,8 @@ typedef struct NbRunSettings {
     char *output, *stats, *overlay, *maps, *crops;
     gboolean overlay_is_folder;
 
-    gint64 max_frames;        /* Of each input. */
-    double reconnect_seconds; /* For how long to try a lost live source. */
+    gint64 max_frames; /* Of each input. */
+    NbFeedParams feed;
 } NbRunSettings;
 
 /* Classifies images, videos and streams, in order, until they end or the process is interrupted.

@@ -11,12 +11,17 @@
 #include "tool/sources/inputs.h"
 #include "video/events.h"
 
+#include <time.h>
+
 struct NbRunner {
     const NbRunSettings *settings;
     NbHarness *classifier, *exporter;
     NbRecords records;
     NbPictures *pictures;
     gboolean has_frames;
+
+    NbDecodingStats decoding;
+    GstClockTime started, writing;
 };
 
 static gboolean make_elements(NbRunner *runner, GError **error)
@@ -39,6 +44,7 @@ NbRunner *nb_runner_new(const NbRunSettings *settings, GError **error)
     NbRunner *runner = g_new0(NbRunner, 1);
 
     runner->settings = settings;
+    runner->started = gst_util_get_timestamp();
     runner->records.path = settings->output;
     if (nb_gst_load_plugin(error) && make_elements(runner, error))
         runner->pictures = nb_pictures_new(settings, error);
@@ -55,6 +61,16 @@ void nb_runner_resume(NbRunner *runner, guint input, guint64 frame)
 
     nb_harness_send(runner->classifier, nb_source_event_new(media->name, frame));
     nb_harness_send(runner->exporter, nb_source_event_new(media->name, frame));
+}
+
+void nb_runner_skip(NbRunner *runner, guint64 frame)
+{
+    nb_harness_send(runner->classifier, nb_skip_event_new(frame));
+}
+
+NbDecodingStats *nb_runner_get_decoding(NbRunner *runner)
+{
+    return &runner->decoding;
 }
 
 gboolean nb_runner_begin(NbRunner *runner, guint input, gboolean live, GError **error)
@@ -85,9 +101,19 @@ gboolean nb_runner_add(NbRunner *runner, GstCaps *caps, GstBuffer *buffer, GErro
         return FALSE;
 
     g_autoptr(GstBuffer) classified = nb_harness_pop(runner->classifier);
+    const GstClockTime started = gst_util_get_timestamp();
+    const gboolean written =
+        export(runner, caps, classified, error) &&
+        nb_pictures_add(runner->pictures, caps, g_steal_pointer(&classified), error);
+
     runner->has_frames = TRUE;
-    return export(runner, caps, classified, error) &&
-           nb_pictures_add(runner->pictures, caps, g_steal_pointer(&classified), error);
+    runner->writing += gst_util_get_timestamp() - started;
+    return written;
+}
+
+static void set_seconds(GstStructure *stats, const char *name, GstClockTime time)
+{
+    gst_structure_set(stats, name, G_TYPE_DOUBLE, (double)time / GST_SECOND, NULL);
 }
 
 static gboolean save_stats(NbRunner *runner, GError **error)
@@ -97,6 +123,13 @@ static gboolean save_stats(NbRunner *runner, GError **error)
     if (!runner->settings->stats || !runner->has_frames)
         return TRUE;
     g_object_get(nb_harness_get(runner->classifier, "nbclassify"), "stats", &stats, NULL);
+    gst_structure_set(stats, "decoder", G_TYPE_STRING, runner->decoding.decoder, "decoded",
+                      G_TYPE_UINT64, runner->decoding.decoded, "damaged", G_TYPE_UINT64,
+                      runner->decoding.damaged, NULL);
+    set_seconds(stats, "decoding-seconds", runner->decoding.time);
+    set_seconds(stats, "writing-seconds", runner->writing);
+    set_seconds(stats, "wall-seconds", gst_util_get_timestamp() - runner->started);
+    set_seconds(stats, "cpu-seconds", gst_util_uint64_scale(clock(), GST_SECOND, CLOCKS_PER_SEC));
     return nb_stats_save(stats, runner->settings->stats, error);
 }
 

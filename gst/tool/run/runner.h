@@ -17,6 +17,12 @@ gboolean nb_runner_begin(NbRunner *runner, guint input, gboolean live, GError **
 /* The input goes on with this frame after a gap, so nothing is carried over from before. */
 void nb_runner_resume(NbRunner *runner, guint input, guint64 frame);
 
+/* Frames were left out before this one; nothing else changes. */
+void nb_runner_skip(NbRunner *runner, guint64 frame);
+
+/* For those who decode to add to; it goes into --stats. */
+NbDecodingStats *nb_runner_get_decoding(NbRunner *runner);
+
 /* Takes the buffer, whose PTS is stream time. After a failure the runner can only be closed. */
 gboolean nb_runner_add(NbRunner *runner, GstCaps *caps, GstBuffer *buffer, GError **error);
 

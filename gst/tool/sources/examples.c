@@ -221,9 +221,8 @@ static void cut_file(const NbMedia *media, Request *request, const Request *end)
 
     if (still)
         cut_frame(request, end, &still->picture, 0);
-    for (guint32 frame = 0; video && request < end && (picture = nb_video_next(video, NULL));
-         frame++)
-        request = cut_frame(request, end, picture, frame);
+    while (video && request < end && (picture = nb_video_next(video, NULL)))
+        request = cut_frame(request, end, picture, nb_video_frame_number(video));
 }
 
 GPtrArray *nb_examples_cut(const NbExamples *examples, const gsize *samples, guint n_samples)

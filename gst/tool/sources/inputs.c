@@ -2,7 +2,6 @@
 /* Lists the files and streams that an INPUT stands for. */
 #include "tool/sources/inputs.h"
 
-#include "base/text.h"
 #include "tool/libsvm/libsvm.h"
 #include "tool/paths.h"
 #include "tool/sources/readers.h"
@@ -44,40 +43,18 @@ GPtrArray *nb_media_list_new(void)
     return g_ptr_array_new_with_free_func(free_media);
 }
 
-static gboolean is_uri(const char *location)
+/* Two URIs may differ only in what is not shown. */
+static char *name_apart(const GPtrArray *list, const char *location)
 {
-    const char *scheme = g_uri_peek_scheme(location);
+    g_autofree char *name = nb_media_display_name(location);
 
-    return scheme && g_str_has_prefix(location + strlen(scheme), "://");
-}
+    for (guint i = 0; nb_is_uri(location) && i < list->len; i++) {
+        const NbMedia *other = list->pdata[i];
 
-/* People type passwords as they are, with any "@" or "/" in them, so no URI parser will do. */
-static void erase_password(GString *uri)
-{
-    const char *authority = strstr(uri->str, "://") + 3;
-    const char *colon = authority + strcspn(authority, ":/["), *at = strrchr(authority, '@');
-
-    if (*colon != ':' || !at || at < colon)
-        return;
-    const gsize n_digits = strspn(colon + 1, "0123456789");
-    const gboolean is_port = n_digits > 0 && n_digits <= 5 && colon[1 + n_digits] == '/';
-
-    if (!is_port)
-        g_string_erase(uri, colon - uri->str, at - colon);
-}
-
-char *nb_media_display_name(const char *location)
-{
-    if (!is_uri(location))
-        return g_utf8_validate(location, -1, NULL) ? g_strdup(location)
-                                                   : nb_text_from_name(location);
-    g_autofree char *text = nb_text_from_name(location);
-    g_autoptr(GString) uri = g_string_new(text);
-    g_autoptr(GRegex) secret =
-        g_regex_new("(pass(word|wd|phrase)?|pwd|token)=[^&;]*", G_REGEX_CASELESS, 0, NULL);
-
-    erase_password(uri);
-    return g_regex_replace(secret, uri->str, -1, 0, "\\1=", 0, NULL);
+        if (g_str_equal(other->name, name) && !g_str_equal(other->location, location))
+            return g_strdup_printf("%s#%u", name, list->len + 1);
+    }
+    return g_steal_pointer(&name);
 }
 
 static void add_media(GPtrArray *list, NbMediaKind kind, const char *location, const char *relative)
@@ -86,7 +63,7 @@ static void add_media(GPtrArray *list, NbMediaKind kind, const char *location, c
 
     media->kind = kind;
     media->location = g_strdup(location);
-    media->name = nb_media_display_name(location);
+    media->name = name_apart(list, location);
     media->relative = relative
                           ? g_strdup(relative)
                           : g_path_get_basename(kind == NB_MEDIA_STREAM ? media->name : location);
@@ -201,7 +178,7 @@ static gboolean add_path(GPtrArray *list, const char *path, GError **error)
 
 gboolean nb_media_list_add(GPtrArray *list, const char *input, GError **error)
 {
-    if (!is_uri(input))
+    if (!nb_is_uri(input))
         return add_path(list, input, error);
     if (g_ascii_strncasecmp(input, "file:", 5) != 0) {
         add_media(list, NB_MEDIA_STREAM, input, NULL);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "tool/sources/uri.h"
 
 typedef enum NbMediaKind {
     NB_MEDIA_STILL,
@@ -15,7 +16,7 @@ typedef enum NbMediaKind {
 typedef struct NbMedia {
     NbMediaKind kind;
     char *location; /* To open: a path, or for a stream a URI. */
-    char *name;     /* To show: the location in UTF-8, without any password. */
+    char *name;     /* To show: the location in UTF-8, without credentials. */
     char *relative; /* Its path below the folder that was named; else its last component. */
 } NbMedia;
 
@@ -32,9 +33,6 @@ GPtrArray *nb_media_list_new(void);
  * hidden files, and what file managers and archivers leave behind, are passed over. A missing
  * input, and a folder with nothing to give, are errors. */
 gboolean nb_media_list_add(GPtrArray *list, const char *input, GError **error);
-
-/* The location as NbMedia.name has it. Free it with g_free(). */
-char *nb_media_display_name(const char *location);
 
 /* The sorted names in one folder, less those that are passed over as above. */
 GPtrArray *nb_folder_list(const char *path, GError **error);

@@ -192,6 +192,19 @@ static void show_frame(const Reader *reader, const NbVideo *video, guint32 frame
     nb_progress_update(reader->progress, reader->n_entries_done, note);
 }
 
+static void pass_over_damaged(Reader *reader, guint32 frame)
+{
+    const NbLabelledRegion *example;
+
+    for (; (example = next_example(reader)) && example->region->frame < frame;
+         reader->n_examples_done++) {
+        g_autofree char *where = nb_region_where(example->region, example->path);
+
+        nb_message("skipped %s: frame %" G_GUINT64_FORMAT " of %s is damaged", where,
+                   example->region->frame, reader->media->name);
+    }
+}
+
 /* Frames are counted, not sought: a seek need not land on the frame that a viewer numbers so. */
 static gboolean read_video(Reader *reader, GError **error)
 {
@@ -199,19 +212,24 @@ static gboolean read_video(Reader *reader, GError **error)
     g_autoptr(NbVideo) video = nb_video_open(reader->media->location, &failure);
     const gboolean every_frame = !reader->entry->examples;
     const NbPicture *picture;
-    guint32 frame = 0;
+    gboolean until_stopped = FALSE;
+    guint32 n_frames = 0;
 
-    if (video && every_frame && nb_video_is_live(video)) {
-        nb_message("%s is live: its frames are examples until you press Ctrl-C",
-                   reader->media->name);
-        nb_catch_interrupts();
-    }
-    for (; video && (every_frame || next_example(reader)) &&
-           (picture = nb_video_next(video, &failure));
-         frame++) {
+    while (video && (every_frame || next_example(reader)) &&
+           (picture = nb_video_next(video, &failure))) {
+        const guint32 frame = nb_video_frame_number(video);
+
+        if (every_frame && !until_stopped && nb_video_kind(video) == NB_VIDEO_LIVE) {
+            until_stopped = TRUE;
+            nb_catch_interrupts();
+            nb_message("%s is live: its frames are examples until you press Ctrl-C",
+                       reader->media->name);
+        }
+        n_frames = frame + 1;
         if (frame % FRAMES_PER_UPDATE == 0)
             show_frame(reader, video, frame);
-        if (!every_frame && next_example(reader)->region->frame != frame)
+        pass_over_damaged(reader, frame);
+        if (!every_frame && (!next_example(reader) || next_example(reader)->region->frame != frame))
             continue;
         g_auto(NbAnnotated)
             annotated = {nb_image_copy(picture), nb_annotations_new(), .frame = frame};
@@ -220,13 +238,17 @@ static gboolean read_video(Reader *reader, GError **error)
         if (!add_annotated(reader, &annotated, error))
             return FALSE;
     }
+    if (failure && until_stopped) {
+        nb_message("%s; going on with the frames that came", failure->message);
+        g_clear_error(&failure);
+    }
     if (failure)
         return skip_file(reader, failure, error);
     /* Ctrl-C is how a camera ends; anything else that it cuts short would be missed unnoticed. */
-    if (nb_interrupted() && (frame == 0 || !every_frame || !nb_video_is_live(video)))
+    if (nb_interrupted() && !until_stopped)
         return nb_fail(error, NB_ERROR_FAILED, "%s: interrupted before it was read",
                        reader->media->name);
-    return check_all_marked(reader, frame, error);
+    return check_all_marked(reader, n_frames, error);
 }
 
 static gboolean read_entries(Reader *reader, GError **error)

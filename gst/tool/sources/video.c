@@ -1,160 +1,73 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Decodes a video: uridecodebin ! videoconvert ! videoflip ! appsink. */
+/* Takes frames from an NbPipeline, and judges why none comes. */
 #include "tool/sources/video.h"
 
 #include "tool/gstreamer.h"
+#include "tool/print.h"
 #include "tool/program.h"
-#include "tool/sources/inputs.h"
+#include "tool/sources/pipeline.h"
+#include "tool/sources/uri.h"
 #include "video/picture.h"
 
-#include <gst/app/app.h>
+#include <gio/gio.h>
 
 #define POLL_INTERVAL (50 * GST_MSECOND)
-#define LIVE_TIMEOUT_SECONDS 10
-#define RTSP_LATENCY_MS 200
-#define MAX_WAITING_FRAMES 4
+
+/* A source may be silent for some of its longest pauses, once enough of them show its pace. */
+#define PAUSES_TO_LEARN 5
+#define PAUSES_TO_WAIT 3
+#define LEAST_PATIENCE (10 * G_TIME_SPAN_SECOND)
+#define FIRST_PATIENCE (25 * G_TIME_SPAN_SECOND)
+#define MAX_DOUBLINGS 5
+
+/* A recording's sound may last longer than its video. */
+#define MAX_MISSING_END (3 * GST_SECOND)
 
 struct NbVideo {
     char *location, *name;
-    GstElement *pipeline, *convert, *sink;
-    gboolean live;
-    guint64 n_frames;
-    GstClockTime position;
+    NbVideoParams params;
+    NbPipeline *pipeline;
+    NbVideoKind kind;
+    guint64 n_frames, number;
+    GstClockTime position, duration;
     GError *failure; /* From the bus; it waits until the frames before it are taken. */
+
+    guint activity, n_pauses;
+    gint64 longest_pause;
 
     GstVideoFrame frame; /* Mapped while its buffer is set. */
     NbPicture picture;
+    gboolean warned_of_hdr;
 };
 
-static void post_error(GstElement *element, GError *error)
-{
-    gst_element_post_message(element, gst_message_new_error(GST_OBJECT(element), error, NULL));
-    g_error_free(error);
-}
-
-/* Sound is not decoded, and neither are frames past the limits. */
-static gboolean should_decode(GstElement *decoder, GstPad *pad, GstCaps *caps, gpointer data)
-{
-    GError *refusal = NULL;
-    int width, height;
-
-    if (gst_caps_get_size(caps) == 0)
-        return TRUE;
-    const GstStructure *format = gst_caps_get_structure(caps, 0);
-
-    if (gst_structure_get_int(format, "width", &width) && width > 0 &&
-        gst_structure_get_int(format, "height", &height) && height > 0 &&
-        !nb_check_frame_size(width, height, &refusal)) {
-        post_error(decoder, refusal);
-        return FALSE;
-    }
-    return !gst_structure_has_field(format, "channels");
-}
-
-static void link_first_video(GstElement *decoder, GstPad *pad, NbVideo *video)
-{
-    g_autoptr(GstPad) input = gst_element_get_static_pad(video->convert, "sink");
-
-    if (!gst_pad_is_linked(input))
-        gst_pad_link(pad, input);
-}
-
-static void check_linked(GstElement *decoder, NbVideo *video)
-{
-    g_autoptr(GstPad) input = gst_element_get_static_pad(video->convert, "sink");
-
-    if (!gst_pad_is_linked(input))
-        post_error(decoder, g_error_new(NB_ERROR, NB_ERROR_INVALID,
-                                        "there is no video in it that GStreamer can decode"));
-}
-
-static void set_up_source(GstElement *decoder, GstElement *source, gpointer data)
-{
-    if (g_str_equal(G_OBJECT_TYPE_NAME(source), "GstRTSPSrc"))
-        g_object_set(source, "latency", RTSP_LATENCY_MS, NULL);
-}
-
-static gboolean build(NbVideo *video, GError **error)
-{
-    GstBin *bin = GST_BIN(video->pipeline);
-    GstElement *decoder, *flip;
-    g_autofree char *uri =
-        g_file_test(video->location, G_FILE_TEST_EXISTS) || !gst_uri_is_valid(video->location)
-            ? gst_filename_to_uri(video->location, error)
-            : g_strdup(video->location);
-
-    if (!uri || !(decoder = nb_gst_add(bin, "uridecodebin", error)) ||
-        !(video->convert = nb_gst_add(bin, "videoconvert", error)) ||
-        !(flip = nb_gst_add(bin, "videoflip", error)) ||
-        !(video->sink = nb_gst_add(bin, "appsink", error)))
-        return FALSE;
-    g_autoptr(GstCaps) known = gst_caps_from_string(NB_VIDEO_CAPS);
-
-    g_object_set(decoder, "uri", uri, NULL);
-    g_object_set(flip, "video-direction", GST_VIDEO_ORIENTATION_AUTO, NULL);
-    g_object_set(video->sink, "caps", known, "sync", FALSE, "max-buffers", MAX_WAITING_FRAMES,
-                 "enable-last-sample", FALSE, NULL);
-    g_signal_connect(decoder, "source-setup", G_CALLBACK(set_up_source), NULL);
-    g_signal_connect(decoder, "autoplug-continue", G_CALLBACK(should_decode), NULL);
-    g_signal_connect(decoder, "pad-added", G_CALLBACK(link_first_video), video);
-    g_signal_connect(decoder, "no-more-pads", G_CALLBACK(check_linked), video);
-    if (!gst_element_link_many(video->convert, flip, video->sink, NULL))
-        return nb_fail(error, NB_ERROR_FAILED, "the decoding pipeline cannot be linked");
-    return TRUE;
-}
-
-/* Also empties the bus, which would otherwise grow for as long as a camera runs. */
-static void read_bus(NbVideo *video)
-{
-    g_autoptr(GstMessage) message =
-        gst_bus_pop_filtered(GST_ELEMENT_BUS(video->pipeline), GST_MESSAGE_ERROR);
-
-    if (message && !video->failure)
-        video->failure = nb_gst_message_error(message);
-}
-
-static gboolean start(NbVideo *video, GError **error)
-{
-    const GstStateChangeReturn paused = gst_element_set_state(video->pipeline, GST_STATE_PAUSED);
-
-    video->live = paused == GST_STATE_CHANGE_NO_PREROLL;
-    g_object_set(video->sink, "drop", video->live, NULL);
-    if (paused != GST_STATE_CHANGE_FAILURE &&
-        gst_element_set_state(video->pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE)
-        return TRUE;
-    read_bus(video);
-    if (!video->failure)
-        return nb_fail(error, NB_ERROR_INVALID, "it cannot be opened");
-    g_propagate_error(error, g_steal_pointer(&video->failure));
-    return FALSE;
-}
-
-/* GStreamer's own words may quote the URI, with its password. */
+/* GStreamer's own words may quote a URI, with its password. */
 static void name_in_error(const NbVideo *video, GError **error)
 {
     if (!error || !*error)
         return;
-    GString *message = g_string_new((*error)->message);
+    g_autofree char *words = (*error)->message;
+    g_autofree char *safe = nb_text_without_credentials(words, video->location);
 
-    g_string_replace(message, video->location, video->name, 0);
-    g_free((*error)->message);
-    (*error)->message = g_string_free(message, FALSE);
-    g_prefix_error(error, "%s: ", video->name);
+    (*error)->message = g_strdup_printf("%s: %s", video->name, safe);
 }
 
-NbVideo *nb_video_open(const char *location, GError **error)
+NbVideo *nb_video_open_full(const char *location, const NbVideoParams *params, GError **error)
 {
-    if (!nb_gst_init(error))
-        return NULL;
     g_autoptr(NbVideo) video = g_new0(NbVideo, 1);
 
     video->location = g_strdup(location);
     video->name = nb_media_display_name(location);
-    video->pipeline = gst_object_ref_sink(gst_pipeline_new(NULL));
-    if (build(video, error) && start(video, error))
+    video->params = *params;
+    video->pipeline = nb_pipeline_new(location, video->params.rate, FALSE, error);
+    if (video->pipeline)
         return g_steal_pointer(&video);
     name_in_error(video, error);
     return NULL;
+}
+
+NbVideo *nb_video_open(const char *location, GError **error)
+{
+    return nb_video_open_full(location, &(NbVideoParams){0}, error);
 }
 
 static void unmap_frame(NbVideo *video)
@@ -169,35 +82,136 @@ void nb_video_free(NbVideo *video)
     if (!video)
         return;
     unmap_frame(video);
-    gst_element_set_state(video->pipeline, GST_STATE_NULL);
-    gst_object_unref(video->pipeline);
+    nb_pipeline_free(video->pipeline, video->params.stats);
     g_clear_error(&video->failure);
     g_free(video->location);
     g_free(video->name);
     g_free(video);
 }
 
+/* Also empties the bus, which would otherwise grow for as long as a camera runs. */
+static void read_bus(NbVideo *video)
+{
+    g_autoptr(GstMessage) message =
+        gst_bus_pop_filtered(GST_ELEMENT_BUS(video->pipeline->bin), GST_MESSAGE_ERROR);
+    const GstStructure *details = NULL;
+    int flow = GST_FLOW_OK;
+
+    if (!message || video->failure)
+        return;
+    gst_message_parse_error_details(message, &details);
+    if (details && gst_structure_get_int(details, "flow-return", &flow) &&
+        flow == GST_FLOW_NOT_NEGOTIATED)
+        g_set_error(&video->failure, NB_ERROR, NB_ERROR_INVALID,
+                    "this GStreamer cannot decode its pixel format; convert it, as with "
+                    "ffmpeg -pix_fmt yuv420p10le");
+    else
+        video->failure = nb_gst_message_error(message);
+}
+
+/* Before the first frame anything counts, since parsers drop all until a key frame comes. Later
+ * only video does, since a camera may go on with its sound alone. */
+static guint count_activity(const NbVideo *video)
+{
+    const NbPipeline *pipeline = video->pipeline;
+
+    return video->n_frames ? nb_decoder_count_activity(pipeline->decoder) : pipeline->n_received;
+}
+
+static gboolean check_silence(NbVideo *video, gint64 *since, GError **error)
+{
+    const gint64 now = g_get_monotonic_time();
+    const guint activity = count_activity(video);
+
+    if (activity != video->activity) {
+        video->activity = activity;
+        video->n_pauses += video->n_frames > 0;
+        video->longest_pause = MAX(video->longest_pause, now - *since);
+        *since = now;
+    }
+    const gint64 least = video->n_pauses >= PAUSES_TO_LEARN && video->kind == NB_VIDEO_LIVE
+                             ? LEAST_PATIENCE
+                             : FIRST_PATIENCE << MIN(video->params.n_timeouts, MAX_DOUBLINGS);
+    const gint64 patience = MAX(least, PAUSES_TO_WAIT * video->longest_pause);
+
+    if (!video->pipeline->is_remote || now - *since < patience)
+        return TRUE;
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT, "no frame came for %d seconds",
+                (int)(patience / G_TIME_SPAN_SECOND));
+    return FALSE;
+}
+
+static gboolean check_end(const NbVideo *video, GError **error)
+{
+    NbDecodingStats stats = {0};
+
+    if (video->pipeline->decoder)
+        nb_decoder_add_stats(video->pipeline->decoder, &stats);
+    if (video->n_frames == 0)
+        return nb_fail(error, NB_ERROR_INVALID,
+                       stats.damaged ? "all its frames are damaged" : "it has no frames");
+    const GstClockTime end =
+        MAX(video->position, nb_decoder_get_last_time(video->pipeline->decoder));
+
+    /* rtspsrc takes a closed connection for the end. */
+    if (video->pipeline->is_realtime && end + MAX_MISSING_END < video->duration)
+        return nb_fail(error, NB_ERROR_FAILED, "it broke off after %.0f of %.0f seconds",
+                       (double)end / GST_SECOND, (double)video->duration / GST_SECOND);
+    return TRUE;
+}
+
+static gboolean is_stopped(const NbVideo *video)
+{
+    return nb_interrupted() ||
+           (video->params.is_stopped && video->params.is_stopped(video->params.data));
+}
+
 static gboolean pull(NbVideo *video, GstSample **sample, GError **error)
 {
-    const gint64 deadline = g_get_monotonic_time() + LIVE_TIMEOUT_SECONDS * G_TIME_SPAN_SECOND;
-    GstAppSink *sink = GST_APP_SINK(video->sink);
+    GstAppSink *sink = video->pipeline->sink;
+    gint64 silent_since = g_get_monotonic_time();
 
-    while (!nb_interrupted()) {
+    while (!is_stopped(video)) {
         *sample = gst_app_sink_try_pull_sample(sink, POLL_INTERVAL);
         read_bus(video);
-        if (*sample)
-            return TRUE;
+        if (!check_silence(video, &silent_since, *sample ? NULL : error) || *sample)
+            return *sample != NULL;
         if (video->failure) {
             g_propagate_error(error, g_error_copy(video->failure));
             return FALSE;
         }
         if (gst_app_sink_is_eos(sink))
-            return video->n_frames > 0 || nb_fail(error, NB_ERROR_INVALID, "it has no frames");
-        if (video->live && g_get_monotonic_time() > deadline)
-            return nb_fail(error, NB_ERROR_FAILED, "no frame came for %d seconds",
-                           LIVE_TIMEOUT_SECONDS);
+            return check_end(video, error);
     }
     return TRUE;
+}
+
+/* A hardware decoder may take a stream and then fail on it, as for its size or profile. */
+static gboolean pull_first(NbVideo *video, GstSample **sample, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+
+    if (pull(video, sample, &failure))
+        return TRUE;
+    if (!video->pipeline->uses_hardware || video->pipeline->pipe >= 0) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return FALSE;
+    }
+    nb_pipeline_free(video->pipeline, NULL);
+    g_clear_error(&video->failure);
+    video->pipeline = nb_pipeline_new(video->location, video->params.rate, TRUE, error);
+    return video->pipeline && pull(video, sample, error);
+}
+
+static void become(NbVideo *video, NbVideoKind kind)
+{
+    video->kind = kind;
+    if (video->pipeline->is_realtime)
+        video->duration = nb_pipeline_get_duration(video->pipeline);
+    if (kind != NB_VIDEO_LIVE)
+        return;
+    /* A playlist's frames come in bursts of seconds, and are played at their pace. */
+    g_object_set(video->pipeline->sink, "drop", TRUE, "sync", video->pipeline->is_adaptive, NULL);
 }
 
 GstSample *nb_video_next_sample(NbVideo *video, GError **error)
@@ -205,12 +219,20 @@ GstSample *nb_video_next_sample(NbVideo *video, GError **error)
     GstSample *sample = NULL;
 
     unmap_frame(video);
-    if (!pull(video, &sample, error))
+    if (!(video->n_frames ? pull : pull_first)(video, &sample, error))
         name_in_error(video, error);
-    if (sample) {
-        video->n_frames++;
-        video->position = GST_BUFFER_PTS(gst_sample_get_buffer(sample));
-    }
+    if (!sample)
+        return NULL;
+    GstBuffer *buffer = gst_sample_get_buffer(sample);
+    const GstClockTime time = gst_segment_to_stream_time(gst_sample_get_segment(sample),
+                                                         GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
+
+    if (video->n_frames == 0 || video->kind == NB_VIDEO_SNAPSHOT)
+        become(video, nb_pipeline_find_kind(video->pipeline, video->n_frames == 0));
+    video->n_frames++;
+    video->number = GST_BUFFER_OFFSET(buffer);
+    if (GST_CLOCK_TIME_IS_VALID(time))
+        video->position = time;
     return sample;
 }
 
@@ -220,6 +242,10 @@ static gboolean map_frame(NbVideo *video, GstSample *sample, GError **error)
 
     if (!gst_video_info_from_caps(&info, gst_sample_get_caps(sample)))
         return nb_fail(error, NB_ERROR_INVALID, "a frame has no valid format");
+    if (nb_video_info_is_hdr(&info) && !video->warned_of_hdr) {
+        nb_message("%s: " NB_HDR_WARNING, video->name);
+        video->warned_of_hdr = TRUE;
+    }
     return nb_video_frame_map(&video->frame, &info, gst_sample_get_buffer(sample), error) &&
            nb_picture_from_video_frame(&video->picture, &video->frame, error);
 }
@@ -236,17 +262,19 @@ const NbPicture *nb_video_next(NbVideo *video, GError **error)
     return NULL;
 }
 
-gboolean nb_video_is_live(const NbVideo *video)
+guint64 nb_video_frame_number(const NbVideo *video)
 {
-    return video->live;
+    return video->number;
+}
+
+NbVideoKind nb_video_kind(const NbVideo *video)
+{
+    return video->kind;
 }
 
 double nb_video_progress(const NbVideo *video)
 {
-    gint64 duration;
+    const GstClockTime duration = video->n_frames ? nb_pipeline_get_duration(video->pipeline) : 0;
 
-    if (!GST_CLOCK_TIME_IS_VALID(video->position) ||
-        !gst_element_query_duration(video->pipeline, GST_FORMAT_TIME, &duration) || duration <= 0)
-        return 0;
-    return MIN((double)video->position / (double)duration, 1);
+    return duration ? MIN((double)video->position / (double)duration, 1) : 0;
 }

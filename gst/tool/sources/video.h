@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A video's frames, one by one and upright, through GStreamer. One thread at a time. */
+/* A video's frames, one by one and upright, over one connection. One thread at a time. */
 #pragma once
 
 #include "base/error.h"
@@ -9,22 +9,55 @@
 
 typedef struct NbVideo NbVideo;
 
-/* Opens a path or a URI, and initialises GStreamer if need be. Errors name it, without password. */
+/* Which frames are wanted. The others are dropped as early as they can be. All zero is all. */
+typedef struct NbRate {
+    double fps; /* At most so many a second of the input's time. */
+    gboolean keyframes;
+} NbRate;
+
+typedef struct NbDecodingStats {
+    const char *decoder; /* The last one's factory, which is never freed; or NULL. */
+    guint64 decoded, damaged;
+    GstClockTime time; /* From a packet's entering the decoder until a frame left it. */
+} NbDecodingStats;
+
+/* Any may be zero. */
+typedef struct NbVideoParams {
+    NbRate rate;
+    NbDecodingStats *stats; /* Is added to when a video is freed. */
+    guint n_timeouts;       /* Of earlier connections; each doubles the wait for first frames. */
+
+    /* Asked twenty times a second during a wait, as nb_interrupted() is. TRUE ends the wait. */
+    gboolean (*is_stopped)(gpointer data);
+    gpointer data;
+} NbVideoParams;
+
+typedef enum NbVideoKind {
+    NB_VIDEO_RECORDING,
+    NB_VIDEO_LIVE,     /* Has no end. Frames that are not taken in time are dropped. */
+    NB_VIDEO_SNAPSHOT, /* A URL that has answered with one picture. */
+} NbVideoKind;
+
+/* Opens a path or a URI, and initialises GStreamer if need be. Errors name the video, without its
+ * credentials. */
 NbVideo *nb_video_open(const char *location, GError **error);
+NbVideo *nb_video_open_full(const char *location, const NbVideoParams *params, GError **error);
 void nb_video_free(NbVideo *video);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbVideo, nb_video_free)
 
-/* The next frame, with its colour range and matrix, valid until the next call. NULL at the end,
- * once nb_interrupted(), and on a failure, which sets `error`. A video with no frame at all is a
- * failure, and so is a live one that falls silent. Live frames that are not taken in time are
- * dropped. */
-const NbPicture *nb_video_next(NbVideo *video, GError **error);
-
-/* The same as a sample in one of NB_VIDEO_FORMATS, which is the caller's. */
+/* The next frame that is wanted and not damaged, in one of NB_VIDEO_FORMATS; it is the caller's.
+ * NULL at the end, once stopped, and on a failure, which sets `error`. These are failures too: no
+ * frame at all, a recording that breaks off, and silence, which is G_IO_ERROR_TIMED_OUT. */
 GstSample *nb_video_next_sample(NbVideo *video, GError **error);
 
-/* Whether it is a camera or the like, which may never end. */
-gboolean nb_video_is_live(const NbVideo *video);
+/* The same as a picture, with its colour range and matrix, valid until the next call. */
+const NbPicture *nb_video_next(NbVideo *video, GError **error);
+
+/* The last frame's place in the video, from 0. Frames that were passed over count. */
+guint64 nb_video_frame_number(const NbVideo *video);
+
+/* Known from the first frame on. */
+NbVideoKind nb_video_kind(const NbVideo *video);
 
 /* The part read so far, from 0 to 1; 0 if not known. */
 double nb_video_progress(const NbVideo *video);

@@ -103,7 +103,7 @@ static gboolean next_frame(Playlist *playlist, Frame *frame, GError **error)
         if (sample) {
             *frame = (Frame){sample, playlist->inputs->len > 1 ? media->relative : "",
                              is_still ? 0 : playlist->n_frames, get_duration(sample),
-                             !is_still && nb_video_is_live(playlist->video)};
+                             !is_still && nb_video_kind(playlist->video) == NB_VIDEO_LIVE};
             playlist->n_frames++;
             return TRUE;
         }
