@@ -33,7 +33,7 @@ typedef struct NbHoldout {
 NbHoldout *nb_holdout_run(const NbHoldoutParams *params);
 /* The same table for some of the samples that a model was fitted to. */
 NbHoldout *nb_holdout_taught(const NbModel *model, const NbDataset *dataset);
-void nb_holdout_free(NbHoldout *holdout);
+NB_API void nb_holdout_free(NbHoldout *holdout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbHoldout, nb_holdout_free)
 
 /* The label that a model with this one's sharpness and class_bias gives entry `i`. */

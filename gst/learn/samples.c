@@ -10,9 +10,11 @@
 #define SMALL_CLASS 20
 #define ENOUGH_HELD_OUT 4000
 
-static gboolean is_chosen(const NbFolds *folds, guint held_out, gsize sample)
+static gboolean is_chosen(const NbDataset *dataset, const NbFolds *folds, guint held_out,
+                          gsize sample)
 {
-    return held_out == NB_FOLD_NONE || folds->of[sample] != held_out;
+    return !(dataset->probing && dataset->augmented[sample]) &&
+           (held_out == NB_FOLD_NONE || folds->of[sample] != held_out);
 }
 
 /* The most rows that a class may keep, at least 1, for a total within `most`. */
@@ -44,7 +46,7 @@ NbSamples *nb_samples_new(const NbDataset *dataset, const NbFolds *folds, guint 
     *rows = (NbSamples){dataset, dataset->features, dataset->n_features,
                         .n_classes = dataset->n_classes, .n_folds = folds ? folds->n_folds : 0};
     for (gsize i = 0; i < dataset->n_samples; i++)
-        available[dataset->labels[i]] += is_chosen(folds, held_out, i);
+        available[dataset->labels[i]] += is_chosen(dataset, folds, held_out, i);
     const guint64 cap = find_class_cap(available, dataset->n_classes, most);
 
     for (guint c = 0; c < dataset->n_classes; c++) {
@@ -57,7 +59,7 @@ NbSamples *nb_samples_new(const NbDataset *dataset, const NbFolds *folds, guint 
         const guint c = dataset->labels[i];
         const gsize wanted = nb_samples_count(rows, c);
 
-        if (is_chosen(folds, held_out, i) && kept[c] < wanted &&
+        if (is_chosen(dataset, folds, held_out, i) && kept[c] < wanted &&
             seen[c]++ == nb_thin(kept[c], wanted, available[c]))
             rows->at[rows->starts[c] + kept[c]++] =
                 (NbSample){i, c, folds ? folds->of[i] : NB_FOLD_NONE, !dataset->augmented[i]};

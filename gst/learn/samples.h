@@ -22,6 +22,7 @@ typedef struct NbSamples {
     float cost_factors[NB_MAX_CLASSES]; /* [class] */
     guint n_folds;                      /* 0 if nothing can be held out. */
     float *mean;                        /* [width]; NULL until nb_samples_measure() */
+    gboolean portable;                  /* Whether rbf must round alike on every processor. */
     double spread;                      /* The mean squared distance from the mean, or 1. */
 } NbSamples;
 

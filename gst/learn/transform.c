@@ -106,6 +106,7 @@ NbDataset *nb_principal_reduce(const NbDataset *dataset, guint64 seed, NbModel *
     g_autofree float *components = nb_floats_new(dataset->n_samples, n);
     NbDataset *reduced = nb_dataset_new(&dataset->recipe, n);
 
+    reduced->probing = dataset->probing;
     nb_transform_standardise(reduction, dataset);
     reduction->n_axes = n;
     find_components(reduction, rows, seed);

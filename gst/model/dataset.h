@@ -13,6 +13,7 @@ typedef struct NbDataset {
     GStrv classes;
     gboolean ordered; /* The order of the classes was given, so sorting leaves it. */
     gboolean grouped; /* Its groups are whole pictures or more, so two of them are worth keeping. */
+    gboolean probing; /* Its altered copies are only scored, and never fitted to. Not saved. */
     NbLooks *looks;   /* NULL unless samples came from pictures. */
 
     gsize n_samples, capacity;

@@ -170,9 +170,10 @@ static gboolean evaluate(char **arguments, const EvalOptions *options, NbSourceO
         (options->report && !nb_report_check_path(options->report, error)))
         return FALSE;
     g_autoptr(NbEngine) engine = nb_engine_new(engine_params, error);
+    g_autoptr(NbManifest) manifest = engine ? nb_manifest_new(arguments + 1, sources, error) : NULL;
     g_autoptr(NbExamples) examples =
-        engine ? nb_examples_read(arguments + 1, sources, engine, options->report != NULL, error)
-               : NULL;
+        manifest ? nb_examples_read(manifest, sources, engine, options->report != NULL, error)
+                 : NULL;
 
     if (!examples || !fit_together(examples->dataset, &model, error))
         return FALSE;

@@ -61,6 +61,15 @@ tool_sources += files(
 )
 tool_deps += [dependency('gio-2.0')]
 
+# train --auto
+tool_sources += files(
+  'auto/auto.c',
+  'auto/classifier.c',
+  'auto/pool.c',
+  'auto/recipe.c',
+  'auto/trial.c',
+)
+
 # Models: eval, info
 tool_sources += files('eval.c', 'info.c', 'pixel-iou.c', 'report.c', 'table.c')
 

@@ -36,11 +36,20 @@ gboolean nb_print_flush(GError **error)
                    g_strerror(code ? code : EIO));
 }
 
+static atomic_bool is_muted;
+
+void nb_messages_mute(gboolean muted)
+{
+    atomic_store(&is_muted, muted);
+}
+
 void nb_message(const char *format, ...)
 {
     g_autofree char *message = NULL;
     va_list args;
 
+    if (atomic_load(&is_muted))
+        return;
     va_start(args, format);
     message = g_strdup_vprintf(format, args);
     va_end(args);

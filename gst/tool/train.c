@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbclassify train: labelled examples -> a model. */
+#include "tool/auto/auto.h"
 #include "tool/commands.h"
 #include "tool/options.h"
 #include "tool/print.h"
 #include "tool/rbf/options.h"
-#include "tool/training.h"
 
 #define WEAK_RECALL 0.8
 
 /* Each classifier's own options are a field here. */
 typedef struct Options {
     char *classifier;
+    gboolean automatic;
     NbRbfOptions rbf;
 } Options;
 
@@ -33,13 +34,9 @@ static NbModel *fit_rbf(const NbDataset *dataset, const NbFitParams *params, con
     return model;
 }
 
-/* The first is the default. */
-static const struct {
-    const char *name;
-    FitFunc *fit;
-} classifiers[] = {
-    {"bayes", fit_bayes},
-    {"rbf", fit_rbf},
+static FitFunc *const fits[NB_N_CLASSIFIERS] = {
+    [NB_CLASSIFIER_BAYES] = fit_bayes,
+    [NB_CLASSIFIER_RBF] = fit_rbf,
 };
 
 static void clear_options(Options *options)
@@ -47,18 +44,6 @@ static void clear_options(Options *options)
     nb_rbf_options_clear(&options->rbf);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
-
-static FitFunc *choose_classifier(const Options *options, GError **error)
-{
-    const char *names[G_N_ELEMENTS(classifiers) + 1] = {NULL};
-    int index = 0;
-
-    for (guint i = 0; i < G_N_ELEMENTS(classifiers); i++)
-        names[i] = classifiers[i].name;
-    return nb_option_choice("classifier", options->classifier, names, &index, error)
-               ? classifiers[index].fit
-               : NULL;
-}
 
 static double recall_of(const NbFitReport *report, guint label)
 {
@@ -124,6 +109,11 @@ static gboolean train(NbTraining *training, FitFunc *fit, const Options *options
     if (!model || !nb_model_save(model, training->output, error))
         return FALSE;
     nb_examples_hint_codec(training->examples, &training->source_options);
+    if (!options->automatic && !training->plain && !training->source_options.typed.features &&
+        model->n_classes > 1 &&
+        training->examples->counts.n_stills + training->examples->counts.n_frames > 0)
+        nb_message("hint: the default features are the fastest; --auto compares them with others "
+                   "that are more accurate, above all in poor light");
     print_result(training, model, &report);
     return TRUE;
 }
@@ -132,7 +122,10 @@ gboolean nb_command_train(int argc, char **argv, GError **error)
 {
     g_auto(NbTraining) training = NB_TRAINING_INIT;
     g_auto(Options) options = {0};
+    int index = NB_CLASSIFIER_BAYES;
     const GOptionEntry entries[] = {
+        {"auto", 0, 0, G_OPTION_ARG_NONE, &options.automatic,
+         "Choose the features, scale, tile size, priors and classifier that are not given", NULL},
         {"classifier", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options.classifier,
          "bayes (default), or rbf: more accurate and slower", "NAME"},
         G_OPTION_ENTRY_NULL,
@@ -142,6 +135,7 @@ gboolean nb_command_train(int argc, char **argv, GError **error)
         "Fits a model to labelled examples. A SOURCE is a folder of class folders; an image, a\n"
         "video or a folder with --regions, --masks or --label; a .nbf file; or LIBSVM data.",
         "  nbclassify train yard.avi --regions yard.csv -o yard.nbm\n"
+        "  nbclassify train photos --scope whole --auto -o kinds.nbm\n"
         "  nbclassify train photos --features detail --augment codec -o land.nbm\n"
         "  nbclassify train images --masks masks --classes classes.txt -o street.nbm\n"
         "  nbclassify train good.mp4 --label normal -o normal.nbm\n",
@@ -151,10 +145,14 @@ gboolean nb_command_train(int argc, char **argv, GError **error)
     nb_options_add(context, entries);
     nb_training_add_fit_options(&training, context);
     nb_rbf_options_add(&options.rbf, context);
-    if (!nb_training_parse(&training, context, argc, argv, error))
+    if (!nb_training_parse(&training, context, argc, argv, error) ||
+        !nb_option_choice("classifier", options.classifier, nb_classifier_names, &index, error) ||
+        !nb_rbf_options_read(&options.rbf, index == NB_CLASSIFIER_RBF, training.plain, error))
         return FALSE;
-    FitFunc *fit = choose_classifier(&options, error);
+    NbClassifier classifier = index;
 
-    return fit && nb_rbf_options_read(&options.rbf, fit == fit_rbf, training.plain, error) &&
-           nb_training_read(&training, error) && train(&training, fit, &options, error);
+    return (options.automatic
+                ? nb_auto_read(&training, options.classifier ? NULL : &classifier, error)
+                : nb_training_read(&training, error)) &&
+           train(&training, fits[classifier], &options, error);
 }

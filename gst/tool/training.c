@@ -15,6 +15,7 @@ void nb_training_clear(NbTraining *training)
     g_strfreev(training->sources);
     g_free(training->priors);
     nb_examples_free(training->examples);
+    g_clear_pointer(&training->manifest, nb_manifest_free);
     g_clear_pointer(&training->progress, nb_progress_free);
     g_free(training->stage);
     *training = NB_TRAINING_INIT;
@@ -70,14 +71,21 @@ gboolean nb_training_parse(NbTraining *training, GOptionContext *context, int ar
     return training->sources && check_output(training, error);
 }
 
+gboolean nb_training_list(NbTraining *training, GError **error)
+{
+    if (!training->manifest)
+        training->manifest = nb_manifest_new(training->sources, &training->source_options, error);
+    return training->manifest != NULL;
+}
+
 gboolean nb_training_read(NbTraining *training, GError **error)
 {
     g_autoptr(NbEngine) engine = nb_engine_new(&training->engine_options.params, error);
 
-    if (!engine)
+    if (!engine || !nb_training_list(training, error))
         return FALSE;
     training->examples =
-        nb_examples_read(training->sources, &training->source_options, engine, FALSE, error);
+        nb_examples_read(training->manifest, &training->source_options, engine, FALSE, error);
     if (training->examples)
         nb_examples_print_summary(training->examples);
     return training->examples != NULL;

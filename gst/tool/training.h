@@ -22,6 +22,7 @@ typedef struct NbTraining {
     gboolean plain;
     char *typed_priors, *priors; /* The second is UTF-8. */
 
+    NbManifest *manifest;
     NbExamples *examples;
     NbProgress *progress; /* Of the fit. */
     char *stage;
@@ -41,7 +42,10 @@ void nb_training_add_fit_options(NbTraining *training, GOptionContext *context);
 gboolean nb_training_parse(NbTraining *training, GOptionContext *context, int argc, char **argv,
                            GError **error);
 
-/* Sets `examples`, and says what they are. */
+/* Sets `manifest`, unless it is set. */
+gboolean nb_training_list(NbTraining *training, GError **error);
+
+/* Sets that and `examples`, and says what they are. */
 gboolean nb_training_read(NbTraining *training, GError **error);
 
 /* They borrow from the training, and show progress and notices on standard error. */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fitting naive Bayes: choosing its shape, then calibrating it on held-out samples. */
+#include "learn/bayes/bayes.h"
+
 #include "learn/bayes/refine.h"
-#include "learn/fit.h"
 #include "learn/linear.h"
 #include "learn/mixture.h"
 #include "learn/novelty.h"
@@ -10,6 +11,7 @@
 #include <math.h>
 
 #define MAX_ROWS 100000
+#define MAX_TRIAL_ROWS 6000
 /* Gaussians a class, up to and past FEW_FEATURES. Fewer classes than usual share the same total. */
 #define FEW_FEATURES 24
 #define GAUSSIANS 4
@@ -251,6 +253,29 @@ static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const 
     nb_priors_apply(model, validation.dataset, priors);
     if (reduced)
         nb_principal_prepend(model, reduction);
+    return holdout;
+}
+
+NbHoldout *nb_bayes_try(const NbDataset *dataset, const NbFitParams *params, NbModel *calibration)
+{
+    g_autoptr(NbDataset) reduced = dataset->n_features > NB_MAX_WHITENED_FEATURES
+                                       ? nb_principal_reduce(dataset, params->seed, calibration)
+                                       : NULL;
+    g_autoptr(NbFolds) folds = nb_folds_new(dataset, NB_DEFAULT_FOLDS, params->seed);
+    const guint n_axes = MIN(dataset->n_classes - 1, MAX_AXES);
+    NbHoldout *holdout = nb_holdout_run(&(NbHoldoutParams){
+        .dataset = reduced ? reduced : dataset,
+        .folds = folds,
+        .max_rows = MAX_TRIAL_ROWS,
+        .fit = fit_shape,
+        .fit_data = &(Shape){n_axes, n_axes, .n_gaussians = 1, .seed = params->seed},
+        .caller = params,
+    });
+    double priors[NB_MAX_CLASSES];
+
+    calibration->n_classes = dataset->n_classes;
+    if (nb_priors_parse(params->priors, dataset, priors, NULL))
+        nb_priors_apply(calibration, dataset, priors);
     return holdout;
 }
 

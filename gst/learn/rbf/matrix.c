@@ -32,7 +32,7 @@ void nb_samples_centre(const NbSamples *samples, const float *row, float *out)
 
 gboolean nb_samples_need_differences(const NbSamples *samples, double gamma)
 {
-    return gamma * samples->spread > MAX_SCALED_SPREAD;
+    return samples->portable || gamma * samples->spread > MAX_SCALED_SPREAD;
 }
 
 static float squared_norm(const float *row, guint width)

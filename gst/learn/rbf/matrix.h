@@ -10,7 +10,7 @@
 void nb_samples_centre(const NbSamples *samples, const float *row, float *out);
 
 /* Whether, for this gamma, samples lie so far from the mean that distances by products and norms
- * would be too coarse. */
+ * would be too coarse; or they are portable. */
 gboolean nb_samples_need_differences(const NbSamples *samples, double gamma);
 
 /* Up to NB_BLOCK_ROWS centred rows, for one thread. Start from zero. */

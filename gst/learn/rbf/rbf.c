@@ -105,6 +105,7 @@ NbRbfFit *nb_rbf_fit_new(const NbDataset *dataset, const NbFitParams *params,
     folds = nb_folds_new(dataset, NB_DEFAULT_FOLDS, params->seed);
     fit->n_split_classes = folds->n_split_classes;
     fit->samples = nb_samples_new(dataset, folds, NB_FOLD_NONE, G_MAXSIZE);
+    fit->samples->portable = rbf->portable;
     nb_samples_measure(fit->samples);
     if (params->plain)
         weigh_classes(fit);

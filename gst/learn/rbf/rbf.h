@@ -21,6 +21,7 @@ typedef struct NbRbfParams {
     NbMethod method;
     guint budget;      /* The most centres; 0 for any number. */
     guint64 max_bytes; /* As in NbSolverParams. */
+    gboolean portable; /* With no budget, on the CPU: slower, and the same on every processor. */
 } NbRbfParams;
 
 /* The same data, seed, solver and kind of device give the same model. It fits on the first OpenCL

@@ -60,7 +60,8 @@ gboolean nb_rbf_options_read(NbRbfOptions *options, gboolean is_rbf, gboolean pl
     if (plain && space > NB_SPACE_NONE)
         return nb_fail(error, NB_ERROR_USAGE, "--plain takes the features as they are, not %s",
                        nb_space_names[space]);
-    options->params = (NbRbfParams){settings, space, method, budget, (guint64)mib << MIB_SHIFT};
+    options->params =
+        (NbRbfParams){settings, space, method, budget, .max_bytes = (guint64)mib << MIB_SHIFT};
     return TRUE;
 }
 

@@ -151,18 +151,15 @@ static gboolean read_manifest(NbExamples *examples, const NbManifest *manifest,
     return finish_classes(examples->dataset, manifest, options, error);
 }
 
-NbExamples *nb_examples_read(char *const *sources, const NbSourceOptions *options, NbEngine *engine,
-                             gboolean keep_origins, GError **error)
+NbExamples *nb_examples_read(const NbManifest *manifest, const NbSourceOptions *options,
+                             NbEngine *engine, gboolean keep_origins, GError **error)
 {
-    g_autoptr(NbManifest) manifest = nb_manifest_new(sources, options, error);
-
-    if (!manifest)
-        return NULL;
     g_autoptr(NbExamples) examples = g_new0(NbExamples, 1);
     const gboolean merges = options->regions || options->typed.group;
     g_autoptr(GArray) origins =
         keep_origins || merges ? g_array_new(FALSE, FALSE, sizeof(NbOrigin)) : NULL;
 
+    examples->manifest = manifest;
     examples->files = g_ptr_array_ref(manifest->files);
     examples->counts.n_unreadable = manifest->n_missing;
     examples->counts.n_unmasked = manifest->n_unmasked;
@@ -170,7 +167,6 @@ NbExamples *nb_examples_read(char *const *sources, const NbSourceOptions *option
         (merges && !nb_merge_groups(examples->dataset, (const NbOrigin *)origins->data,
                                     manifest->files, options->typed.group, error)))
         return NULL;
-    examples->manifest = g_steal_pointer(&manifest);
     examples->origins = keep_origins ? g_array_steal(origins, NULL) : NULL;
     return g_steal_pointer(&examples);
 }
@@ -181,7 +177,6 @@ void nb_examples_free(NbExamples *examples)
         return;
     g_clear_pointer(&examples->dataset, nb_dataset_free);
     g_ptr_array_unref(examples->files);
-    g_clear_pointer(&examples->manifest, nb_manifest_free);
     g_free(examples->origins);
     g_free(examples);
 }

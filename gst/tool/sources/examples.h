@@ -7,17 +7,17 @@
 typedef struct NbExamples {
     /* At least one sample, and one of each class unless `keep_empty_classes`. */
     NbDataset *dataset;
-    GPtrArray *files; /* NbMedia, as inputs.h has them. */
-    NbManifest *manifest;
-    NbOrigin *origins; /* [sample]; NULL unless asked for. */
+    GPtrArray *files;           /* NbMedia, as inputs.h has them. */
+    const NbManifest *manifest; /* Borrowed. */
+    NbOrigin *origins;          /* [sample]; NULL unless asked for. */
     NbPictureCounts counts;
 } NbExamples;
 
-/* Reads and measures the NULL-terminated `sources`, with progress and warnings on standard error.
+/* Reads and measures the manifest's files, with progress and warnings on standard error.
  * The same sources and options give the same samples in the same order, with the classes sorted.
  * A wrong mix of options is NB_ERROR_USAGE. */
-NbExamples *nb_examples_read(char *const *sources, const NbSourceOptions *options, NbEngine *engine,
-                             gboolean keep_origins, GError **error);
+NbExamples *nb_examples_read(const NbManifest *manifest, const NbSourceOptions *options,
+                             NbEngine *engine, gboolean keep_origins, GError **error);
 void nb_examples_free(NbExamples *examples);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbExamples, nb_examples_free)
 

@@ -7,7 +7,6 @@
 #include "engine/regions.h"
 #include "tool/print.h"
 #include "tool/program.h"
-#include "tool/sources/augment.h"
 #include "tool/sources/still.h"
 #include "tool/sources/video.h"
 
@@ -19,7 +18,7 @@
 
 typedef struct Reader {
     const NbManifest *manifest;
-    NbDataset *dataset;
+    const NbDataset *dataset;
     NbPictureCounts *counts;
     NbAugmenter *augmenter;
     NbStillQueue *stills;
@@ -281,6 +280,29 @@ static GPtrArray *list_stills(const NbManifest *manifest)
     return paths;
 }
 
+gboolean nb_read_pictures(const NbManifest *manifest, const NbAugmentParams *params,
+                          const NbDataset *dataset, NbPictureCounts *counts, GError **error)
+{
+    g_autoptr(NbAugmenter) augmenter = nb_augmenter_new(params, error);
+
+    if (!augmenter)
+        return FALSE;
+    g_autoptr(GPtrArray) paths = list_stills(manifest);
+    g_autoptr(NbStillQueue) stills =
+        nb_still_queue_new((const char *const *)paths->pdata, paths->len, params->n_threads);
+    g_autoptr(NbProgress) progress =
+        nb_progress_new("Measuring", paths->len == manifest->entries->len ? "images" : "files",
+                        manifest->entries->len);
+    Reader reader = {manifest, dataset, counts, augmenter, stills, .progress = progress};
+
+    reader.most_samples = (double)dataset->capacity +
+                          (double)nb_memory_available() /
+                              (double)(dataset->n_features * sizeof(float) + BYTES_BESIDE_FEATURES);
+    for (gsize i = 0; i < dataset->n_samples; i++)
+        reader.next_group = MAX(reader.next_group, dataset->groups[i] + 1);
+    return read_entries(&reader, error);
+}
+
 gboolean nb_measure_pictures(const NbManifest *manifest, const NbSourceOptions *options,
                              NbEngine *engine, NbDataset *dataset, GArray *origins,
                              NbPictureCounts *counts, GError **error)
@@ -297,24 +319,8 @@ gboolean nb_measure_pictures(const NbManifest *manifest, const NbSourceOptions *
         .emit = nb_batch_add,
         .data = batch,
     };
-    g_autoptr(NbAugmenter) augmenter = nb_augmenter_new(&params, error);
 
-    if (!augmenter)
-        return FALSE;
-    g_autoptr(GPtrArray) paths = list_stills(manifest);
-    g_autoptr(NbStillQueue) stills =
-        nb_still_queue_new((const char *const *)paths->pdata, paths->len, params.n_threads);
-    g_autoptr(NbProgress) progress =
-        nb_progress_new("Measuring", paths->len == manifest->entries->len ? "images" : "files",
-                        manifest->entries->len);
-    Reader reader = {manifest, dataset, counts, augmenter, stills, .progress = progress};
-
-    reader.most_samples = (double)dataset->capacity +
-                          (double)nb_memory_available() /
-                              (double)(dataset->n_features * sizeof(float) + BYTES_BESIDE_FEATURES);
-    for (gsize i = 0; i < dataset->n_samples; i++)
-        reader.next_group = MAX(reader.next_group, dataset->groups[i] + 1);
-    if (!read_entries(&reader, error))
+    if (!nb_read_pictures(manifest, &params, dataset, counts, error))
         return FALSE;
     nb_batch_flush(batch);
     return TRUE;

@@ -2,6 +2,7 @@
 /* Measures the images and videos of a manifest. */
 #pragma once
 
+#include "tool/sources/augment.h"
 #include "tool/sources/batch.h"
 #include "tool/sources/manifest.h"
 
@@ -11,6 +12,11 @@ typedef struct NbPictureCounts {
     guint n_unreadable; /* Each was named on standard error. */
     guint n_unmasked;   /* Images passed over for want of a mask. */
 } NbPictureCounts;
+
+/* Gives each picture and its copies to params->emit, and raises the counts. `dataset` is where
+ * their samples are to go: regions must suit its recipe, and it must have room. */
+gboolean nb_read_pictures(const NbManifest *manifest, const NbAugmentParams *params,
+                          const NbDataset *dataset, NbPictureCounts *counts, GError **error);
 
 /* Appends the samples to `dataset`, whose classes start with the manifest's, and raises the counts.
  * `origins`, which may be NULL, gets an NbOrigin for each. */
