@@ -60,6 +60,15 @@ static gboolean is_named(const NbDeviceInfo *device, const char *name)
            (g_str_equal(name, "opencl") && device->thread) || g_str_equal(name, device->name);
 }
 
+static char *explain_no_devices(void)
+{
+#if NB_HAVE_OPENCL
+    return nb_cl_explain_no_devices();
+#else
+    return g_strdup("this build has no OpenCL");
+#endif
+}
+
 static gboolean refuse(const char *name, GError **error)
 {
     const GPtrArray *all = all_devices();
@@ -75,11 +84,13 @@ static gboolean refuse(const char *name, GError **error)
         return nb_fail(error, NB_ERROR_USAGE,
                        "the device \"%s\" is not auto, cpu, opencl or opencl:N; present: %s", name,
                        present->str);
-    return nb_fail(error, NB_ERROR_DEVICE, "the device %s is missing%s; present: %s", name,
-                   !NB_HAVE_OPENCL ? " (this build has no OpenCL)"
-                   : all->len == 1 ? " (no OpenCL driver offers one)"
-                                   : "",
-                   present->str);
+    if (all->len > 1)
+        return nb_fail(error, NB_ERROR_DEVICE, "the device %s is missing; present: %s", name,
+                       present->str);
+    g_autofree char *cause = explain_no_devices();
+
+    return nb_fail(error, NB_ERROR_DEVICE, "the device %s is missing (%s); present: %s", name,
+                   cause, present->str);
 }
 
 /* Sets a bit in `chosen` for each device that `name` stands for. */

@@ -2,6 +2,8 @@
 /* Lists the devices of the OpenCL drivers. One that hangs is left behind with its thread. */
 #include "compute/opencl.h"
 
+#include <unistd.h>
+
 #define MAX_PLATFORMS 16
 /* Loading a driver can wake a GPU, or read all of LLVM from a slow disk. */
 #define LOADING_SECONDS 7.0
@@ -11,6 +13,8 @@ typedef struct Listing {
     cl_uint n_platforms, platform, n_devices;
     NbClDriver *devices[NB_MAX_DEVICES];
 } Listing;
+
+static guint n_drivers;
 
 static guint supported_memories(cl_device_id id)
 {
@@ -140,5 +144,22 @@ void nb_cl_list_devices(GPtrArray *devices)
             g_ptr_array_add(devices, device);
         }
     }
+    n_drivers = all.n_platforms;
     nb_log("found %u OpenCL devices on %u platforms", devices->len - 1, all.n_platforms);
+}
+
+/* PoCL offers no device if it cannot make a folder for its kernels, and does not say why. */
+char *nb_cl_explain_no_devices(void)
+{
+    const char *chosen = g_getenv("POCL_CACHE_DIR");
+    const char *cache = chosen ? chosen : g_get_user_cache_dir();
+    g_autofree char *name = g_filename_display_name(cache);
+
+    if (n_drivers == 0)
+        return g_strdup("no OpenCL driver is installed, or none could be loaded");
+    if (access(cache, W_OK) == 0)
+        return g_strdup("no OpenCL driver offers one");
+    return g_strdup_printf("no OpenCL driver offers one, and %s cannot be written, where drivers "
+                           "keep their kernels; set %s to a folder that can",
+                           name, chosen ? "POCL_CACHE_DIR" : "XDG_CACHE_HOME");
 }

@@ -108,6 +108,21 @@ void nb_cl_release_kernels(cl_kernel *kernels, guint n)
         g_clear_pointer(&kernels[i], clReleaseKernel);
 }
 
+gboolean nb_cl_check_fit(const NbDeviceInfo *device, cl_kernel kernel, GError **error)
+{
+    cl_device_id id = ((const NbClDriver *)device)->id;
+    cl_ulong needed = 0, present = CL_ULONG_MAX;
+    char name[64] = "";
+
+    clGetKernelWorkGroupInfo(kernel, id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof needed, &needed, NULL);
+    clGetDeviceInfo(id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof present, &present, NULL);
+    clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name - 1, name, NULL);
+    return needed <= present ||
+           nb_fail(error, NB_ERROR_DEVICE,
+                   "the kernel %s needs %zu bytes of local memory, and the device has %zu", name,
+                   (gsize)needed, (gsize)present);
+}
+
 static void clear_event(gpointer event)
 {
     g_clear_pointer((cl_event *)event, clReleaseEvent);

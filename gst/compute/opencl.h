@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The OpenCL host, for streaming and for training: queues, programs, buffers and launches. All but
- * nb_cl_list_devices() is for commands on the device's thread. Only built if NB_HAVE_OPENCL. */
+ * the listing is for commands on the device's thread. Only built if NB_HAVE_OPENCL. */
 #pragma once
 
 #include "compute/device.h"
@@ -18,6 +18,8 @@ typedef struct NbClDriver {
 
 /* Appends the NbDeviceInfo of each device of each driver to a list that has the CPU's. */
 void nb_cl_list_devices(GPtrArray *devices);
+/* Afterwards, why it found none. Free it with g_free(). */
+char *nb_cl_explain_no_devices(void);
 
 /* TRUE for CL_SUCCESS; otherwise an NB_ERROR_DEVICE that names `call` and the status. */
 NB_API gboolean nb_cl_check(cl_int status, const char *call, GError **error);
@@ -30,6 +32,8 @@ NB_API gboolean nb_cl_make_kernels(const NbDeviceInfo *device, const char *sourc
                                    const char *options, const char *const *names, guint n,
                                    cl_kernel *kernels, GError **error);
 NB_API void nb_cl_release_kernels(cl_kernel *kernels, guint n);
+/* Fails if the kernel needs more local memory than the device has. */
+gboolean nb_cl_check_fit(const NbDeviceInfo *device, cl_kernel kernel, GError **error);
 
 /* A command that fails, as after a GPU's reset, need only say so in its own event. Events have
  * their price, so a queue keeps those of reads alone unless it `checks_all`. */

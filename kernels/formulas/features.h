@@ -31,7 +31,7 @@ NB_INLINE void nb_store_features(const NbMeasuring *recipe, const NbFeatureLanes
 
     NB_UNROLLED
     for (int i = 0; i < n; i++)
-        vf_store(lanes->features + (first + i) * lanes->feature_stride, features[i]);
+        vf_store(lanes->features + (first + i) * lanes->feature_stride, vf_plain_zero(features[i]));
 }
 
 NB_INLINE int nb_n_blocks(const NbMeasuring *recipe)

@@ -15,6 +15,12 @@ NB_INLINE vf vf_abs(vf x)
     return vf_from_bits(vf_bits(x) & 0x7fffffffU);
 }
 
+/* -0 becomes +0. Mesa's compiler gives a zero either sign. */
+NB_INLINE vf vf_plain_zero(vf x)
+{
+    return vf_if_less(vf_set(0.0f), vf_abs(x), x, vf_set(0.0f));
+}
+
 /* NaN becomes `low`. */
 NB_INLINE vf vf_clamp(vf x, float low, float high)
 {

@@ -23,6 +23,8 @@ typedef long NbSum;
 
 /* One more than the group, so that a column lies in different banks. */
 #define LOCAL_STRIDE (NB_CL_GROUP + 1)
+/* Small GPUs have 16 KiB of local memory, so `detail` adds its sums up in two rounds. */
+#define SUMS_A_ROUND ((NB_DETAIL_SUMS + 1) / 2)
 
 /* The block that a work item helps to measure. */
 typedef struct Work {
@@ -121,15 +123,23 @@ NB_INLINE void measure_cells(const NbClParams *params, const Work *work, int n_s
          cell += params->lanes)
         nb_cell_add(&work->planes, block, cell % n_columns, cell / n_columns, n_sums, totals);
     NB_UNROLLED
-    for (int i = 0; i < n_sums; i++)
-        own[i * LOCAL_STRIDE] = totals[i];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (int i = work->lane; i < n_sums && work->exists; i += params->lanes) {
-        long total = 0;
+    for (int first = 0; first < n_sums; first += SUMS_A_ROUND) {
+        const int n = min(n_sums - first, SUMS_A_ROUND);
 
-        for (int lane = 0; lane < params->lanes; lane++)
-            total = nb_combine(i, n_sums, total, own[i * LOCAL_STRIDE + lane - work->lane]);
-        work->sums[(long)i * params->n_slots] = total;
+        if (first > 0)
+            barrier(CLK_LOCAL_MEM_FENCE);
+        NB_UNROLLED
+        for (int i = 0; i < n; i++)
+            own[i * LOCAL_STRIDE] = totals[first + i];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int i = work->lane; i < n && work->exists; i += params->lanes) {
+            long total = 0;
+
+            for (int lane = 0; lane < params->lanes; lane++)
+                total =
+                    nb_combine(first + i, n_sums, total, own[i * LOCAL_STRIDE + lane - work->lane]);
+            work->sums[(long)(first + i) * params->n_slots] = total;
+        }
     }
 }
 
@@ -143,7 +153,7 @@ KERNEL texture(ARGUMENTS)
 
 KERNEL detail(ARGUMENTS)
 {
-    __local int shared[NB_DETAIL_SUMS * LOCAL_STRIDE];
+    __local int shared[SUMS_A_ROUND * LOCAL_STRIDE];
     const Work work = find_work(&params, input, pictures, unpacked, sums, NB_PASS_DETAIL);
 
     measure_cells(&params, &work, NB_DETAIL_SUMS, shared);
@@ -209,11 +219,10 @@ KERNEL gradient(ARGUMENTS)
     add_up_lanes(&params, &work, totals, NB_GRADIENT_SUMS, shared);
 }
 
-/* A whole group to a block, which shares one histogram. */
+/* A whole group to a block, which shares one histogram. That takes all of 16 KiB. */
 KERNEL mode(ARGUMENTS)
 {
     __local int counts[NB_MODE_KEYS];
-    __local long bests[NB_CL_GROUP];
     Work work = find_work(&params, input, pictures, unpacked, sums, NB_PASS_MODE);
     const NbRect block = nb_block(&work.band, work.block);
     int last_key = 0, run = 0;
@@ -238,11 +247,13 @@ KERNEL mode(ARGUMENTS)
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int key = work.lane; key < NB_MODE_KEYS; key += NB_CL_GROUP)
         best = max(best, (long)counts[key] * NB_MODE_KEYS + (NB_MODE_KEYS - 1 - key));
-    bests[work.lane] = best;
+    /* No other lane reads these two counters. */
+    counts[work.lane] = (int)(best / NB_MODE_KEYS);
+    counts[work.lane + NB_CL_GROUP] = (int)(best % NB_MODE_KEYS);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (work.lane < NB_MODE_SUMS && work.exists) {
         for (int lane = 0; lane < NB_CL_GROUP; lane++)
-            best = max(best, bests[lane]);
+            best = max(best, (long)counts[lane] * NB_MODE_KEYS + counts[lane + NB_CL_GROUP]);
         /* With nothing counted the key is 0, which adds nothing to the other bands. */
         work.sums[(long)work.lane * params.n_slots] =
             nb_mode_value(NB_MODE_KEYS - 1 - (int)(best % NB_MODE_KEYS), work.lane);

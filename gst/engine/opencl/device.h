@@ -48,6 +48,7 @@ typedef struct NbClDevice {
     NbDevice base;
     NbClShape shape;
     cl_kernel kernels[NB_CL_N_KERNELS];
+    guint too_large; /* A bit for each kernel that this device cannot run. */
     NbClBatch batches[NB_CL_N_BATCHES];
     NbFrameHeap heap;
     GQueue models; /* Copies on the device, the last used first. */
@@ -82,5 +83,5 @@ gboolean nb_cl_launch_measuring(const NbClDevice *device, const NbClBatch *batch
 gboolean nb_cl_launch_scoring(const NbClDevice *device, const NbClBatch *batch,
                               const NbScoring *model, const NbClBuffer *copy, GError **error);
 
-/* Runs every kernel on nothing: some drivers only finish compiling at the first launch. */
+/* Runs each kernel that fits on nothing: some drivers only finish compiling at the first launch. */
 gboolean nb_cl_warm_up(NbClDevice *device, GError **error);

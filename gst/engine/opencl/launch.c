@@ -9,6 +9,8 @@ static gboolean measure(const NbClDevice *device, const NbClBatch *batch, int ke
                            {NB_CL_GROUP, 1}};
     NbClParams params = batch->layout.params;
 
+    if (device->too_large & 1U << kernel)
+        return nb_cl_check_fit(device->base.info, device->kernels[kernel], error);
     params.lanes = lanes;
     return nb_cl_launch(&batch->queue, device->kernels[kernel], grid,
                         NB_CL_ARGUMENTS(NB_CL_VALUE(params), NB_CL_BUFFER(*batch->pixels),
@@ -103,8 +105,10 @@ static gboolean launch_on_nothing(NbClDevice *device, NbClBatch *batch, GError *
         !nb_cl_buffer_write(&batch->unpacked, queue, 0, &model, sizeof model, error))
         return FALSE;
     for (NbClKernel kernel = 0; kernel < NB_CL_N_KERNELS; kernel++) {
-        if (!(kernel < NB_CL_AXES ? measure(device, batch, kernel, NB_CL_GROUP, 1, 1, error)
-                                  : score(device, batch, kernel, &batch->unpacked, 1, error)))
+        if (!nb_cl_check_fit(device->base.info, device->kernels[kernel], NULL))
+            device->too_large |= 1U << kernel;
+        else if (!(kernel < NB_CL_AXES ? measure(device, batch, kernel, NB_CL_GROUP, 1, 1, error)
+                                       : score(device, batch, kernel, &batch->unpacked, 1, error)))
             return FALSE;
     }
     return TRUE;
