@@ -210,7 +210,8 @@ static void list_tensors(const NbDataset *dataset, NbTensor tensors[N_TENSORS])
     tensors[1] = (NbTensor){"labels", NB_DTYPE_U8, &d->labels, 1, {n}, FALSE};
     tensors[2] = (NbTensor){"groups", NB_DTYPE_U32, &d->groups, 1, {n}, FALSE};
     tensors[3] = (NbTensor){"augmented", NB_DTYPE_U8, &d->augmented, 1, {n}, FALSE};
-    tensors[4] = (NbTensor){"looks", NB_DTYPE_U8, &d->looks, 2, {NB_LOOK_STEPS, 2}, TRUE};
+    tensors[4] =
+        (NbTensor){"looks", NB_DTYPE_U8, &d->looks, 2, {NB_LOOK_STEPS, NB_LOOK_MEASURES}, TRUE};
 }
 
 static gboolean check_dataset(const NbDataset *dataset, GError **error)

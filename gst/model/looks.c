@@ -14,34 +14,52 @@
 #define PROBE_WIDTH 8
 
 #define STEPS_AN_OCTAVE 6
-/* In grey levels. Differences well under these count for little. */
+/* A floor is in grey levels: differences well under it count for little. A slack is in steps: how
+ * far a picture may lie from one that was taught. */
 #define BRIGHTNESS_FLOOR 8
-#define CONTRAST_FLOOR 3
-#define COLOUR_FLOOR 3
-/* In steps: how far a picture may lie from one that was taught. */
 #define BRIGHTNESS_SLACK 3
-#define CONTRAST_SLACK 7
-#define COLOUR_SLACK 6
 
-/* In full-range grey levels: the mean and deviation of the probes' luma, and their mean distance
- * from grey. */
+enum {
+    CONTRAST,
+    COLOUR,
+    SHARPNESS
+};
+
+/* Sharpness changes with compression and scale, so it only tells a blur from all else. */
+static const struct {
+    float floor, ceiling;
+    int slack;
+} measures[NB_LOOK_MEASURES] = {
+    [CONTRAST] = {3, 255, 7},
+    [COLOUR] = {1, 255, 7},
+    [SHARPNESS] = {0.5F, 2, 2},
+};
+
+/* In full-range grey levels, as docs/formats.md defines them. */
 typedef struct Look {
-    float brightness, contrast, colour;
+    float brightness, values[NB_LOOK_MEASURES];
 } Look;
 
-/* Sums of luma, Cb and Cr, as of 2 * PROBE_WIDTH pixels and their chroma. */
-static void read_probe(const NbPicture *picture, int x, int y, int sums[3])
+/* Sums over 2 * PROBE_WIDTH pixels and their chroma. */
+typedef struct Probe {
+    int halves[2]; /* Of luma: left and right. */
+    int chroma[2]; /* Less grey. */
+} Probe;
+
+static Probe read_probe(const NbPicture *picture, int x, int y)
 {
     const NbRect rect = {x, y, MIN(picture->width, PROBE_WIDTH), MIN(picture->height, 2)};
     guint8 luma[2][PROBE_WIDTH], chroma[PROBE_WIDTH];
+    Probe probe = {0};
 
     nb_unpack_rect(nb_kernels(), picture, rect, luma[0], chroma, PROBE_WIDTH);
     for (int i = 0; i < PROBE_WIDTH; i++) {
         const int column = MIN(i, rect.width - 1);
 
-        sums[0] += luma[0][column] + luma[rect.height - 1][column];
-        sums[1 + i % 2] += chroma[(column & ~1) + i % 2];
+        probe.halves[2 * i / PROBE_WIDTH] += luma[0][column] + luma[rect.height - 1][column];
+        probe.chroma[i % 2] += chroma[(column & ~1) + i % 2] - 128;
     }
+    return probe;
 }
 
 static Look look_at(const NbPicture *picture)
@@ -49,29 +67,40 @@ static Look look_at(const NbPicture *picture)
     const int across = MAX(picture->width - PROBE_WIDTH, 0), down = MAX(picture->height - 2, 0);
     const float black = picture->limited_range ? 16 : 0;
     const float gain = picture->limited_range ? 255.0F / 219 : 1;
-    gint64 total = 0, squares = 0, colour = 0;
+    gint64 total = 0, squares = 0, colour = 0, edges = 0;
 
     for (gint64 i = 0; i < N_PROBES; i++) {
-        int sums[3] = {0, -128 * PROBE_WIDTH / 2, -128 * PROBE_WIDTH / 2};
+        const Probe probe = read_probe(
+            picture, (int)((i * LATTICE % N_PROBES * 2 + 1) * across / N_PROBES / 2) & ~1,
+            (int)((i * 2 + 1) * down / N_PROBES / 2) & ~1);
+        const gint64 sum = probe.halves[0] + probe.halves[1];
+        const gint64 edge = probe.halves[0] - probe.halves[1];
 
-        read_probe(picture, (int)((i * LATTICE % N_PROBES * 2 + 1) * across / N_PROBES / 2) & ~1,
-                   (int)((i * 2 + 1) * down / N_PROBES / 2) & ~1, sums);
-        total += sums[0];
-        squares += (gint64)sums[0] * sums[0];
-        colour += abs(sums[1]) + abs(sums[2]);
+        total += sum;
+        squares += sum * sum;
+        colour += abs(probe.chroma[0]) + abs(probe.chroma[1]);
+        edges += edge * edge;
     }
-    const float unit = 1.0F / (2 * PROBE_WIDTH * N_PROBES);
+    const float unit = gain / (2 * PROBE_WIDTH * N_PROBES);
 
     return (Look){
-        ((float)total * unit - black) * gain,
-        sqrtf((float)(squares * N_PROBES - total * total)) * unit * gain,
-        (float)colour * 4 * unit * gain,
+        (float)total * unit - black * gain,
+        {
+            [CONTRAST] = sqrtf((float)(squares * N_PROBES - total * total)) * unit,
+            [COLOUR] = (float)colour * 4 * unit,
+            [SHARPNESS] = sqrtf((float)(edges * N_PROBES)) * 2 * unit,
+        },
     };
 }
 
 static int to_step(float value, float floor)
 {
     return 1 + (int)(STEPS_AN_OCTAVE * log2f(1 + CLAMP(value, 0, 255) / floor));
+}
+
+static int step_of(const Look *look, int measure)
+{
+    return to_step(MIN(look->values[measure], measures[measure].ceiling), measures[measure].floor);
 }
 
 void nb_looks_join(NbLooks **looks, const NbLooks *other)
@@ -81,7 +110,7 @@ void nb_looks_join(NbLooks **looks, const NbLooks *other)
     if (!*looks)
         *looks = g_new0(NbLooks, 1);
     for (int step = 0; step < NB_LOOK_STEPS; step++) {
-        for (int i = 0; i < 2; i++) {
+        for (int i = 0; i < NB_LOOK_MEASURES; i++) {
             guint8 *least = &(*looks)->least[step][i];
 
             if (other->least[step][i] && (!*least || other->least[step][i] < *least))
@@ -96,8 +125,8 @@ void nb_looks_add(NbLooks **looks, const NbPicture *picture)
     NbLooks own = {0};
     guint8 *least = own.least[to_step(look.brightness, BRIGHTNESS_FLOOR)];
 
-    least[0] = to_step(look.contrast, CONTRAST_FLOOR);
-    least[1] = to_step(look.colour, COLOUR_FLOOR);
+    for (int i = 0; i < NB_LOOK_MEASURES; i++)
+        least[i] = step_of(&look, i);
     nb_looks_join(looks, &own);
 }
 
@@ -110,18 +139,20 @@ gboolean nb_looks_include(const NbLooks *looks, const NbPicture *picture)
 {
     const Look look = look_at(picture);
     const int own = to_step(look.brightness, BRIGHTNESS_FLOOR);
-    const int contrast = to_step(look.contrast, CONTRAST_FLOOR) + CONTRAST_SLACK;
-    const int colour = to_step(look.colour, COLOUR_FLOOR) + COLOUR_SLACK;
     /* A frame of dark examples and bright ones is as bright as neither. */
-    const int darkest = to_step(look.brightness - look.contrast, BRIGHTNESS_FLOOR);
-    const int brightest = to_step(look.brightness + look.contrast, BRIGHTNESS_FLOOR);
+    const int darkest = to_step(look.brightness - look.values[CONTRAST], BRIGHTNESS_FLOOR);
+    const int brightest = to_step(look.brightness + look.values[CONTRAST], BRIGHTNESS_FLOOR);
+    int most[NB_LOOK_MEASURES];
 
+    for (int i = 0; i < NB_LOOK_MEASURES; i++)
+        most[i] = step_of(&look, i) + measures[i].slack;
     for (int step = 0; step < NB_LOOK_STEPS; step++) {
-        const guint8 *least = looks->least[step];
-        const gboolean near =
+        gboolean alike =
             abs(step - own) <= BRIGHTNESS_SLACK || (step >= darkest && step <= brightest);
 
-        if (near && least[0] && least[0] <= contrast && least[1] <= colour)
+        for (int i = 0; i < NB_LOOK_MEASURES; i++)
+            alike = alike && looks->least[step][i] && looks->least[step][i] <= most[i];
+        if (alike)
             return TRUE;
     }
     return FALSE;

@@ -66,7 +66,7 @@ static void list_tensors(const NbModel *model, NbTensor tensors[N_TENSORS])
         {"class_bias", f32, &m->class_bias, 1, {classes}, TRUE},
         {"novelty.levels", f32, &m->novelty_levels, 1, {m->n_bounds}, FALSE},
         {"novelty.bounds", f32, &m->novelty_bounds, 2, {classes, m->n_bounds}, FALSE},
-        {"looks", NB_DTYPE_U8, &m->looks, 2, {NB_LOOK_STEPS, 2}, TRUE},
+        {"looks", NB_DTYPE_U8, &m->looks, 2, {NB_LOOK_STEPS, NB_LOOK_MEASURES}, TRUE},
     };
 
     memcpy(tensors, list, sizeof(list));

@@ -31,6 +31,17 @@ def test_day_is_familiar_and_night_or_a_cover_is_not(look, model, paint):
         assert look(model, frame)["unfamiliar"]
 
 
+def test_a_blur_is_unfamiliar_though_flat_pictures_were_taught(nbclassify, look, tmp_path):
+    def picture(level, grain):
+        return Image.fromarray(np.random.default_rng(0).normal(level, grain, (64, 64)).astype("u1"))
+
+    picture(120, 6).save(tmp_path / "asphalt.png")
+    nbclassify("train", tmp_path / "asphalt.png", "--label", "free", "--device", "cpu", "-o",
+               tmp_path / "a.nbm")
+    assert not look(tmp_path / "a.nbm", picture(110, 5))["unfamiliar"]
+    assert look(tmp_path / "a.nbm", picture(np.linspace(110, 130, 64)[:, None], 1))["unfamiliar"]
+
+
 def test_night_is_familiar_once_it_is_taught(nbclassify, look, class_folders, paint, tmp_path):
     nbclassify("train", class_folders, "--augment", "night", "--device", "cpu", "-o",
                tmp_path / "a.nbm")
