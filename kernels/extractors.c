@@ -18,6 +18,8 @@ const NbExtractor nb_extractors[NB_N_SETS] = {
     [NB_SET_GRADIENT] = {"gradient", NB_GRADIENT_SUMS, true, NB_PASS_GRADIENT, 0},
     [NB_SET_CONTEXT] = {"context", NB_TEXTURE_FEATURES, false, NB_PASS_TEXTURE, 1},
     [NB_SET_POSITION] = {"position", 2, false, NB_N_PASSES, 0},
+    [NB_SET_NET] = {"net", 0, false, NB_N_PASSES, 0},
+    [NB_SET_NET_LARGE] = {"net-large", 0, false, NB_N_PASSES, 0},
 };
 
 NbMeasuring nb_measuring(const NbExtractor *const *extractors, int block_columns, int block_rows)

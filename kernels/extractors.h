@@ -17,9 +17,9 @@ typedef struct NbPassInfo {
 
 typedef struct NbExtractor {
     const char *name;
-    int n_features;
+    int n_features; /* A network brings its own number. */
     bool per_block; /* Otherwise once a sample. */
-    NbPass pass;    /* NB_N_PASSES if it looks at no pixel. */
+    NbPass pass;    /* NB_N_PASSES if it needs no sums. */
     int margin;     /* The rings of tiles around a sample that it reaches. */
 } NbExtractor;
 

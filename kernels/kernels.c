@@ -9,14 +9,21 @@ static NbKernels best;
 void nb_kernels_init(NbKernels *kernels, unsigned flags)
 {
     nb_kernels_init_c(kernels);
+    nb_network_init_c(kernels);
 #if defined(__x86_64__)
-    if (flags & NB_CPU_AVX2)
+    if (flags & NB_CPU_AVX2) {
         nb_kernels_init_avx2(kernels);
-    if (flags & NB_CPU_AVX512)
+        nb_network_init_avx2(kernels, flags & NB_CPU_AVX_VNNI);
+    }
+    if (flags & NB_CPU_AVX512) {
         nb_kernels_init_avx512(kernels);
+        nb_network_init_avx512(kernels, flags & NB_CPU_AVX512_VNNI);
+    }
 #elif defined(__aarch64__)
-    if (flags & NB_CPU_NEON)
+    if (flags & NB_CPU_NEON) {
         nb_kernels_init_neon(kernels);
+        nb_network_init_neon(kernels, flags & NB_CPU_DOTPROD);
+    }
 #endif
 }
 

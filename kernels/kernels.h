@@ -7,7 +7,7 @@
 #include "kernels/formulas/scoring.h"
 #include "kernels/formulas/sums.h"
 #include "kernels/formulas/unpack.h"
-#include "kernels/picture.h"
+#include "kernels/network.h"
 
 /* Rows of sums and features are read and written in whole vectors, of at most this many. */
 #define NB_MAX_LANES 16
@@ -89,6 +89,12 @@ typedef struct NbKernels {
                   float *sheet);
     int batch;
 
+    /* A network's. The first makes `n` positions of a row of the first map. */
+    void (*look)(const NbLook *look, const NbRing *ring, int x, int y, int n);
+    void (*convolve)(const NbConvolution *work);
+    void (*pool)(const NbRing *ring, NbTaps across, NbTaps down, float *features,
+                 ptrdiff_t feature_stride);
+
     NbBlendFunc blend_8, blend_16;
 
     /* For fitting. The first turns products into squared distances. */
@@ -120,6 +126,10 @@ void nb_kernels_init_c(NbKernels *kernels);
 void nb_kernels_init_avx2(NbKernels *kernels);
 void nb_kernels_init_avx512(NbKernels *kernels);
 void nb_kernels_init_neon(NbKernels *kernels);
+void nb_network_init_c(NbKernels *kernels);
+void nb_network_init_avx2(NbKernels *kernels, bool has_dot);
+void nb_network_init_avx512(NbKernels *kernels, bool has_dot);
+void nb_network_init_neon(NbKernels *kernels, bool has_dot);
 
 /* The reference kernels, for the shapes that a vector kernel leaves to them. */
 void nb_unpack_c(const NbPacking *packing, const uint8_t *const *rows, int width, uint8_t *upper,

@@ -1,13 +1,15 @@
 kernel_builds = {
-  'c': [['c/kernels.c', 'cpu.c', 'extractors.c', 'kernels.c', 'picture.c'], []],
+  'c': [['c/kernels.c', 'c/network.c', 'cpu.c', 'extractors.c', 'kernels.c', 'network.c',
+         'picture.c'], []],
 }
 if host_machine.cpu_family() == 'x86_64'
   kernel_builds += {
-    'avx2': ['x86/avx2.c', ['-mavx2', '-mfma']],
-    'avx512': ['x86/avx512.c', ['-mfma', '-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl']],
+    'avx2': [['x86/avx2.c', 'x86/network-avx2.c'], ['-mavx2', '-mfma']],
+    'avx512': [['x86/avx512.c', 'x86/network-avx512.c'],
+               ['-mfma', '-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl']],
   }
 elif host_machine.cpu_family() == 'aarch64'
-  kernel_builds += {'neon': ['arm/neon.c', []]}
+  kernel_builds += {'neon': [['arm/neon.c', 'arm/network-neon.c'], []]}
 endif
 
 # The kernels rely on inlining and unrolling, so they are optimised in every build type,

@@ -254,6 +254,35 @@ static void run_together(Call *call, NbLoop *loop, NbRange range, double seconds
     close_call(call);
 }
 
+/* A loop whose items are equal parts of another's. */
+typedef struct PartLoop {
+    NbLoop base;
+    NbLoop *whole;
+    NbRange range;
+    guint n_parts;
+} PartLoop;
+
+static guint part_start(const PartLoop *loop, guint part)
+{
+    const double *work = loop->whole->work;
+    const guint first = loop->range.first, end = first + loop->range.count;
+    const double before = work[first] + (work[end] - work[first]) * part / loop->n_parts;
+    guint item = first;
+
+    while (item < end && (part == loop->n_parts || work[item] + work[item + 1] < 2 * before))
+        item++;
+    return item;
+}
+
+static void run_parts(NbLoop *base, guint first, guint count)
+{
+    const PartLoop *loop = (const PartLoop *)base;
+    const guint start = part_start(loop, first), end = part_start(loop, first + count);
+
+    if (end > start)
+        loop->whole->run(loop->whole, start, end - start);
+}
+
 void nb_pool_run(NbLoop *loop, NbRange range, double seconds, guint n_threads, guint n_cores)
 {
     const guint room = MAX(n_cores, n_threads);
@@ -267,9 +296,13 @@ void nb_pool_run(NbLoop *loop, NbRange range, double seconds, guint n_threads, g
 
     if (call) {
         const guint n_wanted = atomic_fetch_add(&pool.n_wanted, n_used - 1) + n_used - 1;
+        PartLoop parts = {{.run = run_parts, .least_chunk = 1}, loop, range, n_used};
 
         start_threads(MIN(n_wanted, room - 1));
-        run_together(call, loop, range, seconds, n_used);
+        if (loop->work)
+            run_together(call, &parts.base, (NbRange){0, n_used}, seconds, n_used);
+        else
+            run_together(call, loop, range, seconds, n_used);
         atomic_fetch_sub(&pool.n_wanted, n_used - 1);
     } else {
         loop->run(loop, range.first, range.count);

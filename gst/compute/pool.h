@@ -15,6 +15,9 @@ typedef struct NbLoop {
     void (*run_slice)(struct NbLoop *loop, guint item, guint slice);
     guint n_slices;
     guint least_chunk; /* The fewest items that a thread should take at once; at least 1. */
+    /* For items that gain much from their neighbours: each thread then takes one range, of equal
+     * work. [item + 1] is the work of all items up to it. NULL otherwise. */
+    const double *work;
 } NbLoop;
 
 /* Runs each of these items once, on the calling thread and up to `n_threads` - 1 others, and

@@ -28,7 +28,7 @@ void nb_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, double time
 /* Starts a thread that lasts as long as the process and takes no signals; FALSE if it cannot. */
 gboolean nb_thread_start(const char *name, void *(*run)(void *), void *data);
 
-#define NB_N_SCRATCHES 8
+#define NB_N_SCRATCHES 10
 
 /* This thread's working memory, which grows to fit and goes when the thread ends. Aligned to a
  * cache line, and valid until this thread asks for the same one again. It holds zeros or whatever

@@ -227,6 +227,7 @@ static void run_on_pictures(NbEngine *engine, const NbRecipe *recipe, NbModel *m
     gsize first_sample = 0;
 
     task->measuring = nb_recipe_measuring(recipe);
+    nb_recipe_use_network(recipe, &task->network);
     nb_plan_make(&task->plan, input, recipe, &task->measuring);
     run_task(engine, task->plan.banded ? NB_TASK_BANDS : NB_TASK_SAMPLES);
 

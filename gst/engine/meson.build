@@ -1,10 +1,12 @@
 engine_sources = files(
   'cpu/measure.c',
+  'cpu/network.c',
   'cpu/work.c',
   'engine.c',
   'heap.c',
   'image.c',
   'packed.c',
+  'panel.c',
   'plan.c',
   'regions.c',
   'startup.c',

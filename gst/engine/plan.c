@@ -126,13 +126,17 @@ static void add_tiles(NbPlan *plan, const NbArea *area, int tile, int margin)
     }
 }
 
-static gboolean needs_bands(const NbInput *input)
+/* A network takes a sample in one piece, so beside it bands are only for the sums' sake. */
+static gboolean needs_bands(const NbInput *input, const NbRecipe *recipe,
+                            const NbMeasuring *measuring)
 {
+    if (nb_recipe_network(recipe) && measuring->block_sums == 0)
+        return FALSE;
     for (guint i = 0; i < input->n_areas; i++) {
         if (input->areas[i].rect.width * input->areas[i].rect.height > MOST_SAMPLE_PIXELS)
             return TRUE;
     }
-    return input->n_areas < FEW_SAMPLES;
+    return input->n_areas < FEW_SAMPLES && !nb_recipe_network(recipe);
 }
 
 void nb_plan_make(NbPlan *plan, const NbInput *input, const NbRecipe *recipe,
@@ -141,7 +145,7 @@ void nb_plan_make(NbPlan *plan, const NbInput *input, const NbRecipe *recipe,
     g_array_set_size(plan->pictures, 0);
     g_array_append_vals(plan->pictures, input->pictures, input->n_pictures);
     g_array_set_size(plan->rows, 0);
-    plan->banded = recipe->scope == NB_SCOPE_WHOLE && needs_bands(input);
+    plan->banded = recipe->scope == NB_SCOPE_WHOLE && needs_bands(input, recipe, measuring);
     plan->n_samples = 0;
 
     for (guint i = 0; i < input->n_areas; i++) {

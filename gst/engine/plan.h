@@ -8,6 +8,7 @@
 typedef struct NbRow {
     NbStrip strip;
     int above, below; /* With a margin: the heights of the tiles there, which may be 0. */
+    NbRect cells;     /* With a network: see nb_row_cells(). */
     guint picture;
     gsize first_sample;
 } NbRow;

@@ -2,11 +2,14 @@
 /* Sizes up a task, and moves its data between the caller's arrays and the kernels' sheets. */
 #include "engine/task.h"
 
+#include "engine/panel.h"
+
 #include <string.h>
 
 /* Rough seconds on one AVX2 thread. They decide how many threads are worth waking, and how items
  * of different sizes compare; the split itself goes by measured times. */
 #define SECONDS_PER_OPERATION 0.025e-9
+#define SECONDS_PER_NETWORK_OPERATION 0.01e-9
 #define SECONDS_PER_SUM 1e-9
 #define SECONDS_TO_UNPACK 0.15e-9
 #define LEAST_CHUNK_WITH_MARGIN 4
@@ -59,6 +62,22 @@ static double pixel_seconds(const NbMeasuring *measuring)
     return seconds;
 }
 
+/* Finds the row's cells. A short run of them costs more than its share, by what lies beside it. */
+static double plan_network(NbTask *task, guint item)
+{
+    const NbNetworkUse *use = &task->network;
+    NbRow *row = &g_array_index(task->plan.rows, NbRow, item);
+    const int side = use->maps[use->n_layers].side;
+    double n_rows, n_columns;
+
+    row->cells = nb_row_cells(row, nb_plan_picture(&task->plan, row), use);
+    n_rows = use->size ? row->cells.height
+                       : (double)row->strip.rect.height * NB_STEP_ONE / use->step / side;
+    n_columns =
+        row->cells.width + (use->size ? 0 : (double)use->maps[0].reach / use->maps[0].per_cell);
+    return n_rows * n_columns * use->operations * SECONDS_PER_NETWORK_OPERATION;
+}
+
 void nb_task_prepare(NbTask *task, NbTaskKind kind)
 {
     const gboolean measures = kind != NB_TASK_VECTORS;
@@ -70,6 +89,7 @@ void nb_task_prepare(NbTask *task, NbTaskKind kind)
         (measures ? (nb_task_n_sums(task) + 1) * SECONDS_PER_SUM : 0) +
         (task->model && kind != NB_TASK_BANDS ? task->model->operations * SECONDS_PER_OPERATION
                                               : 0);
+    const NbNetworkUse *use = measures && task->network.network ? &task->network : NULL;
     double *work = nb_job_set_n_items(&task->job, n_items);
 
     task->kind = kind;
@@ -85,10 +105,18 @@ void nb_task_prepare(NbTask *task, NbTaskKind kind)
             work[item + 1] += (per_pixel + (direct ? 0 : SECONDS_TO_UNPACK)) *
                               row->strip.rect.width * (row->strip.bottom - row->strip.top);
         }
+        if (use) {
+            const double seconds = plan_network(task, item);
+
+            work[item + 1] += kind == NB_TASK_BANDS ? 0 : seconds;
+        }
     }
     /* Each claim measures its own margin. */
     task->job.cpu.least_chunk = measures && task->measuring.margin ? LEAST_CHUNK_WITH_MARGIN : 1;
-    task->job.kind = (NbJobKind){per_pixel, per_sample, 0};
+    task->job.cpu.work = use && !use->size ? work : NULL;
+    task->job.kind =
+        (NbJobKind){per_pixel + (use ? use->operations / (use->size ? use->size : use->step) : 0),
+                    per_sample, 0};
     if (measures && task->plan.pictures->len == 1) {
         const NbPicture *picture = &g_array_index(task->plan.pictures, NbPicture, 0);
 

@@ -21,6 +21,7 @@ typedef struct NbTask {
     NbJob job;
     NbTaskKind kind;
     NbMeasuring measuring;
+    NbNetworkUse network;
     NbPacked *model; /* May be NULL. */
     NbPlan plan;
     const float *vectors;

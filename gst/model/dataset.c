@@ -282,6 +282,6 @@ gboolean nb_dataset_save(const NbDataset *dataset, const char *path, GError **er
     nb_metadata_set_flag(metadata, "grouped", dataset->grouped);
     nb_metadata_set_count(metadata, "n_samples", dataset->n_samples);
     list_tensors(dataset, tensors);
-    return nb_safetensors_save(path, metadata, tensors, N_TENSORS, nb_dataset_format.max_size,
-                               error);
+    return nb_metadata_save(path, &nb_dataset_format, metadata, &dataset->recipe, tensors,
+                            N_TENSORS, error);
 }

@@ -5,6 +5,8 @@ model_sources = files(
   'metadata.c',
   'model.c',
   'names.c',
+  'network.c',
   'recipe.c',
   'safetensors.c',
+  'shipped.c',
 )

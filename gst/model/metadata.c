@@ -48,12 +48,22 @@ static void set_recipe(JsonObject *metadata, const NbRecipe *recipe)
         json_object_set_string_member(metadata, "range", range);
     if (bands)
         json_object_set_string_member(metadata, "bands", bands);
+    if (!nb_recipe_network(recipe))
+        return;
+    nb_metadata_set_count(metadata, "depth", nb_recipe_depth(recipe));
+    if (recipe->scope == NB_SCOPE_WHOLE)
+        nb_metadata_set_count(metadata, "size", nb_recipe_size(recipe));
+    else
+        nb_metadata_set_float(metadata, "scale", nb_recipe_scale(recipe));
 }
 
 /* The lowest that holds the recipe, so that older releases open all that they would read right. */
 static guint version_of(const NbRecipe *recipe)
 {
-    return nb_levels_have_range(&recipe->levels) || nb_levels_have_bands(&recipe->levels) ? 2 : 1;
+    return nb_recipe_network(recipe) || nb_levels_have_range(&recipe->levels) ||
+                   nb_levels_have_bands(&recipe->levels)
+               ? 2
+               : 1;
 }
 
 static void set_classes(JsonObject *metadata, char *const *classes)
@@ -79,6 +89,21 @@ JsonObject *nb_metadata_new(const NbFileFormat *format, const NbRecipe *recipe, 
     nb_metadata_set_count(metadata, "n_features", n_features);
     set_classes(metadata, classes);
     return metadata;
+}
+
+gboolean nb_metadata_save(const char *path, const NbFileFormat *format, JsonObject *metadata,
+                          const NbRecipe *recipe, const NbTensor *tensors, guint n_tensors,
+                          GError **error)
+{
+    g_autofree NbTensor *all = g_new(NbTensor, n_tensors + NB_NETWORK_TENSORS);
+
+    memcpy(all, tensors, n_tensors * sizeof *all);
+    if (nb_recipe_network(recipe)) {
+        nb_metadata_set_count(metadata, NB_LAYERS_KEY, recipe->network->n_layers);
+        nb_network_list_tensors(recipe->network, all + n_tensors);
+        n_tensors += NB_NETWORK_TENSORS;
+    }
+    return nb_safetensors_save(path, metadata, all, n_tensors, format->max_size, error);
 }
 
 static gboolean fail_on_key(const char *key, GError **error)
@@ -153,16 +178,26 @@ static gboolean check_format(const NbSafetensors *file, const NbFileFormat *form
     return TRUE;
 }
 
+static gboolean get_network(const NbSafetensors *file, NbRecipe *recipe, GError **error)
+{
+    recipe->network = nb_network_read(file, error);
+    return recipe->network && nb_recipe_parse_depth(recipe, get_text(file, "depth"), error) &&
+           (recipe->scope == NB_SCOPE_WHOLE
+                ? nb_recipe_parse_size(recipe, get_text(file, "size"), error)
+                : nb_recipe_parse_scale(recipe, get_text(file, "scale"), error));
+}
+
 static gboolean get_recipe(const NbSafetensors *file, NbRecipe *recipe, GError **error)
 {
     if (*get_text(file, "features") == '\0') {
         recipe->from_zero = nb_metadata_get_flag(file, "from_zero");
         return TRUE;
     }
-    return nb_recipe_parse_sets(recipe, get_text(file, "features"), error) &&
+    return nb_parse_set_names(get_text(file, "features"), &recipe->sets, error) &&
            nb_recipe_parse_scope(recipe, get_text(file, "scope"), error) &&
            nb_recipe_parse_blocks(recipe, get_text(file, "blocks"), error) &&
            nb_metadata_get_count(file, "tile_size", &recipe->tile_size, error) &&
+           (!(recipe->sets & NB_NETWORK_SETS) || get_network(file, recipe, error)) &&
            /* Version 1 left these keys to other programs. */
            (g_str_equal(get_text(file, "version"), "1") ||
             (nb_levels_parse_range(&recipe->levels, nb_safetensors_get(file, "range"), error) &&

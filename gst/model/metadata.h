@@ -20,6 +20,11 @@ void nb_metadata_set_count(JsonObject *metadata, const char *key, guint64 value)
 void nb_metadata_set_float(JsonObject *metadata, const char *key, float value);
 void nb_metadata_set_flag(JsonObject *metadata, const char *key, gboolean value);
 
+/* nb_safetensors_save(), with the recipe's network beside the tensors. */
+gboolean nb_metadata_save(const char *path, const NbFileFormat *format, JsonObject *metadata,
+                          const NbRecipe *recipe, const NbTensor *tensors, guint n_tensors,
+                          GError **error);
+
 /* Checks the format, the version and the checksum, and then reads what nb_metadata_new() wrote. */
 gboolean nb_metadata_read(const NbSafetensors *file, const NbFileFormat *format, NbRecipe *recipe,
                           guint *n_features, GStrv *classes, GError **error);

@@ -2,19 +2,15 @@
 /* A model: its lifetime, its arrays, its checks, and its .nbm file. */
 #include "model/model.h"
 
-#include "config.h"
 #include "model/metadata.h"
 #include "model/names.h"
+#include "model/shipped.h"
 
-#include <dlfcn.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #define N_TENSORS 19
-#define EXTENSION ".nbm"
-/* Where the build tree has the shipped models. */
-#define BUILD_LIB_TO_MODELS "../models"
 
 const char *const nb_classifier_names[] = {"bayes", "rbf", NULL};
 const char *const nb_rbf_layer_names[] = {"pairs", "votes", "dense", NULL};
@@ -327,7 +323,8 @@ gboolean nb_model_save(const NbModel *model, const char *path, GError **error)
     g_autoptr(JsonObject) metadata = make_metadata(model);
 
     list_tensors(model, tensors);
-    return nb_safetensors_save(path, metadata, tensors, N_TENSORS, nb_model_format.max_size, error);
+    return nb_metadata_save(path, &nb_model_format, metadata, &model->recipe, tensors, N_TENSORS,
+                            error);
 }
 
 static char *name_of(const char *path)
@@ -409,30 +406,11 @@ static NbModel *load_path(const char *path, GError **error)
     return share(model, key);
 }
 
-/* The path of the shipped model that `location` names, or NULL. A file of that name comes first. */
-static char *find_shipped(const char *location)
-{
-    static const char *const folders[] = {BUILD_LIB_TO_MODELS, NB_PRIVATE_LIB_TO_MODELS};
-    Dl_info library;
-
-    if (strchr(location, '/') || g_file_test(location, G_FILE_TEST_IS_REGULAR) ||
-        !dladdr(&nb_model_format, &library))
-        return NULL;
-    g_autofree char *library_folder = g_path_get_dirname(library.dli_fname);
-
-    for (guint i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *path =
-            g_strconcat(library_folder, "/", folders[i], "/", location, EXTENSION, NULL);
-
-        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            return g_steal_pointer(&path);
-    }
-    return NULL;
-}
-
 NbModel *nb_model_load(const char *location, GError **error)
 {
-    g_autofree char *shipped = find_shipped(location);
+    /* A file of a shipped model's name comes first. */
+    const gboolean is_path = strchr(location, '/') || g_file_test(location, G_FILE_TEST_IS_REGULAR);
+    g_autofree char *shipped = is_path ? NULL : nb_shipped_path(location, "nbm");
     NbModel *model = load_path(shipped ? shipped : location, error);
 
     if (!model && !strpbrk(location, "/.") && !g_file_test(location, G_FILE_TEST_EXISTS)) {

@@ -27,10 +27,8 @@ static const struct {
     const char *name;
     guint size;
 } dtypes[] = {
-    [NB_DTYPE_U64] = {"U64", 8},
-    [NB_DTYPE_F32] = {"F32", 4},
-    [NB_DTYPE_U32] = {"U32", 4},
-    [NB_DTYPE_U8] = {"U8", 1},
+    [NB_DTYPE_U64] = {"U64", 8}, [NB_DTYPE_F32] = {"F32", 4}, [NB_DTYPE_U32] = {"U32", 4},
+    [NB_DTYPE_I32] = {"I32", 4}, [NB_DTYPE_U8] = {"U8", 1},   [NB_DTYPE_I8] = {"I8", 1},
 };
 
 static guint64 tensor_length(const NbTensor *tensor)
@@ -112,8 +110,9 @@ static gboolean read_open_file(int fd, const char *noun, guint64 max_size, GByte
     const guint64 size = info.st_size;
 
     if (size > max_size)
-        return nb_fail(error, NB_ERROR_LIMIT, "the file is past the limit of %u GiB for a %s",
-                       (guint)(max_size >> 30), noun);
+        return nb_fail(error, NB_ERROR_LIMIT, "the file is past the limit of %u %s for a %s",
+                       (guint)(max_size >> (max_size >> 30 ? 30 : 20)),
+                       max_size >> 30 ? "GiB" : "MiB", noun);
     if (!read_from_start(fd, start, MIN(size, sizeof(start)), error) ||
         !find_data_start(start, size, noun, error))
         return FALSE;

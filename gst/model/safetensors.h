@@ -13,7 +13,9 @@ typedef enum NbDtype {
     NB_DTYPE_U64,
     NB_DTYPE_F32,
     NB_DTYPE_U32,
+    NB_DTYPE_I32,
     NB_DTYPE_U8,
+    NB_DTYPE_I8,
 } NbDtype;
 
 /* Ties a tensor to the field of a struct that holds its array. */

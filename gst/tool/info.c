@@ -19,6 +19,13 @@ static void add_recipe(JsonBuilder *builder, const NbRecipe *recipe)
             nb_json_add_int(builder, "tile_size", recipe->tile_size);
         nb_json_add_string(builder, "blocks", blocks);
     }
+    if (nb_recipe_network(recipe)) {
+        if (recipe->scope == NB_SCOPE_TILES)
+            nb_json_add_double(builder, "scale", nb_recipe_scale(recipe));
+        else
+            nb_json_add_int(builder, "size", nb_recipe_size(recipe));
+        nb_json_add_int(builder, "depth", nb_recipe_depth(recipe));
+    }
     nb_json_add_strv(builder, "features", (const char *const *)sets);
 }
 
@@ -67,6 +74,12 @@ static void print_recipe(const NbModel *model)
         nb_print("Tile size:   %u\n", recipe->tile_size);
     nb_print("Blocks:      %ux%u\n", recipe->block_columns, recipe->block_rows);
     nb_print("Features:    %s (%u numbers)\n", sets, model->n_features);
+    if (!nb_recipe_network(recipe))
+        return;
+    nb_print("Network:     layer %u of %d, at %s %g\n", nb_recipe_depth(recipe),
+             recipe->network->n_layers, recipe->scope == NB_SCOPE_TILES ? "scale" : "size",
+             recipe->scope == NB_SCOPE_TILES ? nb_recipe_scale(recipe)
+                                             : (double)nb_recipe_size(recipe));
 }
 
 static void print_classifier(const NbModel *model)

@@ -13,6 +13,8 @@ typedef enum NbSet {
     NB_SET_GRADIENT,
     NB_SET_CONTEXT,
     NB_SET_POSITION,
+    NB_SET_NET, /* These two come of a network, not of sums. */
+    NB_SET_NET_LARGE,
     NB_N_SETS,
 } NbSet;
 

@@ -285,3 +285,5 @@ KERNEL features(ARGUMENTS)
     lanes.feature_stride = params.n_columns;
     nb_features(&params.recipe, &colour, &lanes);
 }
+
+#include "kernels/opencl/network.cl"

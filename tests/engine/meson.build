@@ -3,6 +3,8 @@ engine_test_dep = declare_dependency(
   dependencies: [core_dep, threads_dep],
 )
 
+configure_file(input: '../fixtures/tiny.nbn', output: 'tiny.nbn', copy: true)
+
 foreach name : ['cgroups', 'features', 'pool', 'regions', 'same-bits', 'scheduler', 'scoring', 'split']
   test(name, executable(name, name + '.c', dependencies: engine_test_dep),
     suite: name in ['pool', 'scheduler'] ? ['engine', 'threads'] : 'engine',

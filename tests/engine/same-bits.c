@@ -24,6 +24,19 @@ typedef struct Case {
     char *name;
 } Case;
 
+/* tiny.nbn, which lies beside the program. */
+static void add_network(NbRecipe *recipe, float scale, guint size, guint depth)
+{
+    g_autoptr(GError) error = NULL;
+
+    recipe->sets |= 1U << NB_SET_NET;
+    recipe->network = nb_network_load(g_test_get_filename(G_TEST_BUILT, "tiny.nbn", NULL), &error);
+    g_assert_no_error(error);
+    recipe->scale = scale;
+    recipe->size = size;
+    recipe->depth = depth;
+}
+
 static NbRecipe random_recipe(GRand *rand, int index)
 {
     static const guint tile_sizes[] = {8, 16, 24, 32, 32, 40, 64, 96, 128, 520};
@@ -32,13 +45,22 @@ static NbRecipe random_recipe(GRand *rand, int index)
 
     recipe.scope = index % 3 == 2 ? NB_SCOPE_WHOLE : NB_SCOPE_TILES;
     recipe.tile_size = tile_sizes[g_rand_int_range(rand, 0, G_N_ELEMENTS(tile_sizes))];
-    recipe.sets = index % 4 == 0 ? ALL_SETS : 1U << index % NB_N_SETS | (some & g_rand_int(rand));
+    recipe.sets =
+        index % 4 == 0 ? ALL_SETS : 1U << index % N_SUMMED_SETS | (some & g_rand_int(rand));
     if (recipe.scope == NB_SCOPE_WHOLE)
         recipe.sets = (recipe.sets & ~(1U << NB_SET_CONTEXT)) | (recipe.sets >> NB_SET_CONTEXT & 1)
                                                                     << NB_SET_TEXTURE;
     if (g_rand_int_range(rand, 0, 3) == 0) {
         recipe.block_columns = g_rand_int_range(rand, 1, 5);
         recipe.block_rows = g_rand_int_range(rand, 1, 5);
+    }
+    /* Every few cases, and with a period that the others do not share. */
+    if (index % 11 % 4 == 1) {
+        const int pick = g_rand_int_range(rand, 0, 1 << 16);
+
+        recipe.sets = pick % 2 ? recipe.sets : 0;
+        add_network(&recipe, 0.25F * (float)(1 << pick / 2 % 4), 32 + 16 * (pick % 5),
+                    pick % 3 ? 0 : 1 + pick % 7);
     }
     return recipe;
 }
@@ -212,12 +234,44 @@ static void test_wide_rows(void)
     }
 }
 
+/* A network makes only what the wanted tiles depend on, and those must not notice. */
+static void test_network_on_some_tiles(void)
+{
+    g_autoptr(NbEngine) engine =
+        test_engine_new((NbEngineParams){.devices = "cpu", .n_threads = 3});
+    g_autoptr(GRand) rand = g_rand_new_with_seed(4);
+
+    for (int i = 0; i < 12; i++) {
+        g_autoptr(TestPicture) test =
+            test_picture_new(rand, 5 * i % NB_N_FORMATS, 3 * largest_side + i, largest_side);
+        NbRecipe recipe = {NB_SCOPE_TILES, 8 + 8 * (i % 3), 1, 1, .sets = 0};
+        NbArea area = {.rect = {0, 0, test->picture.width, test->picture.height}};
+        const NbInput input = {&test->picture, 1, &area, 1, 0};
+
+        add_network(&recipe, 0.25F * (float)(1 << i % 4), 0, 0);
+        const gsize n = nb_input_n_samples(&input, &recipe), width = nb_recipe_n_features(&recipe);
+        g_autofree float *all = g_new(float, n *width), *some = g_new(float, n *width);
+        g_autofree guint8 *wanted = g_malloc(n);
+
+        nb_engine_measure(engine, &recipe, &input, all);
+        for (gsize tile = 0; tile < n; tile++)
+            wanted[tile] = g_rand_int_range(rand, 0, i < 6 ? 150 : 12) == 0;
+        area.wanted = wanted;
+        nb_engine_measure(engine, &recipe, &input, some);
+        for (gsize tile = 0; tile < n; tile++) {
+            if (wanted[tile])
+                g_assert_cmpmem(some + tile * width, width * sizeof(float), all + tile * width,
+                                width * sizeof(float));
+        }
+    }
+}
+
 /* Large enough to go in several batches, from other people's memory and from our own. */
 static void test_large_frames(gconstpointer data)
 {
     const NbMemory memory = GPOINTER_TO_UINT(data);
     const NbDeviceInfo *device = test_opencl_device();
-    const NbRecipe tiles = {NB_SCOPE_TILES, 32, 1, 1, 1U << NB_SET_CONTEXT, .from_zero = FALSE};
+    NbRecipe tiles = {NB_SCOPE_TILES, 32, 1, 1, 1U << NB_SET_CONTEXT, .from_zero = FALSE};
     const NbRecipe whole = {NB_SCOPE_WHOLE,    32, 2, 3, 1U << NB_SET_TEXTURE | 1U << NB_SET_MEAN,
                             .from_zero = FALSE};
     g_autoptr(GRand) rand = g_rand_new_with_seed(2);
@@ -246,6 +300,8 @@ static void test_large_frames(gconstpointer data)
             memcpy(block + luma_size, own.planes[1], chroma_size - own.strides[1] + own.width + 1);
     }
     check_frame(engine, &own, tiles, TEST_DENSE);
+    add_network(&tiles, 0.5F, 0, 0);
+    check_frame(engine, &own, tiles, TEST_MIXTURE);
     if (heap)
         nb_frame_heap_free(heap, block);
 }
@@ -259,6 +315,7 @@ int main(int argc, char **argv)
         largest_side = (int)g_ascii_strtoll(argv[2], NULL, 10);
     g_test_add_func("/same-bits/threads", test_threads);
     g_test_add_func("/same-bits/wide-rows", test_wide_rows);
+    g_test_add_func("/same-bits/network-on-some-tiles", test_network_on_some_tiles);
     g_test_add_func("/same-bits/opencl-alone", test_opencl_alone);
     g_test_add_func("/same-bits/splits", test_splits);
     for (NbMemory memory = NB_MEMORY_SVM_FINE; memory <= NB_MEMORY_BUFFER; memory++) {

@@ -4,7 +4,9 @@
 
 #include "engine/engine.h"
 
-#define ALL_SETS ((1U << NB_N_SETS) - 1)
+/* All that come of sums. */
+#define N_SUMMED_SETS NB_SET_NET
+#define ALL_SETS ((1U << N_SUMMED_SETS) - 1)
 
 /* Each plane is exactly as long as it must be, and ends at a page that cannot be read. */
 typedef struct TestPicture {

@@ -22,7 +22,8 @@ static const struct {
     {"unpack", check_unpack},     {"texture", check_texture},   {"detail", check_detail},
     {"mode", check_mode},         {"mean", check_mean},         {"gradient", check_gradient},
     {"features", check_features}, {"score", check_score},       {"blend", check_blend},
-    {"fitting", check_fitting},   {"multiply", check_multiply},
+    {"fitting", check_fitting},   {"multiply", check_multiply}, {"look", check_look},
+    {"convolve", check_convolve}, {"pool", check_pool},
 };
 
 static struct {

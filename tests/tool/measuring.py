@@ -19,7 +19,7 @@ def measure(nbclassify, folder, *arguments):
     result = types.SimpleNamespace(stderr=done.stderr, raw=raw,
                                    classes=json.loads(header.pop("__metadata__")["classes"]))
     for name, tensor in header.items():
-        dtype = {"F32": "<f4", "U32": "<u4", "U8": "u1"}[tensor["dtype"]]
+        dtype = {"F32": "<f4", "U32": "<u4", "U8": "u1", "I32": "<i4", "I8": "i1"}[tensor["dtype"]]
         values = np.frombuffer(raw[start:][slice(*tensor["data_offsets"])], dtype)
         setattr(result, name, values.reshape(tensor["shape"]))
     result.names = [result.classes[label] for label in result.labels]

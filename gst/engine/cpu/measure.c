@@ -99,20 +99,25 @@ static guint8 *borrow_planes(NbScratch which, NbRect rect, NbPlanes *planes, gui
     return luma;
 }
 
+void nb_unpack_to_scratch(const NbPicture *picture, NbRect rect, NbPlanes *planes)
+{
+    guint8 *chroma, *luma = borrow_planes(NB_SCRATCH_PIXELS, rect, planes, &chroma);
+
+    nb_unpack_rect(nb_kernels(), picture, rect, luma, chroma, planes->strides[0]);
+}
+
 /* Makes `planes` hold these columns of the strip. */
 static void view(Measurer *m, int x, int width)
 {
     /* The tile beside an area of odd width starts on an odd column. */
     const NbRect rect = {x & ~1, m->reach.y & ~1, width + x % 2, m->reach.height + m->reach.y % 2};
-    guint8 *luma, *chroma;
 
     if (m->direct) {
         if (x + width > m->fetched_to)
             fetch(m, MAX(x, m->fetched_to));
         return;
     }
-    luma = borrow_planes(NB_SCRATCH_PIXELS, rect, &m->planes, &chroma);
-    nb_unpack_rect(m->kernels, m->picture, rect, luma, chroma, m->planes.strides[0]);
+    nb_unpack_to_scratch(m->picture, rect, &m->planes);
     m->readable = x + width + LEAST_RUN_PIXELS - 1;
 }
 
@@ -254,6 +259,8 @@ void nb_measure_row(const NbMeasuring *measuring, const NbPicture *picture, cons
 {
     Measurer m;
 
+    if (measuring->block_sums == 0)
+        return;
     measurer_init(&m, measuring, picture, row, turn);
     for (int slot = 0, n; slot < nb_strip_slots(m.strip); slot += n) {
         const NbRect sample = nb_strip_slot(m.strip, slot);

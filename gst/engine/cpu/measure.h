@@ -12,6 +12,8 @@ typedef enum NbScratch {
     NB_SCRATCH_SUMS,
     NB_SCRATCH_FEATURES,
     NB_SCRATCH_SHEET,
+    NB_SCRATCH_MAPS,
+    NB_SCRATCH_LOOK,
 } NbScratch;
 
 /* Where a strip lies among those that one thread measures in a row. */
@@ -26,3 +28,6 @@ void nb_measure_row(const NbMeasuring *measuring, const NbPicture *picture, cons
 /* Fills sums[sum] for a row that is one band of one sample. */
 void nb_measure_band(const NbMeasuring *measuring, const NbPicture *picture, const NbRow *row,
                      NbTurn turn, gint64 *sums);
+
+/* Makes `planes` hold a rectangle with an even origin, as NV12 in this thread's scratch. */
+void nb_unpack_to_scratch(const NbPicture *picture, NbRect rect, NbPlanes *planes);

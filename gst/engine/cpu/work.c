@@ -4,6 +4,7 @@
 
 #include "compute/thread.h"
 #include "engine/cpu/measure.h"
+#include "engine/cpu/network.h"
 #include "kernels/kernels.h"
 
 #include <string.h>
@@ -23,6 +24,8 @@ typedef struct Queue {
     float *sheet;
     gsize samples[COLUMNS];
     int length;
+    NbNetworkRun network;
+    const NbRow *last_row; /* Of those that are to come. */
 } Queue;
 
 static void queue_init(Queue *queue, const NbTask *task)
@@ -37,6 +40,8 @@ static void queue_init(Queue *queue, const NbTask *task)
                                         sizeof(float) * queue->kernels->batch * scoring->n_rows)
                            : NULL;
     queue->length = 0;
+    queue->network.panel.n_rows = 0;
+    queue->last_row = NULL;
 }
 
 static void score_batch(Queue *queue, int first, int n)
@@ -93,8 +98,12 @@ static void push_row(Queue *queue, const NbRow *row, float *const *sums, gsize s
     const NbPicture *picture = nb_plan_picture(&queue->task->plan, row);
     const NbCorrection colour = nb_picture_correction(picture);
     const NbStrip *strip = &row->strip;
+    const NbNetworkUse *use = &queue->task->network;
     float centres[PIECE] = {0};
 
+    if (use->network)
+        nb_network_advance(&queue->network, use, &queue->task->plan, row,
+                           queue->last_row ? queue->last_row : row);
     for (int first = 0; first < strip->n_samples; first += PIECE) {
         const int slot = first + strip->margin;
         const NbFeatureRun run = {
@@ -116,6 +125,8 @@ static void push_row(Queue *queue, const NbRow *row, float *const *sums, gsize s
             centres[i] = nb_centre(sample.x, sample.width);
         }
         queue->kernels->features(measuring, &colour, &run);
+        if (use->network)
+            nb_network_features(&queue->network, row, first, run.n_samples, run.features, COLUMNS);
         queue_push(queue, row->first_sample + first, run.n_samples);
     }
 }
@@ -132,6 +143,7 @@ static void work_on_samples(const NbTask *task, guint first, guint count)
     Queue queue;
 
     queue_init(&queue, task);
+    queue.last_row = nb_plan_item(plan, first + count - 1);
     for (guint item = first; item < first + count; item++) {
         const NbRow *row = nb_plan_item(plan, item);
         const int margin = row->strip.margin, n_tables = 1 + 2 * margin;
@@ -201,7 +213,7 @@ static guint count_slices(const NbTask *task)
 {
     int widest = 0;
 
-    if (task->kind != NB_TASK_SAMPLES || task->measuring.margin)
+    if (task->kind != NB_TASK_SAMPLES || task->measuring.margin || task->network.network)
         return 1;
     for (guint item = 0; item < task->job.n_items; item++)
         widest = MAX(widest, nb_plan_item(&task->plan, item)->strip.n_samples);

@@ -107,6 +107,8 @@ static gboolean reserve(const NbTask *task, NbClBatch *batch, GError **error)
         task->model ? task->model->scoring->n_features : task->measuring.n_features;
 
     return nb_cl_buffer_reserve(&batch->unpacked, queue, layout->unpacked_bytes, error) &&
+           nb_cl_buffer_reserve(&batch->maps[0], queue, layout->map_bytes, error) &&
+           nb_cl_buffer_reserve(&batch->maps[1], queue, layout->map_bytes, error) &&
            nb_cl_buffer_reserve(&batch->sums, queue, sums_size(task, layout), error) &&
            nb_cl_buffer_reserve(&batch->sheet, queue,
                                 bands ? 0 : (layout->params.feature_row + n_features) * row_bytes,
@@ -143,6 +145,12 @@ static gboolean enqueue(NbClBatch *batch, NbDeviceJob *part, const NbClBuffer *m
     } else if (!nb_cl_upload_pictures(device, batch, part, error) ||
                !nb_cl_launch_measuring(device, batch, task->kind == NB_TASK_SAMPLES, error)) {
         return FALSE;
+    }
+    if (batch->layout.panels->len > 0) {
+        const NbClBuffer *network = nb_cl_device_network(device, task->network.network, error);
+
+        if (!network || !nb_cl_launch_network(device, batch, &task->network, network, error))
+            return FALSE;
     }
     if (task->kind == NB_TASK_BANDS)
         return n_sums == 0 || nb_cl_buffer_read(&batch->sums, &batch->queue, 0,

@@ -32,19 +32,42 @@ static NbClShape shape_for(const NbDeviceInfo *device)
     return shape;
 }
 
+/* NVIDIA's OpenCL has no extension for dot products, but takes PTX, which has them from compute
+ * capability 6.1. Other drivers refuse these two questions. */
+static gboolean has_nvidia_dot(const NbDeviceInfo *info)
+{
+    enum {
+        MAJOR = 0x4000,
+        MINOR
+    };
+    cl_device_id id = ((const NbClDriver *)info)->id;
+    cl_uint major, minor;
+
+    return clGetDeviceInfo(id, MAJOR, sizeof major, &major, NULL) == CL_SUCCESS &&
+           clGetDeviceInfo(id, MINOR, sizeof minor, &minor, NULL) == CL_SUCCESS &&
+           major * 10 + minor >= 61;
+}
+
 static gboolean make_kernels(NbClDevice *device, GError **error)
 {
     const NbClShape shape = device->shape = shape_for(device->base.info);
-    const char *names[NB_CL_N_KERNELS] = {
-        [NB_CL_UNPACK] = "unpack", "features", "axes", "centres", "labels"};
+    const char *names[NB_CL_N_KERNELS] = {[NB_CL_UNPACK] = "unpack",
+                                          "features",
+                                          "look",
+                                          "convolve",
+                                          "pool",
+                                          "axes",
+                                          "centres",
+                                          "labels"};
     g_autofree char *options =
         g_strdup_printf("-DNB_LANES=%d -DNB_SPAN=%d -DNB_ROWS=%d -DNB_WIDTH=%d -DNB_N_WORKERS=%d",
                         shape.lanes, shape.span, shape.rows, shape.width, shape.workers);
 
     for (int pass = 0; pass < NB_N_PASSES; pass++)
         names[pass] = nb_passes[pass].name;
-    return nb_cl_make_kernels(device->base.info, nb_cl_source_measure, "", names, NB_CL_AXES,
-                              device->kernels, error) &&
+    return nb_cl_make_kernels(device->base.info, nb_cl_source_measure,
+                              has_nvidia_dot(device->base.info) ? "-DNB_NVIDIA_DOT" : "", names,
+                              NB_CL_AXES, device->kernels, error) &&
            nb_cl_make_kernels(device->base.info, nb_cl_source_score, options, names + NB_CL_AXES,
                               NB_CL_N_KERNELS - NB_CL_AXES, device->kernels + NB_CL_AXES, error);
 }
@@ -55,6 +78,7 @@ NbClDevice *nb_cl_device_new(const NbDeviceInfo *info, NbMemory memory, GError *
     const gboolean fine = memory == NB_MEMORY_SVM_FINE;
     gboolean started = TRUE;
 
+    device->networks = g_hash_table_new(NULL, NULL);
     device->heap = (NbFrameHeap){fine ? NB_CL_SVM_FINE : NB_CL_PINNED, &device->batches[0].queue,
                                  info->thread, g_ptr_array_new_with_free_func(g_free)};
     /* A device that shares the host's memory, but not at fine grain, offers no heap: coarse SVM may
@@ -76,8 +100,8 @@ NbClDevice *nb_cl_device_new(const NbDeviceInfo *info, NbMemory memory, GError *
 void nb_cl_device_free(NbClDevice *device)
 {
     for (NbClBatch *batch = device->batches; batch < device->batches + NB_CL_N_BATCHES; batch++) {
-        NbClBuffer *buffers[] = {&batch->input, &batch->table, &batch->unpacked, &batch->sums,
-                                 &batch->sheet};
+        NbClBuffer *buffers[] = {&batch->input, &batch->table,   &batch->unpacked, &batch->sums,
+                                 &batch->sheet, &batch->maps[0], &batch->maps[1]};
 
         for (gsize i = 0; i < G_N_ELEMENTS(buffers); i++)
             nb_cl_buffer_clear(buffers[i], &batch->queue);
@@ -86,6 +110,7 @@ void nb_cl_device_free(NbClDevice *device)
     }
     nb_cl_release_kernels(device->kernels, NB_CL_N_KERNELS);
     g_ptr_array_unref(device->heap.blocks);
+    g_hash_table_unref(device->networks);
     g_free(device);
 }
 
@@ -115,9 +140,34 @@ static void evict_models(NbClDevice *device, gsize size)
     }
 }
 
-const NbClBuffer *nb_cl_device_model(NbClDevice *device, const NbPacked *model, GError **error)
+/* It waits, since the other queues will read the copy too. */
+static gboolean copy_to_device(NbClDevice *device, NbClBuffer *copy, const void *from, gsize size,
+                               GError **error)
 {
     const NbClQueue *queue = &device->batches[0].queue;
+
+    if (nb_cl_buffer_reserve(copy, queue, size, error) &&
+        nb_cl_buffer_write(copy, queue, 0, from, size, error) && nb_cl_finish(queue, error))
+        return TRUE;
+    nb_cl_buffer_clear(copy, queue);
+    return FALSE;
+}
+
+const NbClBuffer *nb_cl_device_network(NbClDevice *device, const NbNetwork *network, GError **error)
+{
+    NbClBuffer *copy = g_hash_table_lookup(device->networks, network);
+
+    if (!copy) {
+        copy = g_new0(NbClBuffer, 1);
+        g_hash_table_insert(device->networks, (gpointer)network, copy);
+    }
+    return copy->size || copy_to_device(device, copy, network->packed, network->packed_size, error)
+               ? copy
+               : NULL;
+}
+
+const NbClBuffer *nb_cl_device_model(NbClDevice *device, const NbPacked *model, GError **error)
+{
     ModelCopy *copy;
 
     for (GList *link = device->models.head; link; link = link->next) {
@@ -131,11 +181,7 @@ const NbClBuffer *nb_cl_device_model(NbClDevice *device, const NbPacked *model, 
     evict_models(device, model->size);
     copy = g_new0(ModelCopy, 1);
     copy->serial = model->serial;
-    if (!nb_cl_buffer_reserve(&copy->buffer, queue, model->size, error) ||
-        !nb_cl_buffer_write(&copy->buffer, queue, 0, model->scoring, model->size, error) ||
-        /* The other queues will read it too. */
-        !nb_cl_finish(queue, error)) {
-        nb_cl_buffer_clear(&copy->buffer, queue);
+    if (!copy_to_device(device, &copy->buffer, model->scoring, model->size, error)) {
         g_free(copy);
         return NULL;
     }

@@ -13,6 +13,9 @@
 typedef enum NbClKernel {
     NB_CL_UNPACK = NB_N_PASSES,
     NB_CL_FEATURES,
+    NB_CL_LOOK, /* These three have a network's arguments too. */
+    NB_CL_CONVOLVE,
+    NB_CL_POOL,
     NB_CL_AXES, /* From here on, score.cl. */
     NB_CL_CENTRES,
     NB_CL_LABELS,
@@ -32,7 +35,7 @@ typedef struct NbClBatch {
     gboolean busy;
     NbClBuffer input;         /* Of the device's kind of memory. */
     const NbClBuffer *pixels; /* `input`, or a frame that is read where it lies. */
-    NbClBuffer table, unpacked, sums, sheet;
+    NbClBuffer table, unpacked, sums, sheet, maps[2];
     NbClBuffer staged_input, staged_table, staged_output; /* On the host. */
     gsize table_size; /* What `table` already holds, from `staged_table`. */
 } NbClBatch;
@@ -51,7 +54,8 @@ typedef struct NbClDevice {
     guint too_large; /* A bit for each kernel that this device cannot run. */
     NbClBatch batches[NB_CL_N_BATCHES];
     NbFrameHeap heap;
-    GQueue models; /* Copies on the device, the last used first. */
+    GQueue models;        /* Copies on the device, the last used first. */
+    GHashTable *networks; /* NbNetwork -> NbClBuffer, which stays as the network does. */
 } NbClDevice;
 
 /* device.c */
@@ -61,6 +65,8 @@ NbClDevice *nb_cl_device_new(const NbDeviceInfo *info, NbMemory memory, GError *
 void nb_cl_device_free(NbClDevice *device);
 /* The model's copy on the device; it lasts until the next call. */
 const NbClBuffer *nb_cl_device_model(NbClDevice *device, const NbPacked *model, GError **error);
+const NbClBuffer *nb_cl_device_network(NbClDevice *device, const NbNetwork *network,
+                                       GError **error);
 /* The block that holds these bytes, or NULL. Blocks are freed on the device's thread too, so it
  * lasts for the rest of the command, however long that hangs. */
 NbClBuffer *nb_frame_heap_find(const NbFrameHeap *heap, const guint8 *start, gsize size);
@@ -78,6 +84,10 @@ gboolean nb_cl_upload_vectors(NbClBatch *batch, NbDeviceJob *part, GError **erro
 /* Pixels -> sums, and with `features` on to the sheet. */
 gboolean nb_cl_launch_measuring(const NbClDevice *device, const NbClBatch *batch, gboolean features,
                                 GError **error);
+
+/* Pixels -> the network's features in the sheet. `copy` is the network on the device. */
+gboolean nb_cl_launch_network(const NbClDevice *device, const NbClBatch *batch,
+                              const NbNetworkUse *use, const NbClBuffer *copy, GError **error);
 
 /* The sheet's features -> its results. `copy` is the model on the device. */
 gboolean nb_cl_launch_scoring(const NbClDevice *device, const NbClBatch *batch,

@@ -47,8 +47,47 @@ gboolean nb_cl_launch_measuring(const NbClDevice *device, const NbClBatch *batch
             !measure(device, batch, pass, lanes, n_blocks, layout->rows->len, error))
             return FALSE;
     }
-    return !features ||
+    return !features || !(recipe->sets & ~NB_NETWORK_SETS) ||
            measure(device, batch, NB_CL_FEATURES, 1, layout->most_slots, layout->rows->len, error);
+}
+
+/* Writes map number `index`, from the one before it. */
+static gboolean run_step(const NbClDevice *device, const NbClBatch *batch, NbClKernel kernel,
+                         NbClStep step, const NbClBuffer *network, int index, gsize n_groups,
+                         gsize n_rows, GError **error)
+{
+    return nb_cl_launch(
+        &batch->queue, device->kernels[kernel], (NbClGrid){{n_groups, n_rows}, {NB_CL_GROUP, 1}},
+        NB_CL_ARGUMENTS(NB_CL_VALUE(batch->layout.params), NB_CL_BUFFER(*batch->pixels),
+                        NB_CL_BUFFER(batch->table), NB_CL_BUFFER(batch->unpacked),
+                        NB_CL_BUFFER(batch->sums), NB_CL_BUFFER(batch->sheet), NB_CL_VALUE(step),
+                        NB_CL_BUFFER(*network), NB_CL_BUFFER(batch->maps[(index + 1) % 2]),
+                        NB_CL_BUFFER(batch->maps[index % 2])),
+        error);
+}
+
+gboolean nb_cl_launch_network(const NbClDevice *device, const NbClBatch *batch,
+                              const NbNetworkUse *use, const NbClBuffer *copy, GError **error)
+{
+    const NbClLayout *layout = &batch->layout;
+    const NbClStep pooling = {.in = use->maps[use->n_layers], .first_feature = use->first_feature};
+
+    if (!run_step(device, batch, NB_CL_LOOK, (NbClStep){.out = use->maps[0]}, copy, 0,
+                  nb_ceil_div(4 * layout->most_positions[0], NB_CL_GROUP), layout->panels->len,
+                  error))
+        return FALSE;
+    for (int i = 1; i <= use->n_layers; i++) {
+        const NbClStep step = {use->network->layers[i - 1], use->maps[i - 1], use->maps[i], 0};
+        const gsize n_stretches =
+            nb_ceil_div(layout->most_positions[i], NB_CL_POSITIONS * NB_CL_GROUP);
+
+        if (!run_step(device, batch, NB_CL_CONVOLVE, step, copy, i,
+                      n_stretches * 2 * step.out.n_groups, layout->panels->len, error))
+            return FALSE;
+    }
+    return run_step(device, batch, NB_CL_POOL, pooling, copy, use->n_layers + 1,
+                    nb_ceil_div(layout->most_slots * pooling.in.n_groups, NB_CL_GROUP),
+                    layout->rows->len, error);
 }
 
 /* `n_parts` is how many workers the stage can use over all groups with the same columns. */
@@ -83,11 +122,14 @@ static gboolean launch_on_nothing(NbClDevice *device, NbClBatch *batch, GError *
     static const struct {
         NbClPicture picture;
         NbClRow row;
-    } table = {{.width = 1}, {.strip = {.step = 1, .n_samples = 1}, .first_column = -1}};
+        NbClPanel panel;
+    } table = {.picture.width = 1,
+               .row = {.strip = {.step = 1, .n_samples = 1}, .first_column = -1}};
+    static const NbClStep step = {.layer.n_outputs = 1, .in.side = 1, .out.side = 1};
     static const NbScoring model;
     const NbClQueue *queue = &batch->queue;
-    NbClBuffer *buffers[] = {&batch->input, &batch->table, &batch->unpacked, &batch->sums,
-                             &batch->sheet};
+    NbClBuffer *buffers[] = {&batch->input, &batch->table,   &batch->unpacked, &batch->sums,
+                             &batch->sheet, &batch->maps[0], &batch->maps[1]};
 
     for (gsize i = 0; i < G_N_ELEMENTS(buffers); i++) {
         if (!nb_cl_buffer_reserve(buffers[i], queue,
@@ -99,6 +141,7 @@ static gboolean launch_on_nothing(NbClDevice *device, NbClBatch *batch, GError *
     batch->layout.n_samples = 1;
     batch->layout.params = (NbClParams){.recipe = {.block_columns = 1, .block_rows = 1},
                                         .rows_at = sizeof table.picture,
+                                        .panels_at = sizeof table.picture + sizeof table.row,
                                         .n_slots = 1,
                                         .n_columns = NB_CL_COLUMN_UNIT};
     if (!nb_cl_buffer_write(&batch->table, queue, 0, &table, sizeof table, error) ||
@@ -107,8 +150,10 @@ static gboolean launch_on_nothing(NbClDevice *device, NbClBatch *batch, GError *
     for (NbClKernel kernel = 0; kernel < NB_CL_N_KERNELS; kernel++) {
         if (!nb_cl_check_fit(device->base.info, device->kernels[kernel], NULL))
             device->too_large |= 1U << kernel;
-        else if (!(kernel < NB_CL_AXES ? measure(device, batch, kernel, NB_CL_GROUP, 1, 1, error)
-                                       : score(device, batch, kernel, &batch->unpacked, 1, error)))
+        else if (!(kernel < NB_CL_LOOK ? measure(device, batch, kernel, NB_CL_GROUP, 1, 1, error)
+                   : kernel < NB_CL_AXES
+                       ? run_step(device, batch, kernel, step, &batch->unpacked, 0, 1, 1, error)
+                       : score(device, batch, kernel, &batch->unpacked, 1, error)))
             return FALSE;
     }
     return TRUE;

@@ -2,6 +2,8 @@
 /* Works out which rows of which pictures a batch needs, and where its sums and samples go. */
 #include "engine/opencl/layout.h"
 
+#include "engine/panel.h"
+
 /* Unless one item is larger, these keep every buffer under the 128 MiB that any device can allocate
  * at once. */
 #define MOST_PIXELS (8 << 20)
@@ -12,6 +14,7 @@ void nb_cl_layout_init(NbClLayout *layout)
 {
     layout->pictures = g_array_new(FALSE, FALSE, sizeof(NbClPicture));
     layout->rows = g_array_new(FALSE, FALSE, sizeof(NbClRow));
+    layout->panels = g_array_new(FALSE, FALSE, sizeof(NbClPanel));
     layout->pieces = g_array_new(FALSE, FALSE, sizeof(NbClPiece));
 }
 
@@ -19,6 +22,7 @@ void nb_cl_layout_clear(NbClLayout *layout)
 {
     g_array_unref(layout->pictures);
     g_array_unref(layout->rows);
+    g_array_unref(layout->panels);
     g_array_unref(layout->pieces);
 }
 
@@ -52,22 +56,62 @@ static void extend(Extent *extent, const NbPlan *plan, const NbRow *row)
     extent->n_pixels += (gsize)extent->picture->width * (extent->bottom - extent->top - n_rows);
 }
 
+/* NULL if the device is not to run one. */
+static const NbNetworkUse *network_of(const NbTask *task)
+{
+    return task->kind == NB_TASK_SAMPLES && task->network.network ? &task->network : NULL;
+}
+
+/* Of the panel's largest map. */
+static gsize map_bytes(const NbPanel *panel, const NbNetworkUse *use)
+{
+    gsize most = 0;
+
+    for (int i = 0; i <= use->n_layers; i++) {
+        const NbRect rect = nb_map_rect(&panel->view, use->maps[i], panel->cells);
+
+        most = MAX(most, (gsize)rect.width * rect.height * use->maps[i].n_groups * NB_GROUP);
+    }
+    return most;
+}
+
+/* The panels of the rows so far. */
+typedef struct Panels {
+    NbPanel last;
+    gsize bytes_before;
+} Panels;
+
+/* Gives the bytes of all their maps. */
+static gsize add_to_panels(Panels *panels, const NbTask *task, guint item)
+{
+    const NbNetworkUse *use = &task->network;
+
+    if (panels->last.n_rows == 0 || !nb_panel_extend(&panels->last, use)) {
+        panels->bytes_before += panels->last.n_rows ? map_bytes(&panels->last, use) : 0;
+        panels->last = nb_panel_begin(&task->plan, nb_plan_item(&task->plan, item), use);
+    }
+    return panels->bytes_before + map_bytes(&panels->last, use);
+}
+
 static void choose_items(NbClLayout *layout, const NbTask *task, NbRange range, double most_work)
 {
     const gsize most_samples = MOST_TABLE_BYTES / bytes_per_sample(task);
     gsize n_samples = 0;
     Extent extent = {0};
+    Panels panels = {0};
 
     layout->items = (NbRange){range.first, 0};
     while (layout->items.count < MIN(range.count, MOST_ITEMS) &&
            nb_range_work(task->job.work, layout->items) < most_work) {
         const guint item = range.first + layout->items.count;
+        const gsize maps = network_of(task) ? add_to_panels(&panels, task, item) : 0;
         gsize first_sample;
 
         n_samples += nb_task_item_samples(task, item, &first_sample);
         if (task->kind != NB_TASK_VECTORS)
             extend(&extent, &task->plan, nb_plan_item(&task->plan, item));
-        if (layout->items.count > 0 && (n_samples > most_samples || extent.n_pixels > MOST_PIXELS))
+        if (layout->items.count > 0 &&
+            (n_samples > most_samples || extent.n_pixels > MOST_PIXELS || maps > MOST_TABLE_BYTES))
             break;
         layout->items.count++;
         layout->n_samples = (int)n_samples;
@@ -144,7 +188,7 @@ static void add_row(NbClLayout *layout, const NbRow *source)
 {
     const NbMeasuring *recipe = &layout->params.recipe;
     const NbStrip *strip = &source->strip;
-    const NbClRow row = {*strip, (int)layout->pictures->len - 1, layout->params.n_slots, -1};
+    const NbClRow row = {*strip, (int)layout->pictures->len - 1, layout->params.n_slots, -1, 0};
     const NbRect reach = nb_row_reach(source, recipe);
     const int block_height =
         MIN(nb_ceil_div(strip->rect.height, recipe->block_rows), strip->bottom - strip->top);
@@ -159,11 +203,41 @@ static void add_row(NbClLayout *layout, const NbRow *source)
     g_array_append_val(layout->rows, row);
 }
 
-/* With a margin, a row lies between its neighbours, which it shares with the rows that it can. */
-static void add_rows(NbClLayout *layout, const NbPlan *plan)
+/* Adds the panel that starts at `row`, and gives the row after it. */
+static const NbRow *add_panel(NbClLayout *layout, const NbTask *task, const NbRow *row,
+                              const NbRow *last)
 {
+    const NbNetworkUse *use = &task->network;
+    NbPanel panel = nb_panel_begin(&task->plan, row, use);
+    NbClPicture *picture = last_picture(layout);
+
+    while (row + panel.n_rows <= last && nb_panel_extend(&panel, use))
+        continue;
+    const NbRect reach =
+        nb_view_reach(&panel.view, nb_map_rect(&panel.view, use->maps[0], panel.cells));
+    const NbClPanel added = {panel.view, panel.cells,
+                             nb_input_colour(nb_plan_picture(&task->plan, row)),
+                             (int)layout->pictures->len - 1, (int)(layout->map_bytes / NB_GROUP)};
+
+    g_array_append_val(layout->panels, added);
+    layout->map_bytes += map_bytes(&panel, use);
+    picture->top = MIN(picture->top, reach.y);
+    picture->bottom = MAX(picture->bottom, reach.y + reach.height);
+    for (int i = 0; i <= use->n_layers; i++) {
+        const NbRect rect = nb_map_rect(&panel.view, use->maps[i], panel.cells);
+
+        layout->most_positions[i] = MAX(layout->most_positions[i], rect.width * rect.height);
+    }
+    return row + panel.n_rows;
+}
+
+/* With a margin, a row lies between its neighbours, which it shares with the rows that it can. */
+static void add_rows(NbClLayout *layout, const NbTask *task)
+{
+    const NbPlan *plan = &task->plan;
     const NbRow *first = nb_plan_item(plan, layout->items.first);
     const NbRow *last = first + layout->items.count - 1;
+    const NbRow *next_panel = network_of(task) ? first : NULL;
     int column = 0;
 
     for (const NbRow *row = first; row <= last; column += row++->strip.n_samples) {
@@ -172,12 +246,17 @@ static void add_rows(NbClLayout *layout, const NbPlan *plan)
 
         if (row == first || row->picture != row[-1].picture)
             open_picture(layout, nb_plan_picture(plan, row));
+        if (row == next_panel)
+            next_panel = add_panel(layout, task, row, last);
         for (int side = shares ? 1 : -margin; side <= margin; side++) {
             const NbRow neighbour = nb_row_neighbour(row, side);
 
             add_row(layout, &neighbour);
         }
-        g_array_index(layout->rows, NbClRow, layout->rows->len - 1 - margin).first_column = column;
+        NbClRow *own = &g_array_index(layout->rows, NbClRow, layout->rows->len - 1 - margin);
+
+        own->first_column = column;
+        own->panel = (int)layout->panels->len - 1;
         if (row == last || row->picture != row[1].picture)
             close_picture(layout, nb_plan_picture(plan, row));
     }
@@ -190,6 +269,7 @@ void nb_cl_layout_make(NbClLayout *layout, const NbTask *task, NbRange range, do
                    .feature_row = task->model ? task->model->scoring->n_rows : 0},
         .pictures = g_array_set_size(layout->pictures, 0),
         .rows = g_array_set_size(layout->rows, 0),
+        .panels = g_array_set_size(layout->panels, 0),
         .pieces = g_array_set_size(layout->pieces, 0),
     };
     choose_items(layout, task, range, most_work);
@@ -197,8 +277,9 @@ void nb_cl_layout_make(NbClLayout *layout, const NbTask *task, NbRange range, do
     layout->params.n_columns =
         (nb_ceil_div(layout->n_samples, NB_CL_COLUMN_UNIT) | 1) * NB_CL_COLUMN_UNIT;
     if (task->kind != NB_TASK_VECTORS)
-        add_rows(layout, &task->plan);
+        add_rows(layout, task);
     layout->params.rows_at = (int)(layout->pictures->len * sizeof(NbClPicture));
+    layout->params.panels_at = layout->params.rows_at + (int)(layout->rows->len * sizeof(NbClRow));
 }
 
 void nb_cl_layout_place_pictures(NbClLayout *layout)

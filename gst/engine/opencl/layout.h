@@ -26,11 +26,13 @@ typedef struct NbClLayout {
     NbClParams params;
     GArray *pictures; /* NbClPicture */
     GArray *rows;     /* NbClRow */
+    GArray *panels;   /* NbClPanel */
     GArray *pieces;   /* NbClPiece */
-    gsize unpacked_bytes;
+    gsize unpacked_bytes, map_bytes;
     int n_samples;
     /* The most that any picture or row has. */
     int most_quads, most_slots, most_block_pixels;
+    int most_positions[NB_MAX_LAYERS + 1]; /* That any panel has, by map. */
 } NbClLayout;
 
 void nb_cl_layout_init(NbClLayout *layout);

@@ -130,23 +130,26 @@ static gboolean upload_pixels(NbClDevice *device, NbClBatch *batch, NbDeviceJob 
 static gboolean upload_table(NbClBatch *batch, GError **error)
 {
     const NbClLayout *layout = &batch->layout;
-    const gsize pictures_size = layout->params.rows_at,
-                rows_size = layout->rows->len * sizeof(NbClRow);
-    const gsize size = pictures_size + rows_size;
-    NbClBuffer *staged_input = &batch->staged_table;
+    GArray *const parts[] = {layout->pictures, layout->rows, layout->panels};
+    const gsize size = layout->params.panels_at + layout->panels->len * sizeof(NbClPanel);
+    NbClBuffer *staged = &batch->staged_table;
+    gboolean same = size == batch->table_size;
 
-    if (size == batch->table_size &&
-        memcmp(staged_input->pointer, layout->pictures->data, pictures_size) == 0 &&
-        memcmp(staged_input->pointer + pictures_size, layout->rows->data, rows_size) == 0)
-        return TRUE;
     batch->table_size = 0;
-    if (!nb_cl_buffer_reserve(staged_input, &batch->queue, size, error) ||
+    if (!nb_cl_buffer_reserve(staged, &batch->queue, size, error) ||
         !nb_cl_buffer_reserve(&batch->table, &batch->queue, size, error))
         return FALSE;
-    memcpy(staged_input->pointer, layout->pictures->data, pictures_size);
-    memcpy(staged_input->pointer + pictures_size, layout->rows->data, rows_size);
+    for (gsize i = 0, at = 0; at < size; i++) {
+        const gsize length = (gsize)parts[i]->len * g_array_get_element_size(parts[i]);
+
+        same = same && memcmp(staged->pointer + at, parts[i]->data, length) == 0;
+        if (!same)
+            memcpy(staged->pointer + at, parts[i]->data, length);
+        at += length;
+    }
     batch->table_size = size;
-    return nb_cl_buffer_write(&batch->table, &batch->queue, 0, staged_input->pointer, size, error);
+    return same ||
+           nb_cl_buffer_write(&batch->table, &batch->queue, 0, staged->pointer, size, error);
 }
 
 gboolean nb_cl_upload_pictures(NbClDevice *device, NbClBatch *batch, NbDeviceJob *part,

@@ -24,6 +24,26 @@ void nb_source_options_add(NbSourceOptions *options, GOptionContext *context)
     nb_options_add(context, entries);
 }
 
+/* Other weights take the place of the network that is named, or else of net. */
+static gboolean fill_network(NbRecipe *recipe, const NbRecipeText *text, GError **error)
+{
+    if (text->network) {
+        recipe->network = nb_network_load(text->network, error);
+        recipe->sets = text->features ? recipe->sets : 0;
+        recipe->sets |= recipe->sets & NB_NETWORK_SETS ? 0 : 1U << NB_SET_NET;
+    }
+    if (text->scale && recipe->scope == NB_SCOPE_WHOLE)
+        return nb_fail(error, NB_ERROR_USAGE,
+                       "--scale is for tiles; with --scope whole, give --size");
+    if (text->size && recipe->scope == NB_SCOPE_TILES)
+        return nb_fail(error, NB_ERROR_USAGE,
+                       "--size needs --scope whole; for tiles, give --scale");
+    return (!text->network || recipe->network) &&
+           (!text->scale || nb_recipe_parse_scale(recipe, text->scale, error)) &&
+           (!text->size || nb_recipe_parse_size(recipe, text->size, error)) &&
+           (!text->depth || nb_recipe_parse_depth(recipe, text->depth, error));
+}
+
 static gboolean fill_recipe(GOptionContext *context, GOptionGroup *group, gpointer data,
                             GError **error)
 {
@@ -38,12 +58,14 @@ static gboolean fill_recipe(GOptionContext *context, GOptionGroup *group, gpoint
         !nb_check_tile_size(tile_size, error) ||
         (text->blocks && !nb_recipe_parse_blocks(recipe, text->blocks, error)) ||
         (text->features && !nb_recipe_parse_sets(recipe, text->features, error)) ||
+        !fill_network(recipe, text, error) ||
         (text->augment && !nb_augment_parse(text->augment, &options->augment, error)) ||
         (text->group && !nb_check_group_pattern(text->group, error)) ||
         !nb_option_integer("seed", text->seed, 0, G_MAXINT64, &seed, error))
         return FALSE;
     recipe->tile_size = (guint)tile_size;
-    options->recipe_given = text->scope || text->tile_size || text->blocks || text->features;
+    options->recipe_given =
+        text->scope || text->tile_size || text->blocks || text->features || text->network;
     options->seed = seed;
     return TRUE;
 }
@@ -59,7 +81,18 @@ void nb_recipe_options_add(NbSourceOptions *options, GOptionContext *context)
         {"blocks", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->blocks,
          "Parts of a sample that are measured apart (default 1x1)", "CxR"},
         {"features", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->features,
-         "Of mode, mean, texture (default), detail, gradient, context, position", "LIST"},
+         "Of mode, mean, texture (default), detail, gradient, context, position, net, net-large",
+         "LIST"},
+        {"scale", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->scale,
+         "How large a network sees the picture: 2, 1 (default), 0.5 or 0.25", "S"},
+        {"size", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->size,
+         "With --scope whole, the side at which a network sees a sample (default " G_STRINGIFY(
+             NB_DEFAULT_SIZE) ")",
+         "N"},
+        {"depth", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->depth,
+         "The network's layer that gives the features: early, late (default) or a number", "LAYER"},
+        {"network", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&text->network,
+         "Other weights than those of net or net-large", "FILE"},
         {"augment", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->augment,
          "Add altered copies: flip, shift, light, night, codec (for use on video)", "LIST"},
         {"group", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&text->group,

@@ -7,6 +7,7 @@
 /* As typed, or NULL. */
 typedef struct NbRecipeText {
     char *scope, *tile_size, *blocks, *features, *augment, *group, *seed;
+    char *network, *scale, *size, *depth;
 } NbRecipeText;
 
 /* What the options below fill in. Start from NB_SOURCE_OPTIONS_INIT. */
@@ -31,6 +32,6 @@ typedef struct NbSourceOptions {
 /* --regions, --masks, --classes and --label. `options` must outlive the context. */
 void nb_source_options_add(NbSourceOptions *options, GOptionContext *context);
 
-/* --scope, --tile-size, --blocks, --features, --augment, --group and --seed. `eval` leaves these
- * out, and sets `recipe` and `recipe_given` from its model. */
+/* --scope and all else that makes a recipe, --augment, --group and --seed. `eval` leaves these out,
+ * and sets `recipe` and `recipe_given` from its model. */
 void nb_recipe_options_add(NbSourceOptions *options, GOptionContext *context);

@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A network's layer, in patches of positions x channels whose sums stay in registers. Each lane is
+ * an output channel, and takes four inputs at a step.
+ *
+ * The includer defines:
+ *   Bytes, Sums, Parts   vectors of bytes, of 32 bits, and of what adds products in 16 bits
+ *   MOST_GROUPS          in a patch: 1 or 3
+ *   PATCH_UNIT(dot)      a patch is one to three times this wide; with three groups, one or two
+ *   four_inputs()        four bytes in every lane
+ *   add_dot()            with the instruction for dot products
+ *   add_parts(), widen() without it
+ *   scale_sums()         rounds to the nearest
+ *   pack_outputs()       four vectors of sums -> one of bytes, plus the shortcut, from 0 to 127 */
+#pragma once
+
+#include "kernels/network.h"
+
+#include <string.h>
+
+#define PER_GROUP (NB_GROUP / NB_LANES) /* Vectors. */
+#define MOST_VECTORS (MOST_GROUPS * PER_GROUP)
+#define MOST_WIDTH (3 * PATCH_UNIT(true))
+
+#define EACH(i, n)                                                                                 \
+    NB_UNROLLED                                                                                    \
+    for (ptrdiff_t i = 0; i < (n); i++)
+
+/* All are known when it is compiled. */
+typedef struct Patch {
+    bool dot;
+    int stride, n_groups, width;
+} Patch;
+
+NB_INLINE Bytes load_bytes(const void *from)
+{
+    Bytes bytes;
+
+    memcpy(&bytes, from, sizeof bytes);
+    return bytes;
+}
+
+/* One kernel row of one group of inputs. */
+NB_INLINE void add_products(const Patch patch, const uint8_t *in, int n_columns,
+                            const uint8_t *weights, ptrdiff_t group_weights,
+                            Sums sums[MOST_WIDTH][MOST_VECTORS])
+{
+    const int n_vectors = patch.n_groups * PER_GROUP;
+    const int n_parts = patch.dot ? 0 : patch.width * n_vectors;
+    Parts parts[MOST_WIDTH][MOST_VECTORS];
+
+    EACH (i, n_parts)
+        parts[i / n_vectors][i % n_vectors] = (Parts){0};
+    do {
+        EACH (four, 4) {
+            Bytes factors[MOST_VECTORS];
+
+            EACH (v, n_vectors)
+                factors[v] = load_bytes(weights + v / PER_GROUP * group_weights +
+                                        (four * PER_GROUP + v % PER_GROUP) * sizeof(Bytes));
+            EACH (x, patch.width) {
+                const Bytes inputs = four_inputs(in + x * patch.stride * NB_GROUP + four * 4);
+
+                EACH (v, n_vectors) {
+                    if (patch.dot)
+                        sums[x][v] = add_dot(sums[x][v], inputs, factors[v]);
+                    else
+                        parts[x][v] = add_parts(parts[x][v], inputs, factors[v]);
+                }
+            }
+        }
+        in += NB_GROUP;
+        weights += (ptrdiff_t)NB_GROUP * NB_GROUP;
+    } while (--n_columns > 0);
+    EACH (i, n_parts)
+        sums[i / n_vectors][i % n_vectors] += widen(parts[i / n_vectors][i % n_vectors]);
+}
+
+NB_INLINE void make_patch(const Patch patch, const NbConvolution *work, const NbSpan *span,
+                          ptrdiff_t x, ptrdiff_t group)
+{
+    const NbLayer layer = *work->layer;
+    const int n_vectors = patch.n_groups * PER_GROUP, middle = layer.window / 2;
+    const ptrdiff_t row_weights = (ptrdiff_t)layer.window * NB_GROUP * NB_GROUP;
+    const ptrdiff_t group_weights = row_weights * layer.window * layer.n_inputs;
+    const ptrdiff_t in_stride = work->in_stride, out_stride = work->out_stride;
+    const uint8_t *weights = work->packed + layer.weights_at + group * group_weights;
+    const Sums *biases = (const Sums *)(work->packed + layer.biases_at) + group * PER_GROUP;
+    const float *scales = (const float *)(work->packed + layer.scales_at) + group * NB_GROUP;
+    Sums sums[MOST_WIDTH][MOST_VECTORS];
+
+    EACH (i, patch.width * n_vectors)
+        sums[i / n_vectors][i % n_vectors] = biases[i % n_vectors];
+    const uint8_t *const *row = span->in;
+    const uint8_t *in = *row;
+
+    /* One loop over kernel rows and input groups, or the compiler moves the sums between them. */
+    for (int left = layer.window * layer.n_inputs, input = 0;; weights += row_weights) {
+        add_products(patch, in + x * patch.stride * NB_GROUP, layer.window, weights, group_weights,
+                     sums);
+        if (--left == 0)
+            break;
+        input = input + 1 < layer.n_inputs ? input + 1 : 0;
+        in = input ? in + in_stride : *++row;
+    }
+
+    const uint8_t *shortcut = span->in[middle] + group * in_stride + (x + middle) * NB_GROUP;
+    uint8_t *out = span->out + group * out_stride + x * NB_GROUP;
+
+    EACH (g, patch.n_groups) {
+        EACH (store, patch.width * PER_GROUP / 4) {
+            const ptrdiff_t at = store * (ptrdiff_t)sizeof(Bytes);
+            Sums scaled[4];
+            Bytes outputs = {0};
+
+            EACH (i, 4) {
+                const ptrdiff_t v = g * PER_GROUP + i % PER_GROUP;
+
+                scaled[i] = scale_sums(sums[(store * 4 + i) / PER_GROUP][v],
+                                       vf_load(scales + v * NB_LANES));
+            }
+            if (patch.stride == 1 && layer.has_shortcut)
+                outputs = load_bytes(shortcut + g * in_stride + at);
+            outputs = pack_outputs(scaled, outputs);
+            memcpy(out + g * out_stride + at, &outputs, sizeof outputs);
+        }
+    }
+}
+
+/* These groups' weights serve every span before the next are fetched. */
+NB_INLINE void make_groups(const bool dot, const int stride, const int n_groups,
+                           const NbConvolution *work, int group)
+{
+    const int unit = PATCH_UNIT(dot), widest = (n_groups < 3 ? 3 : 2) * unit;
+
+    for (const NbSpan *span = work->spans; span < work->spans + work->n_spans; span++) {
+        int x = 0;
+
+        for (; span->n - x > widest - unit; x += widest)
+            make_patch((Patch){dot, stride, n_groups, widest}, work, span, x, group);
+        if (n_groups < 3 && span->n - x > unit)
+            make_patch((Patch){dot, stride, n_groups, 2 * unit}, work, span, x, group);
+        else if (span->n > x)
+            make_patch((Patch){dot, stride, n_groups, unit}, work, span, x, group);
+    }
+}
+
+NB_INLINE void make_layer(const bool dot, const NbConvolution *work)
+{
+    const int n_outputs = work->layer->n_outputs;
+
+    for (int group = 0, n; group < n_outputs; group += n) {
+        n = nb_min(n_outputs - group == 3 ? 3 : nb_min(n_outputs - group, 2), MOST_GROUPS);
+        EACH (kind, 2 * MOST_GROUPS) {
+            const int stride = 1 + (int)kind % 2, n_groups = 1 + (int)kind / 2;
+
+            if (stride == work->layer->stride && n_groups == n)
+                make_groups(dot, stride, n_groups, work, group);
+        }
+    }
+}
+
+static void convolve_by_dots(const NbConvolution *work)
+{
+    make_layer(true, work);
+}
+
+static void convolve_by_parts(const NbConvolution *work)
+{
+    make_layer(false, work);
+}
