@@ -24,8 +24,6 @@
 GST_DEBUG_CATEGORY_STATIC(trigger_debug);
 #define GST_CAT_DEFAULT trigger_debug
 
-#define MAX_SECONDS 1e9
-
 G_DECLARE_FINAL_TYPE(GstNbTrigger, gst_nb_trigger, GST, NB_TRIGGER, GstBaseTransform)
 
 struct _GstNbTrigger {
@@ -67,7 +65,8 @@ static void announce(const NbWatch *watch, gpointer data)
 
     GstStructure *fields = gst_structure_new(
         "nbtrigger", "class", G_TYPE_STRING, watch->class, "zone", G_TYPE_STRING, watch->zone,
-        "active", G_TYPE_BOOLEAN, watch->active, "coverage", G_TYPE_DOUBLE, watch->coverage,
+        "active", G_TYPE_BOOLEAN, watch->state.value >= 0, "known", G_TYPE_BOOLEAN,
+        watch->state.value != NB_STATE_NOT_KNOWN, "coverage", G_TYPE_DOUBLE, watch->coverage,
         "timestamp", GST_TYPE_CLOCK_TIME, self->pts, "stream-time", GST_TYPE_CLOCK_TIME,
         stream_time, "running-time", GST_TYPE_CLOCK_TIME, running, NULL);
 
@@ -208,14 +207,18 @@ static void gst_nb_trigger_class_init(GstNbTriggerClass *class)
          g_param_spec_double("above", "Above",
                              "The class is present where its coverage is more than this", 0, 1, 0,
                              NB_PARAM_PLAYING)},
-        {FIELD(rules.min_duration),
+        {FIELD(rules.patience.min_duration),
          g_param_spec_double("min-duration", "Minimum duration",
                              "Seconds that the class must be present to become active", 0,
-                             MAX_SECONDS, 0, NB_PARAM_PLAYING)},
-        {FIELD(rules.hold),
+                             NB_MAX_STATE_SECONDS, 0, NB_PARAM_PLAYING)},
+        {FIELD(rules.patience.hold),
          g_param_spec_double("hold", "Hold",
                              "Seconds that the class stays active after it has gone", 0,
-                             MAX_SECONDS, 0, NB_PARAM_PLAYING)},
+                             NB_MAX_STATE_SECONDS, 0, NB_PARAM_PLAYING)},
+        {FIELD(rules.familiar_only),
+         g_param_spec_boolean("familiar-only", "Familiar only",
+                              "Unfamiliar frames make the class not known, and never active", FALSE,
+                              NB_PARAM_PLAYING)},
         {FIELD(drop),
          g_param_spec_boolean("drop", "Drop",
                               "Drop frames, and send gap events, while no class is active", FALSE,

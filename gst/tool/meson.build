@@ -83,6 +83,7 @@ tool_deps += [opencl_dep, threads_dep, cc.find_library('dl', required: false)]
 tool_sources += files(
   'run.c',
   'run/encoder.c',
+  'run/events.c',
   'run/numbers.c',
   'run/pictures.c',
   'run/properties.c',
@@ -91,7 +92,7 @@ tool_sources += files(
   'run/runner.c',
   'run/writer.c',
 )
-tool_deps += [meta_dep, video_dep]
+tool_deps += [meta_build_dep, video_dep]
 
 # Pipelines: teach
 tool_sources += files('teach.c', 'teach/window.c')

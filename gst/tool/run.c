@@ -6,6 +6,7 @@
 #include "tool/options.h"
 #include "tool/paths.h"
 #include "tool/run/encoder.h"
+#include "tool/run/events.h"
 #include "tool/sources/encode.h"
 #include "tool/sources/inputs.h"
 
@@ -23,7 +24,8 @@ static const char summary[] =
 static const char examples[] =
     "  nbclassify run yard.nbm yard.avi --overlay labelled.mp4 -o results.jsonl\n"
     "  nbclassify run landcover photos --detail summary -o coverage.csv --maps maps\n"
-    "  nbclassify run bays.nbm rtsp://camera/stream --zones bays.csv --emit changes\n";
+    "  nbclassify run bays.nbm rtsp://camera/stream --zones bays.csv --emit changes\n"
+    "  nbclassify run gate.nbm archive --fps 1 --emit events --min-duration 5 --snapshots seen\n";
 
 static void clear_settings(NbRunSettings *settings)
 {
@@ -82,7 +84,7 @@ static gboolean check_overlay(NbRunSettings *settings, GError **error)
 static gboolean check_outputs(NbRunSettings *settings, GError **error)
 {
     const char *const paths[] = {settings->output, settings->stats, settings->overlay,
-                                 settings->maps, settings->crops};
+                                 settings->maps,   settings->crops, settings->events.snapshots};
 
     for (gsize i = 0; i < G_N_ELEMENTS(paths); i++) {
         if (paths[i] && !*paths[i])
@@ -175,6 +177,7 @@ gboolean nb_command_run(int argc, char **argv, GError **error)
         nb_options_new("MODEL INPUT...", summary, examples, entries);
 
     settings.properties = nb_properties_new(context);
+    nb_event_options_add(&settings.events, context);
     g_auto(GStrv) arguments = nb_options_parse(context, argc, argv, 2, G_MAXUINT, error);
     if (!arguments)
         return FALSE;
@@ -184,6 +187,7 @@ gboolean nb_command_run(int argc, char **argv, GError **error)
            nb_option_number("reconnect", reconnect, 0, MAX_RECONNECT_SECONDS,
                             &settings.feed.reconnect_seconds, error) &&
            nb_option_number("fps", fps, MIN_FPS, MAX_FPS, &settings.feed.video.rate.fps, error) &&
+           nb_event_options_check(&settings.events, settings.properties, error) &&
            list_inputs(&settings, arguments + 1, error) && check_outputs(&settings, error) &&
            run(&settings, error);
 }

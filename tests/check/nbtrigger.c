@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nbtrigger: its messages, its debouncing, and what it drops. */
+#include "meta/private.h"
 #include "running.h"
 
 typedef struct Rig {
@@ -21,13 +22,20 @@ static Rig set_up(const char *line)
     return rig;
 }
 
+/* After a '!', the frame is unfamiliar. */
 static GstFlowReturn push(Rig *rig, const char *map)
 {
-    return gst_harness_push(rig->harness, nb_test_labelled_frame(map, rig->n_frames++));
+    const gboolean unfamiliar = *map == '!';
+    g_autoptr(GstNbResult) result = nb_test_result(map + unfamiliar, rig->n_frames);
+    GstBuffer *buffer = nb_test_frame(map + unfamiliar, rig->n_frames++);
+
+    result->unfamiliar = unfamiliar;
+    gst_buffer_add_nb_result(buffer, result);
+    return gst_harness_push(rig->harness, buffer);
 }
 
 /* `film` is maps of two tiles, parted by spaces. The messages are as in "road@gate+3": class, zone,
- * whether active, and the frame. */
+ * whether active or ('?') not known, and the frame. */
 static void play(Rig *rig, const char *film, const char *expected)
 {
     g_auto(GStrv) maps = g_strsplit(film, " ", -1);
@@ -39,14 +47,18 @@ static void play(Rig *rig, const char *film, const char *expected)
     while ((message = gst_bus_pop_filtered(rig->harness->element->bus, GST_MESSAGE_ELEMENT))) {
         const GstStructure *fields = gst_message_get_structure(message);
         GstClockTime time;
-        gboolean active;
+        gboolean active, known;
 
+        g_assert_true(gst_structure_get_boolean(fields, "known", &known));
         g_assert_true(gst_message_has_name(message, "nbtrigger"));
         g_assert_true(gst_structure_get_boolean(fields, "active", &active));
         g_assert_true(gst_structure_get_clock_time(fields, "timestamp", &time));
         g_string_append_printf(heard, "%s%s@%s%c%d", heard->len ? " " : "",
                                gst_structure_get_string(fields, "class"),
-                               gst_structure_get_string(fields, "zone"), active ? '+' : '-',
+                               gst_structure_get_string(fields, "zone"),
+                               active  ? '+'
+                               : known ? '-'
+                                       : '?',
                                (int)(time / NB_TEST_FRAME_TIME));
         gst_message_unref(message);
     }
@@ -66,6 +78,15 @@ static void test_reports_the_start_and_each_change(void)
     check("nbtrigger class=road", "aa aa ab bb aa", "road@-0 road@+2 road@-4");
     check("nbtrigger class=unknown", "a? aa", "unknown@+0 unknown@-1");
     check("nbtrigger", "aa ac", "grass@+0 road@-0 sky@-0 sky@+1");
+}
+
+static void test_knows_nothing_of_unfamiliar_frames_if_asked(void)
+{
+    check("nbtrigger class=road", "aa !bb aa", "road@-0 road@+1 road@-2");
+    check("nbtrigger class=road familiar-only=true", "!bb bb !bb aa",
+          "road@?0 road@+1 road@?2 road@-3");
+    check("nbtrigger class=road familiar-only=true min-duration=0.1", "bb bb !bb bb !bb !bb",
+          "road@-0 road@+1 road@?5");
 }
 
 static void test_needs_more_than_the_given_coverage(void)
@@ -290,6 +311,7 @@ int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
     nb_test_add(test_reports_the_start_and_each_change);
+    nb_test_add(test_knows_nothing_of_unfamiliar_frames_if_asked);
     nb_test_add(test_needs_more_than_the_given_coverage);
     nb_test_add(test_ignores_blips_and_bridges_dropouts);
     nb_test_add(test_a_frame_with_no_time_follows_the_last);

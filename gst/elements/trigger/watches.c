@@ -2,7 +2,7 @@
 /* Follows whether each class is present in each zone, and steadies the answer over time. */
 #include "elements/trigger/watches.h"
 
-#include <math.h>
+#define PRESENT 0
 
 /* A watch outlives its zone or class, which then has no coverage, so every start gets its end. */
 struct NbWatches {
@@ -59,7 +59,7 @@ static void note(NbWatches *watches, const char *class, const char *zone, double
 
     if (!watch) {
         watch = g_new(NbWatch, 1);
-        *watch = (NbWatch){g_strdup(class), g_strdup(zone), .since = GST_CLOCK_TIME_NONE};
+        *watch = (NbWatch){g_strdup(class), .zone = g_strdup(zone)};
         g_ptr_array_add(watches->all, watch);
         g_hash_table_add(watches->index, watch);
     }
@@ -96,26 +96,10 @@ static void note_frame(NbWatches *watches, const NbWatchRules *rules, GstNbResul
     }
 }
 
-/* Whether `active` has changed. */
-static gboolean debounce(NbWatch *watch, const NbWatchRules *rules, GstClockTime now)
-{
-    if ((watch->coverage > rules->above) == watch->active) {
-        watch->since = GST_CLOCK_TIME_NONE;
-        return FALSE;
-    }
-    /* NONE is the largest time; and time that has run backwards starts the wait again. */
-    watch->since = MIN(watch->since, now);
-    const double wait = watch->active ? rules->hold : rules->min_duration;
-    if (now - watch->since < (GstClockTime)llround(wait * GST_SECOND))
-        return FALSE;
-    watch->active = !watch->active;
-    watch->since = GST_CLOCK_TIME_NONE;
-    return TRUE;
-}
-
 gboolean nb_watches_update(NbWatches *watches, const NbWatchRules *rules, GstNbResult *result,
                            GstClockTime now)
 {
+    const gboolean known = !(rules->familiar_only && result && gst_nb_result_is_unfamiliar(result));
     gboolean any_active = FALSE;
 
     for (guint i = 0; i < watches->all->len; i++)
@@ -124,21 +108,22 @@ gboolean nb_watches_update(NbWatches *watches, const NbWatchRules *rules, GstNbR
         note_frame(watches, rules, result);
     for (guint i = 0; i < watches->all->len; i++) {
         NbWatch *watch = watches->all->pdata[i];
+        const int seen = watch->coverage > rules->above ? PRESENT : NB_STATE_ABSENT;
 
-        if (debounce(watch, rules, now) || !watch->announced)
+        if (!watch->announced)
+            nb_state_set(&watch->state, known ? NB_STATE_ABSENT : NB_STATE_NOT_KNOWN, now);
+        if (nb_state_update(&watch->state, &rules->patience, known ? seen : NB_STATE_NOT_KNOWN,
+                            now) ||
+            !watch->announced)
             watches->announce(watch, watches->data);
         watch->announced = TRUE;
-        any_active |= watch->active;
+        any_active |= watch->state.value == PRESENT;
     }
     return any_active;
 }
 
 void nb_watches_restart(NbWatches *watches)
 {
-    for (guint i = 0; i < watches->all->len; i++) {
-        NbWatch *watch = watches->all->pdata[i];
-
-        watch->active = watch->announced = FALSE;
-        watch->since = GST_CLOCK_TIME_NONE;
-    }
+    for (guint i = 0; i < watches->all->len; i++)
+        ((NbWatch *)watches->all->pdata[i])->announced = FALSE;
 }

@@ -3,24 +3,25 @@
 #pragma once
 
 #include "meta/result.h"
+#include "video/state.h"
 
 typedef struct NbWatchRules {
-    const char *class;         /* NULL: each of the model's. */
-    const char *zone;          /* NULL: each of the result's regions, or else the frame. */
-    double above;              /* A class is present where its coverage is more than this. */
-    double min_duration, hold; /* Seconds. */
+    const char *class; /* NULL: each of the model's. */
+    const char *zone;  /* NULL: each of the result's regions, or else the frame. */
+    double above;      /* A class is present where its coverage is more than this. */
+    NbPatience patience;
+    gboolean familiar_only; /* Of an unfamiliar frame nothing is known. */
 } NbWatchRules;
 
 typedef struct NbWatch {
     char *class, *zone; /* The frame's zone is "". */
-    gboolean active;
-    double coverage; /* In the last frame; the most, where regions share a name. */
+    NbState state;      /* Active from 0 up. */
+    double coverage;    /* In the last frame; the most, where regions share a name. */
 
     gboolean announced;
-    GstClockTime since; /* From when presence has differed from `active`; or NONE. */
 } NbWatch;
 
-/* Hears of each watch once when it starts, and then whenever `active` changes. */
+/* Hears of each watch once when it starts, and then whenever its state changes. */
 typedef void (*NbWatchFunc)(const NbWatch *watch, gpointer data);
 
 /* One thread at a time. */

@@ -281,6 +281,24 @@ static gboolean add_crops(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer
     return TRUE;
 }
 
+char *nb_pictures_add_snapshot(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer,
+                               const GstNbResult *part, const char *label, GError **error)
+{
+    const char *zone = gst_nb_result_get_name(part);
+    g_autofree char *event =
+        g_strconcat(zone ? zone : "", zone ? "-" : "", label ? label : "not-known", NULL);
+    g_autofree char *suffix = path_component(event);
+    g_autofree char *name = frame_name(pictures, pictures->input, gst_nb_result_get_frame(part));
+    g_autofree char *path =
+        g_strdup_printf("%s/%s-%s.jpg", pictures->settings->events.snapshots, name, suffix);
+    g_autoptr(NbImage) image = nb_image_from_buffer(caps, buffer, NULL, error);
+
+    return image && nb_check_output(pictures->settings->input_files, path, error) &&
+                   nb_writer_add_image(pictures->writer, image, path, error)
+               ? g_steal_pointer(&path)
+               : NULL;
+}
+
 static gboolean add_to_video(NbPictures *pictures, const char *path, GstCaps *caps,
                              GstBuffer *drawn, GError **error)
 {

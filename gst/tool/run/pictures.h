@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The pictures that `run` makes of classified frames: --overlay, --maps and --crops. */
+/* The pictures that `run` makes of classified frames: --overlay, --maps, --crops and --snapshots.
+ */
 #pragma once
 
+#include "meta/result.h"
 #include "tool/run/run.h"
-
-#include <gst/gst.h>
 
 typedef struct NbPictures NbPictures;
 
@@ -16,6 +16,11 @@ gboolean nb_pictures_begin(NbPictures *pictures, guint input, gboolean live, GEr
 
 /* Takes a buffer that has passed nbclassify. */
 gboolean nb_pictures_add(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer, GError **error);
+
+/* Writes the whole frame in which `part` came to have `label`, which may be NULL. Returns the path,
+ * or NULL. */
+char *nb_pictures_add_snapshot(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer,
+                               const GstNbResult *part, const char *label, GError **error);
 
 /* Completes all files, and frees. `error` may be NULL. */
 gboolean nb_pictures_close(NbPictures *pictures, GError **error);

@@ -9,7 +9,8 @@ static const struct {
 } table[] = {
     {"nbexport", "format", "FORMAT", "jsonl (default) or csv (default for -o FILE.csv)"},
     {"nbexport", "detail", "LEVEL", "summary, tiles (default), or full with tiles' confidences"},
-    {"nbexport", "emit", "WHEN", "all (default), or changes of a frame's or a zone's label"},
+    {"nbexport", "emit", "WHEN",
+     "all (default), changes of a frame's or a zone's label, or events"},
     {"nbexport", "heartbeat", "SECONDS", "With --emit changes, a record at least this often"},
     {"nbclassify", "zones", "FILE", "Classify only the zones in this CSV or JSON file"},
     {"nbclassify", "threshold", "P", "Below this confidence a sample is unknown"},
@@ -70,6 +71,11 @@ const char *nb_properties_get(const NbProperties *properties, const char *name)
     g_return_val_if_reached(NULL);
 }
 
+gboolean nb_properties_emit_events(const NbProperties *properties)
+{
+    return g_strcmp0(nb_properties_get(properties, "emit"), "events") == 0;
+}
+
 const char *nb_properties_any(const NbProperties *properties, const char *factory)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(table); i++) {
@@ -91,6 +97,7 @@ NbHarness *nb_properties_make_harness(const NbProperties *properties, const char
 
     for (gsize i = 0; i < G_N_ELEMENTS(table); i++) {
         if (g_str_equal(table[i].factory, factory) &&
+            !(g_str_equal(table[i].name, "emit") && nb_properties_emit_events(properties)) &&
             !nb_option_property(table[i].name, value_of(properties, i), element, error))
             return NULL;
     }

@@ -16,6 +16,9 @@ const NbEngineParams *nb_properties_engine(const NbProperties *properties);
 /* The value of one that is not the engine's, or NULL if it was not given. */
 const char *nb_properties_get(const NbProperties *properties, const char *name);
 
+/* This one value of --emit is the tool's own, and no element gets it. */
+gboolean nb_properties_emit_events(const NbProperties *properties);
+
 /* The name of one that was given for the element `factory`, or NULL. */
 const char *nb_properties_any(const NbProperties *properties, const char *factory);
 

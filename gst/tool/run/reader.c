@@ -95,11 +95,18 @@ static gboolean add_frame(Reader *reader, GstSample *sample, GError **error)
     return nb_runner_add(reader->runner, gst_sample_get_caps(sample), buffer, error);
 }
 
+static void note_loss(const GError *cause, gpointer runner)
+{
+    nb_runner_lose(runner);
+}
+
 static gboolean read_video(Reader *reader, GError **error)
 {
     NbFeedParams params = reader->settings->feed;
 
     params.video.stats = nb_runner_get_decoding(reader->runner);
+    params.video.data = reader->runner;
+    params.on_loss = note_loss;
     g_autoptr(NbFeed) feed = nb_feed_new(current(reader)->location, &params);
 
     for (reader->n_frames = 0; reader->n_frames < reader->settings->max_frames;) {

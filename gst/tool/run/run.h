@@ -5,6 +5,17 @@
 #include "tool/paths.h"
 #include "tool/run/properties.h"
 #include "tool/sources/feed.h"
+#include "video/state.h"
+
+typedef struct NbEventOptions {
+    gboolean wanted;
+    const char *class, *snapshots; /* Either may be NULL. */
+    double above;
+    NbPatience patience;
+    struct {
+        const char *above, *min_duration, *hold;
+    } typed;
+} NbEventOptions;
 
 typedef struct NbRunSettings {
     const char *model;
@@ -19,6 +30,7 @@ typedef struct NbRunSettings {
 
     gint64 max_frames; /* Of each input. */
     NbFeedParams feed;
+    NbEventOptions events;
 } NbRunSettings;
 
 /* Classifies images, videos and streams, in order, until they end or the process is interrupted.

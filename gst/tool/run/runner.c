@@ -6,8 +6,7 @@
 #include "tool/harness.h"
 #include "tool/json.h"
 #include "tool/paths.h"
-#include "tool/run/pictures.h"
-#include "tool/run/records.h"
+#include "tool/run/events.h"
 #include "tool/sources/inputs.h"
 #include "video/events.h"
 
@@ -18,6 +17,7 @@ struct NbRunner {
     NbHarness *classifier, *exporter;
     NbRecords records;
     NbPictures *pictures;
+    NbEvents *events; /* If there are any, the exporter only knows the format. */
     gboolean has_frames;
 
     NbDecodingStats decoding;
@@ -39,6 +39,16 @@ static gboolean make_elements(NbRunner *runner, GError **error)
     return TRUE;
 }
 
+static gboolean writes_csv(NbRunner *runner)
+{
+    g_auto(GValue) format = G_VALUE_INIT;
+
+    g_object_get_property(nb_harness_get(runner->exporter, "nbexport"), "format", &format);
+    g_autofree char *name = gst_value_serialize(&format);
+
+    return g_str_equal(name, "csv");
+}
+
 NbRunner *nb_runner_new(const NbRunSettings *settings, GError **error)
 {
     NbRunner *runner = g_new0(NbRunner, 1);
@@ -48,6 +58,9 @@ NbRunner *nb_runner_new(const NbRunSettings *settings, GError **error)
     runner->records.path = settings->output;
     if (nb_gst_load_plugin(error) && make_elements(runner, error))
         runner->pictures = nb_pictures_new(settings, error);
+    if (runner->pictures && settings->events.wanted)
+        runner->events =
+            nb_events_new(settings, writes_csv(runner), &runner->records, runner->pictures);
     if (runner->pictures && nb_harness_start(runner->classifier, error) &&
         nb_harness_start(runner->exporter, error))
         return runner;
@@ -63,6 +76,12 @@ void nb_runner_resume(NbRunner *runner, guint input, guint64 frame)
     nb_harness_send(runner->exporter, nb_source_event_new(media->name, frame));
 }
 
+void nb_runner_lose(NbRunner *runner)
+{
+    if (runner->events)
+        nb_events_lose(runner->events);
+}
+
 void nb_runner_skip(NbRunner *runner, guint64 frame)
 {
     nb_harness_send(runner->classifier, nb_skip_event_new(frame));
@@ -75,12 +94,18 @@ NbDecodingStats *nb_runner_get_decoding(NbRunner *runner)
 
 gboolean nb_runner_begin(NbRunner *runner, guint input, gboolean live, GError **error)
 {
+    const NbMedia *media = runner->settings->inputs->pdata[input];
+
     nb_runner_resume(runner, input, 0);
+    if (runner->events)
+        nb_events_begin(runner->events, media->name, live);
     return nb_pictures_begin(runner->pictures, input, live, error);
 }
 
 static gboolean export(NbRunner *runner, GstCaps *caps, GstBuffer *buffer, GError **error)
 {
+    if (runner->events)
+        return nb_events_add(runner->events, caps, buffer, error);
     gboolean written = nb_harness_push(runner->exporter, caps, gst_buffer_ref(buffer), error);
     GstBuffer *record;
 
@@ -135,8 +160,9 @@ static gboolean save_stats(NbRunner *runner, GError **error)
 
 gboolean nb_runner_close(NbRunner *runner, GError **error)
 {
-    gboolean closed = nb_records_close(&runner->records, error);
+    gboolean closed = !runner->events || nb_events_close(runner->events, error);
 
+    closed = nb_records_close(&runner->records, closed ? error : NULL) && closed;
     if (runner->pictures)
         closed = nb_pictures_close(runner->pictures, closed ? error : NULL) && closed;
     closed = save_stats(runner, closed ? error : NULL) && closed;

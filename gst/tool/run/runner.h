@@ -17,6 +17,9 @@ gboolean nb_runner_begin(NbRunner *runner, guint input, gboolean live, GError **
 /* The input goes on with this frame after a gap, so nothing is carried over from before. */
 void nb_runner_resume(NbRunner *runner, guint input, guint64 frame);
 
+/* A live source has gone off. */
+void nb_runner_lose(NbRunner *runner);
+
 /* Frames were left out before this one; nothing else changes. */
 void nb_runner_skip(NbRunner *runner, guint64 frame);
 

@@ -76,9 +76,9 @@ static gboolean is_stopped(const NbFeed *feed)
 
 static void report_change(const NbFeed *feed, const GError *cause)
 {
-    if (feed->params.on_change)
-        feed->params.on_change(cause, feed->params.video.data);
-    else if (cause)
+    if (cause && feed->params.on_loss)
+        feed->params.on_loss(cause, feed->params.video.data);
+    if (cause)
         nb_message("%s; %s", cause->message, feed->n_frames ? "reconnecting" : "waiting for it");
     else
         nb_message("%s is %s", feed->name, feed->n_frames ? "back" : "there");

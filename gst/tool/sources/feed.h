@@ -14,9 +14,8 @@ typedef struct NbFeedParams {
     double reconnect_seconds; /* For how long a lost live source is tried; may be INFINITY. */
     gboolean wait_at_start;   /* A URI that fails from the start is tried as long. */
 
-    /* Hears once of each loss, with its cause, and of the return, with NULL. It gets `video.data`.
-     * Without it, both go to standard error. */
-    void (*on_change)(const GError *cause, gpointer data);
+    /* Hears once of each loss, as standard error does. It gets `video.data`, and may be NULL. */
+    void (*on_loss)(const GError *cause, gpointer data);
 } NbFeedParams;
 
 /* Takes a path or a URI, and does not connect yet. No error or message holds its credentials. */
