@@ -17,19 +17,42 @@ void nb_gaps_clear(NbGaps *gaps)
     gaps->n_since = 0;
 }
 
+/* A sink ignores a gap that lies outside its segment. */
+static GstEvent *new_gap(GstPad *src, GstClockTime time, GstClockTime duration)
+{
+    g_autoptr(GstEvent) event = gst_pad_get_sticky_event(src, GST_EVENT_SEGMENT, 0);
+    const GstSegment *segment;
+
+    if (!event)
+        return NULL;
+    gst_event_parse_segment(event, &segment);
+    if (!GST_CLOCK_TIME_IS_VALID(time))
+        return gst_event_new_gap(segment->start, GST_CLOCK_TIME_NONE);
+    return gst_event_new_gap(time, duration);
+}
+
 void nb_gaps_send(NbGaps *gaps, GstPad *src, GstBuffer *frame)
 {
     if (gaps->oldest && gst_event_is_writable(gaps->oldest))
         nb_gaps_clear(gaps);
-    if (!GST_BUFFER_PTS_IS_VALID(frame) || gaps->n_since == MAX_UNREAD_GAPS)
+    GstEvent *gap = gaps->n_since < MAX_UNREAD_GAPS
+                        ? new_gap(src, GST_BUFFER_PTS(frame), GST_BUFFER_DURATION(frame))
+                        : NULL;
+
+    if (!gap)
         return;
-
-    GstEvent *gap = gst_event_new_gap(GST_BUFFER_PTS(frame), GST_BUFFER_DURATION(frame));
-
     if (!gaps->oldest)
         gaps->oldest = gst_event_ref(gap);
     gaps->n_since++;
     gst_pad_push_event(src, gap);
+}
+
+void nb_gaps_preroll(GstPad *src, GstClockTime time)
+{
+    GstEvent *gap = new_gap(src, time, GST_CLOCK_TIME_NONE);
+
+    if (gap)
+        gst_pad_push_event(src, gap);
 }
 
 /* The iterator's objects, each once. Frees the iterator, which may be NULL. */

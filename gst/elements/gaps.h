@@ -16,6 +16,10 @@ void nb_gaps_clear(NbGaps *gaps);
  * not wait; but not while many gaps lie unread there. */
 void nb_gaps_send(NbGaps *gaps, GstPad *src, GstBuffer *frame);
 
+/* Sends one gap however many lie unread, for a sink that has been paused. It blocks until the sink
+ * plays or stops. `time` is the last frame's, and may be none. */
+void nb_gaps_preroll(GstPad *src, GstClockTime time);
+
 /* Encoders and muxers hold gaps back, so a sink behind them may never preroll, and the pipeline's
  * other sinks would wait for it. If there are others, this sets async=false on the sinks downstream
  * of `element` (async-handling on a bin such as splitmuxsink), until the array that it returns is

@@ -55,6 +55,7 @@ typedef struct Stream {
     NbGaps gaps;
     NbFrameClock clock;
     gboolean has_caps;
+    GstClockTime pts; /* Of the last frame. */
 
     /* Of the last frame that emit=changes picked; the next is picked if these are NULL. */
     GBytes *labels;
@@ -71,6 +72,7 @@ struct _GstNbExport {
     GstElement parent;
     GstPad *sink, *src;
     Stream stream;
+    gint has_skipped; /* Atomic. */
 
     /* Properties. */
     NbResultFilter filter;
@@ -93,6 +95,7 @@ static void clear_stream(GstNbExport *self)
     g_clear_pointer(&stream->labels, g_bytes_unref);
     nb_gaps_clear(&stream->gaps);
     *stream = (Stream){0};
+    g_atomic_int_set(&self->has_skipped, FALSE);
     self->filter.warnings = (struct NbFilterWarnings){0};
 }
 
@@ -172,6 +175,7 @@ static gboolean pick_change(Stream *stream, const GstNbResult *result, double he
 
 static GstFlowReturn skip(GstNbExport *self, GstBuffer *frame)
 {
+    g_atomic_int_set(&self->has_skipped, TRUE);
     nb_gaps_send(&self->stream.gaps, self->src, frame);
     return GST_PAD_IS_FLUSHING(self->src) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
 }
@@ -183,6 +187,7 @@ static GstFlowReturn chain(GstPad *pad, GstObject *parent, GstBuffer *buffer)
     g_autoptr(GstBuffer) frame = buffer;
     if (!stream->has_caps)
         return GST_FLOW_NOT_NEGOTIATED;
+    stream->pts = GST_BUFFER_PTS(frame);
 
     GST_OBJECT_LOCK(self);
     g_autofree char *source = g_strdup(stream->source ? stream->source : self->source);
@@ -281,10 +286,24 @@ static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
     return TRUE;
 }
 
+/* A paused sink waits for data. This branch runs ahead of the others, so behind a tee no further
+ * frame may come until the pipeline plays. */
+static void preroll_downstream(GstElement *element, gpointer unused)
+{
+    GstNbExport *self = GST_NB_EXPORT(element);
+    GST_PAD_STREAM_LOCK(self->sink);
+    if (gst_pad_is_active(self->sink))
+        nb_gaps_preroll(self->src, self->stream.pts);
+    GST_PAD_STREAM_UNLOCK(self->sink);
+}
+
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange change)
 {
     const GstStateChangeReturn outcome =
         GST_ELEMENT_CLASS(gst_nb_export_parent_class)->change_state(element, change);
+    if (change == GST_STATE_CHANGE_PLAYING_TO_PAUSED &&
+        g_atomic_int_get(&GST_NB_EXPORT(element)->has_skipped))
+        gst_element_call_async(element, preroll_downstream, NULL, NULL);
     if (change == GST_STATE_CHANGE_PAUSED_TO_READY)
         clear_stream(GST_NB_EXPORT(element));
     return outcome;

@@ -253,6 +253,42 @@ static void test_stops_sending_gaps_that_pile_up(void)
     g_assert_cmpuint(count_gaps(harness), ==, 1);
 }
 
+static void set_state(GstElement *pipeline, GstState state)
+{
+    gst_element_set_state(pipeline, state);
+    g_assert_cmpint(gst_element_get_state(pipeline, NULL, NULL, 60 * GST_SECOND), ==,
+                    GST_STATE_CHANGE_SUCCESS);
+}
+
+static GstPadProbeReturn drop_time(GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+    GST_BUFFER_PTS(info->data) = GST_CLOCK_TIME_NONE;
+    return GST_PAD_PROBE_OK;
+}
+
+static void test_plays_on_after_a_pause_in_a_quiet_stream(void)
+{
+    for (int has_times = 0; has_times < 2; has_times++) {
+        g_autoptr(NbTestPipeline) pipeline = nb_test_pipeline(
+            "videotestsrc name=in pattern=black ! video/x-raw,width=16,height=16 ! "
+            "nbclassify device=cpu model=%s ! tee name=t ! queue max-size-buffers=2 ! "
+            "appsink name=video sync=false max-buffers=1 "
+            "t. ! queue ! nbexport emit=changes ! appsink sync=false",
+            nb_test_model_file("model", NB_SCOPE_TILES, "dark"));
+        if (!has_times)
+            gst_pad_add_probe(nb_test_child(pipeline, "in")->srcpads->data,
+                              GST_PAD_PROBE_TYPE_BUFFER, drop_time, NULL, NULL);
+        set_state(pipeline, GST_STATE_PLAYING);
+        for (guint i = 1; i <= 1600; i++) {
+            gst_buffer_unref(nb_test_pull(pipeline, "video"));
+            if (i == 1500) {
+                set_state(pipeline, GST_STATE_PAUSED);
+                set_state(pipeline, GST_STATE_PLAYING);
+            }
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
@@ -272,5 +308,6 @@ int main(int argc, char **argv)
     nb_test_add(test_a_full_disk_is_an_error);
     nb_test_add(test_a_source_with_no_frames_gives_the_header);
     nb_test_add(test_stops_sending_gaps_that_pile_up);
+    nb_test_add(test_plays_on_after_a_pause_in_a_quiet_stream);
     return nb_test_run();
 }
