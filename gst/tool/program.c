@@ -19,6 +19,7 @@ GST_DEBUG_CATEGORY_STATIC(engine_debug);
 
 /* When the first signal came, in milliseconds; 0 before that. */
 static atomic_llong interrupted_at;
+static atomic_uint seconds_to_end;
 
 static void log_to_gstreamer(const char *message)
 {
@@ -76,8 +77,9 @@ static void on_interrupt(int number)
 
     clock_gettime(CLOCK_MONOTONIC, &now);
     const long long milliseconds = now.tv_sec * 1000LL + now.tv_nsec / 1000000 + 1;
-    if (!atomic_compare_exchange_strong(&interrupted_at, &first, milliseconds) &&
-        milliseconds - first >= 1000) {
+    if (atomic_compare_exchange_strong(&interrupted_at, &first, milliseconds)) {
+        alarm(seconds_to_end);
+    } else if (milliseconds - first >= 1000 && number != SIGHUP) {
         signal(number, SIG_DFL);
         raise(number);
     }
@@ -86,9 +88,18 @@ static void on_interrupt(int number)
 void nb_catch_interrupts(void)
 {
     const struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
+    struct sigaction hangup;
 
+    /* nohup has made it ignored. */
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &action, NULL);
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+}
+
+void nb_limit_time_after_interrupt(guint seconds)
+{
+    seconds_to_end = seconds;
 }
 
 gboolean nb_interrupted(void)

@@ -17,8 +17,10 @@ void nb_program_start(void);
 /* Reports `error`, which may be NULL, or else any output that could not be written. */
 NbExit nb_program_finish(const GError *error);
 
-/* From now on the first SIGINT or SIGTERM only makes nb_interrupted() true, for work that must be
- * closed properly. A second one, a second or more later, ends the process. */
+/* From now on the first SIGINT, SIGTERM or SIGHUP only makes nb_interrupted() true, for work that
+ * must be closed properly. A second one, a second or more later, ends the process. */
 void nb_catch_interrupts(void);
+/* For work that may block where it cannot ask: the process ends so long after the first one. */
+void nb_limit_time_after_interrupt(guint seconds);
 /* Any thread may ask. */
 gboolean nb_interrupted(void);

@@ -9,8 +9,8 @@ typedef struct NbEncoder NbEncoder;
 /* Whether the name ends in mp4, m4v, mov, mkv, webm, avi or ts. */
 gboolean nb_encoder_can_write(const char *path);
 
-/* Frames are scaled to the size that `caps` has. What is `live` is written as it comes, so that
- * the file survives a kill. Errors name the file, here and below. */
+/* Frames are scaled to the size that `caps` has. What was written plays after a kill or a full
+ * disk, and what is `live` is written as it comes. Errors name the file, here and below. */
 NbEncoder *nb_encoder_new(const char *path, GstCaps *caps, gboolean live, GError **error);
 
 /* Takes the buffer. */

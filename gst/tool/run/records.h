@@ -3,16 +3,16 @@
 #pragma once
 
 #include <glib.h>
-#include <stdio.h>
 
 /* Start from {.path = ...}; NULL and "-" are standard output. A file is not touched before its
  * first record, so a run that fails to start leaves earlier results alone. */
 typedef struct NbRecords {
     const char *path; /* Borrowed. */
-    FILE *file;
+    gboolean is_open, may_stall;
+    int fd;
 } NbRecords;
 
-/* Writes and flushes. */
+/* Writes at once. After nb_interrupted(), a reader that takes nothing for a second is a failure. */
 gboolean nb_records_write(NbRecords *records, const char *text, gsize size, GError **error);
 
 /* Reports what could not be written. Call it whatever has failed; `error` may then be NULL. */

@@ -152,10 +152,28 @@ static void stamp_live(NbFeed *feed, GstBuffer *buffer)
             buffer, unix_time, (GstClockTime)g_get_real_time() * GST_USECOND, GST_CLOCK_TIME_NONE);
 }
 
+/* As videorate would, so that what counts time in frames keeps the pace. */
+static GstCaps *lower_rate(GstCaps *caps, GstBuffer *buffer, double fps)
+{
+    int n = 0, d = 1;
+
+    gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &n, &d);
+    if (fps == 0 || (n > 0 && n <= fps * d))
+        return gst_caps_ref(caps);
+    GstCaps *lower = gst_caps_copy(caps);
+
+    gst_util_double_to_fraction(fps, &n, &d);
+    gst_caps_set_simple(lower, "framerate", GST_TYPE_FRACTION, n, d, NULL);
+    GST_BUFFER_DURATION(buffer) = (GstClockTime)(GST_SECOND / fps);
+    return lower;
+}
+
 static GstSample *hand_over(NbFeed *feed)
 {
     const NbVideoKind kind = nb_video_kind(feed->video);
     g_autoptr(GstBuffer) buffer = gst_buffer_copy(gst_sample_get_buffer(feed->original));
+    g_autoptr(GstCaps) caps =
+        lower_rate(gst_sample_get_caps(feed->original), buffer, feed->params.video.rate.fps);
 
     /* A camera that comes back with a still, such as "no signal", is a camera yet. */
     if (kind == NB_VIDEO_SNAPSHOT)
@@ -173,7 +191,7 @@ static GstSample *hand_over(NbFeed *feed)
     }
     feed->lost_at = feed->retry_delay = 0;
     feed->n_frames++;
-    return gst_sample_new(buffer, gst_sample_get_caps(feed->original), NULL, NULL);
+    return gst_sample_new(buffer, caps, NULL, NULL);
 }
 
 GstSample *nb_feed_next(NbFeed *feed, GError **error)

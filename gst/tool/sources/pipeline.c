@@ -13,6 +13,7 @@
 
 #define RTSP_LATENCY_MS 200
 #define MAX_WAITING_FRAMES 4
+#define MAX_STOPPING_TIME (2 * G_TIME_SPAN_SECOND)
 
 /* GstAutoplugSelectResult, which has no header. */
 enum {
@@ -198,32 +199,59 @@ NbPipeline *nb_pipeline_new(const char *location, NbRate rate, gboolean software
 {
     if (!nb_gst_init(error))
         return NULL;
-    NbPipeline *pipeline = g_new0(NbPipeline, 1);
+    NbPipeline *pipeline = g_atomic_rc_box_new0(NbPipeline);
 
     nb_decoders_prefer_hardware();
     pipeline->bin = gst_object_ref_sink(gst_pipeline_new(NULL));
     pipeline->rate = rate;
     pipeline->software_only = software_only;
     pipeline->pipe = -1;
+    pipeline->stopped = g_async_queue_new();
     if (build(pipeline, location, error) && start(pipeline, error))
         return pipeline;
     nb_pipeline_free(pipeline, NULL);
     return NULL;
 }
 
-void nb_pipeline_free(NbPipeline *pipeline, NbDecodingStats *stats)
+static void clear_pipeline(gpointer data)
 {
-    if (!pipeline)
-        return;
-    gst_element_set_state(pipeline->bin, GST_STATE_NULL);
+    NbPipeline *pipeline = data;
+
     gst_object_unref(pipeline->bin);
-    if (pipeline->decoder && stats)
-        nb_decoder_add_stats(pipeline->decoder, stats);
+    g_async_queue_unref(pipeline->stopped);
     if (pipeline->decoder)
         nb_decoder_unref(pipeline->decoder);
     if (pipeline->pipe >= 0)
         close(pipeline->pipe);
-    g_free(pipeline);
+}
+
+static void stop(GstElement *bin, gpointer data)
+{
+    NbPipeline *pipeline = data;
+
+    gst_element_set_state(bin, GST_STATE_NULL);
+    g_async_queue_push(pipeline->stopped, pipeline);
+}
+
+static void unref_pipeline(gpointer pipeline)
+{
+    g_atomic_rc_box_release_full(pipeline, clear_pipeline);
+}
+
+void nb_pipeline_free(NbPipeline *pipeline, NbDecodingStats *stats)
+{
+    if (!pipeline)
+        return;
+    /* A network source may never stop: rtpjitterbuffer 1.22 can hang if a server dies early. */
+    if (pipeline->is_remote)
+        gst_element_call_async(pipeline->bin, stop, g_atomic_rc_box_acquire(pipeline),
+                               unref_pipeline);
+    else
+        stop(pipeline->bin, pipeline);
+    g_async_queue_timeout_pop(pipeline->stopped, MAX_STOPPING_TIME);
+    if (pipeline->decoder && stats)
+        nb_decoder_add_stats(pipeline->decoder, stats);
+    unref_pipeline(pipeline);
 }
 
 GstClockTime nb_pipeline_get_duration(const NbPipeline *pipeline)

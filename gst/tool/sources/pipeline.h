@@ -10,6 +10,7 @@
 typedef struct NbPipeline {
     GstElement *bin, *convert;
     GstAppSink *sink;
+    GAsyncQueue *stopped; /* Gets an item once the bin has stopped. */
     NbRate rate;
     gboolean software_only;
     int pipe;             /* The descriptor of a named pipe; or -1. */
