@@ -194,6 +194,9 @@ static GstFlowReturn chain(GstPad *pad, GstObject *parent, GstBuffer *input)
     }
     if (status != GST_FLOW_OK || is_quitting(self))
         return status != GST_FLOW_OK ? status : GST_FLOW_EOS;
+    /* The last whole frame stays the one that is pointed at. */
+    if (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED))
+        return push(self, g_steal_pointer(&buffer));
     if (!nb_session_set_frame(&self->session, g_steal_pointer(&buffer), &self->info, self->file,
                               number, &warning, &error)) {
         GST_ELEMENT_ERROR(self, STREAM, FORMAT, ("%s", error->message), (NULL));
@@ -240,6 +243,7 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
         g_free(self->file);
         self->file = file && *file ? g_strdup(file) : NULL;
     }
+    nb_skip_event_parse(event, &self->next_frame);
     return gst_pad_event_default(pad, parent, event);
 }
 
@@ -425,6 +429,12 @@ static void gst_nb_teach_class_init(GstNbTeachClass *class)
              "examples", "Examples",
              "The CSV or .nbf file that examples are saved in. If it exists, it is loaded first",
              NB_TEXT_OPTIONAL, NB_PARAM_READY)},
+        {FIELD(autosave),
+         g_param_spec_boolean("autosave", "Autosave", "Write the examples after every change",
+                              FALSE, NB_PARAM_PLAYING)},
+        {FIELD(unsaved),
+         g_param_spec_boolean("unsaved", "Unsaved", "Whether the saved model is behind the lesson",
+                              FALSE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)},
         {FIELD(controls.paused), g_param_spec_boolean("paused", "Paused", "Repeat the last frame",
                                                       FALSE, NB_PARAM_PLAYING)},
         {0},

@@ -49,8 +49,8 @@ static GStrv parse(Options *options, int argc, char **argv, GError **error)
         "INPUT -o MODEL",
         "Shows a camera, a video or images in a window. A number key picks a class, a drag marks "
         "an\n"
-        "example of it, and the map follows. U takes one back, Space pauses, S saves, and Q saves\n"
-        "and quits. The same command later goes on from the saved examples.",
+        "example of it, and the map follows. U takes one back, Space pauses, and Q quits. Each\n"
+        "change is saved at once, and the same command later goes on from there.",
         "  nbclassify teach yard.avi --classes grass,road,person -o yard.nbm\n"
         "  nbclassify teach /dev/video0 --classes belt,parcel -o belt.nbm",
         entries);
@@ -111,7 +111,7 @@ static gboolean configure(const NbWindow *window, const Options *options, GError
         return FALSE;
     g_object_set(window->teach, "classes", options->classes, "tile-size", (guint)tile_size,
                  "features", options->features, "location", options->output, "examples",
-                 options->examples, NULL);
+                 options->examples, "autosave", TRUE, NULL);
     nb_engine_options_apply(&options->engine, classify);
     return nb_option_property("threshold", options->threshold, classify, error) &&
            nb_option_property("novelty", options->novelty, classify, error) &&
@@ -135,9 +135,9 @@ static gboolean list_pictures(GPtrArray *inputs, const char *input, GError **err
 /* Whatever ended the session, what was taught is kept. */
 static gboolean save_changes(NbWindow *window, const Options *options, GError **error)
 {
-    if (window->changed && !nb_window_save(window, error))
+    if (!nb_window_save(window, error))
         return FALSE;
-    if (window->changed || window->saved)
+    if (window->changed)
         nb_message("saved %s, and its examples in %s", options->output, options->examples);
     else if (window->position > 0)
         nb_message("nothing new was taught, so nothing was written");

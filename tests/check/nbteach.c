@@ -3,8 +3,10 @@
 #include "running.h"
 
 #include "model/dataset.h"
+#include "video/events.h"
 
 #include <string.h>
+#include <utime.h>
 
 #define SCENE "aabb/aabb/cccc"
 #define LINE "nbteach name=teach tile-size=16 %s ! nbclassify device=cpu"
@@ -282,6 +284,87 @@ static void test_follows_an_edited_examples_file(void)
     assert_classified(&rig, "abca/abca/abca", "abca/abca/abca");
 }
 
+static gboolean is_unsaved(const Rig *rig)
+{
+    gboolean unsaved;
+
+    g_object_get(rig->teach, "unsaved", &unsaved, NULL);
+    return unsaved;
+}
+
+static void test_a_deleted_row_leaves_the_saved_model_behind(void)
+{
+    const char *examples = nb_test_path("less.csv"), *location = nb_test_path("less.nbm");
+    const char *rows = "label,x,y,width,height,note\ngrass,0,0,32,32,mine\nroad,32,0,32,32,\n";
+    g_autofree char *kept = NULL;
+
+    nb_test_path("less.csv.nbf");
+    save_scene(examples, location);
+    for (int turn = 0; turn < 3; turn++) {
+        g_auto(Rig) rig = set_up("examples=%s location=%s", examples, location);
+
+        g_assert_cmpint(is_unsaved(&rig), ==, turn == 1);
+        press(&rig, "q");
+        /* As when an older copy is put back. */
+        if (turn == 0)
+            g_assert_cmpint(utime(nb_test_write("less.csv", rows), &(struct utimbuf){1, 1}), ==, 0);
+    }
+    g_autoptr(NbModel) model = nb_model_load(location, NULL);
+
+    g_assert_cmpuint(model->n_classes, ==, 2);
+    g_file_get_contents(examples, &kept, NULL, NULL);
+    g_assert_cmpstr(kept, ==, rows);
+}
+
+static void test_autosave_keeps_each_change_with_its_input(void)
+{
+    const char *examples = nb_test_path("auto.csv");
+    const char *inputs[] = {nb_test_path("a.mkv"), "/elsewhere/b.mkv"};
+    g_autofree char *rows = NULL;
+
+    nb_test_path("auto.csv.nbf");
+    for (guint i = 0; i < 3; i++) {
+        g_auto(Rig) rig =
+            set_up("autosave=true examples=%s location=%s", examples, nb_test_path("auto.nbm"));
+
+        g_assert_cmpint(is_unsaved(&rig), ==, i == 2);
+        gst_harness_push_event(rig.harness, nb_source_event_new(inputs[i / 2], 7));
+        gst_buffer_unref(step(&rig, SCENE));
+        g_assert_true(teach(&rig, "grass", 0, 0, 32, 32));
+        g_assert_true(i > 0 || act(&rig, "undo"));
+        g_assert_null(rig.warning);
+    }
+    g_file_get_contents(examples, &rows, NULL, NULL);
+    g_assert_cmpstr(rows, ==,
+                    "label,x,y,width,height,frame,file\ngrass,0,0,32,32,7,a.mkv\n"
+                    "grass,0,0,32,32,7,/elsewhere/b.mkv\n");
+}
+
+static void test_stays_once_if_it_cannot_save_on_quitting(void)
+{
+    g_auto(Rig) rig = set_up("location=/dev/full");
+
+    teach_scene(&rig);
+    press(&rig, "q");
+    gst_buffer_unref(step(&rig, SCENE));
+    g_assert_nonnull(strstr(rig.warning, "No space"));
+    press(&rig, "q");
+    g_assert_cmpint(gst_harness_push(rig.harness, nb_test_frame(SCENE, 9)), ==, GST_FLOW_EOS);
+}
+
+static void test_a_corrupted_frame_is_not_taught(void)
+{
+    g_auto(Rig) rig = set_up("%s", "");
+    GstBuffer *grey = nb_test_frame("bbbb/bbbb/bbbb", 1);
+
+    gst_buffer_unref(step(&rig, SCENE));
+    GST_BUFFER_FLAG_SET(grey, GST_BUFFER_FLAG_CORRUPTED);
+    gst_buffer_unref(gst_harness_push_and_pull(rig.harness, grey));
+    g_assert_true(teach(&rig, "grass", 0, 0, 32, 32) && teach(&rig, "road", 32, 0, 32, 32));
+    await(&rig, 2);
+    assert_classified(&rig, "ab", "ab");
+}
+
 static void test_refuses_examples_of_another_recipe(void)
 {
     const char *examples = nb_test_path("other.nbf");
@@ -403,6 +486,10 @@ int main(int argc, char **argv)
     nb_test_add(test_refuses_bad_examples_and_says_why);
     nb_test_add(test_goes_on_without_the_old_frames);
     nb_test_add(test_follows_an_edited_examples_file);
+    nb_test_add(test_a_deleted_row_leaves_the_saved_model_behind);
+    nb_test_add(test_autosave_keeps_each_change_with_its_input);
+    nb_test_add(test_stays_once_if_it_cannot_save_on_quitting);
+    nb_test_add(test_a_corrupted_frame_is_not_taught);
     nb_test_add(test_refuses_examples_of_another_recipe);
     nb_test_add(test_memory_is_bounded);
     nb_test_add(test_pause_holds_a_live_picture);

@@ -19,7 +19,8 @@ NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": ""}
 
 
 class Screen:
-    def __init__(self, display):
+    def __init__(self, display, server):
+        self.server = server
         self.display = display
         self.env = {**os.environ, "DISPLAY": display}
 
@@ -48,7 +49,7 @@ def screen():
     command = "Xvfb -displayfd 1 -noreset -nolisten tcp -screen 0 1600x1000x24".split()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            yield Screen(":" + server.stdout.readline().strip())
+            yield Screen(":" + server.stdout.readline().strip(), server)
         finally:
             server.terminate()
 
@@ -128,8 +129,32 @@ def test_an_interrupt_saves_what_was_taught_on_a_large_still(teach, screen, pain
     process.send_signal(signal.SIGINT)
     finish(process)
     assert [list(row.values()) for row in rows_of(tmp_path / "yard.examples.csv")] == [
-        ["grass", "200", "600", "600", "600", "0"]]
+        ["grass", "200", "600", "600", "600", "0", "yard.jpg"]]
     assert (tmp_path / "yard.nbm").exists()
+
+
+@pytest.mark.slow
+def test_a_lesson_over_two_clips_outlives_a_hangup_and_the_display(
+        nbclassify, teach, screen, paint, film, tmp_path):
+    clips = [film(tmp_path / name, [paint(SCENE, TILE)] * 3) for name in ("a.mkv", "b.mkv")]
+    model, examples = tmp_path / "yard.nbm", tmp_path / "yard.examples.csv"
+    process = teach(clips[0], "-o", model)
+    screen.drag(20, 150, 280, 380)
+    screen.wait_for(600, 300, GRASS)
+    process.send_signal(signal.SIGHUP)
+    assert "saved" in finish(process)
+
+    screen.wait_for(600, 300, (0, 0, 0))
+    process = teach(clips[1], "-o", model, road=GRASS)
+    screen.do("key", "2")
+    screen.drag(560, 380, 350, 20)
+    screen.wait_for(600, 300, ROAD)
+    assert any("road" in nbclassify("info", model).stdout for _ in range(300))
+    screen.server.terminate()
+    process.communicate(timeout=60)
+    assert [(row["label"], row["file"]) for row in rows_of(examples)] == [
+        ("grass", "a.mkv"), ("road", "b.mkv")]
+    nbclassify("train", *clips, "--regions", examples, "-o", tmp_path / "trained.nbm")
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@
 
 #include "model/names.h"
 
+#include <glib/gstdio.h>
 #include <string.h>
 
 #define FEATURES_EXTENSION ".nbf"
@@ -22,14 +23,19 @@ static void free_example(gpointer data)
 
 gboolean nb_example_is_on(const NbLessonExample *example, const char *file)
 {
-    return !file || !example->region.file || g_str_equal(example->region.file, file);
+    const char *own = example->region.file;
+
+    if (!file || !own || g_str_equal(own, file))
+        return TRUE;
+    return g_path_is_absolute(file) && g_str_has_suffix(file, own) &&
+           file[strlen(file) - strlen(own) - 1] == G_DIR_SEPARATOR;
 }
 
 static NbLesson *new_lesson(const NbRecipe *recipe)
 {
     NbLesson *lesson = g_new(NbLesson, 1);
 
-    *lesson = (NbLesson){*recipe, g_ptr_array_new_with_free_func(free_example)};
+    *lesson = (NbLesson){*recipe, .examples = g_ptr_array_new_with_free_func(free_example)};
     return lesson;
 }
 
@@ -58,12 +64,14 @@ NbLesson *nb_lesson_copy(const NbLesson *lesson)
         to->features = g_memdup2(from->features, from->n_samples * row_size);
         nb_looks_join(&to->looks, from->looks);
     }
+    copy->rows_path = g_strdup(lesson->rows_path);
     return copy;
 }
 
 void nb_lesson_free(NbLesson *lesson)
 {
     g_ptr_array_unref(lesson->examples);
+    g_free(lesson->rows_path);
     g_free(lesson);
 }
 
@@ -90,7 +98,14 @@ NbLessonExample *nb_lesson_add(NbLesson *lesson, const NbRegion *region, GError 
 {
     if (!nb_check_class_name(region->name, error) || !check_limits(lesson, region->name, error))
         return NULL;
+    g_clear_pointer(&lesson->rows_path, g_free);
     return append(lesson, region);
+}
+
+void nb_lesson_remove_last(NbLesson *lesson)
+{
+    g_clear_pointer(&lesson->rows_path, g_free);
+    g_ptr_array_remove_index(lesson->examples, lesson->examples->len - 1);
 }
 
 gsize nb_lesson_count(const NbLesson *lesson, guint most_each)
@@ -230,6 +245,8 @@ static void match_groups(NbLesson *lesson, const NbDataset *saved)
 
         if (g_hash_table_remove(waiting, &saved->groups[i]))
             take_run(example, saved, i);
+        lesson->is_edited |=
+            !example || !g_str_equal(example->region.name, saved->classes[saved->labels[i]]);
     }
 }
 
@@ -281,6 +298,7 @@ NbLesson *nb_lesson_load(const char *path, guint tile_size, const char *features
     }
     if (regions && saved)
         match_groups(lesson, saved);
+    lesson->rows_path = regions ? g_strdup(path) : NULL;
     return g_steal_pointer(&lesson);
 }
 
@@ -303,7 +321,11 @@ gboolean nb_lesson_save(const NbLesson *lesson, const char *path, GError **error
     g_autofree char *features_path = get_features_path(path);
     g_autofree guint32 *groups = has_rows ? number_groups(lesson) : NULL;
     g_autoptr(NbDataset) dataset = nb_lesson_to_dataset(lesson, groups);
+    const gboolean keeps_rows =
+        g_strcmp0(lesson->rows_path, path) == 0 && g_file_test(path, G_FILE_TEST_EXISTS);
 
-    return nb_dataset_save(dataset, features_path, error) &&
-           (!has_rows || save_rows(lesson, path, error));
+    if (dataset->n_samples == 0)
+        g_unlink(features_path);
+    return (dataset->n_samples == 0 || nb_dataset_save(dataset, features_path, error)) &&
+           (!has_rows || keeps_rows || save_rows(lesson, path, error));
 }

@@ -16,6 +16,8 @@ typedef struct NbLessonExample {
 typedef struct NbLesson {
     NbRecipe recipe;
     GPtrArray *examples; /* Of NbLessonExample, oldest first. */
+    char *rows_path;     /* The regions file that it came from, until an example comes or goes. */
+    gboolean is_edited;  /* Rows were deleted or renamed there since the features were saved. */
 } NbLesson;
 
 /* The samples that a lesson keeps, which bounds its memory and the time of a fit. */
@@ -24,7 +26,8 @@ typedef struct NbLesson {
 /* The frame of an example that waits for whichever comes next. */
 #define NB_NEXT_FRAME G_MAXUINT64
 
-/* Whether the example is on this one of several inputs. NULL on either side stands for any. */
+/* Whether the example is on this input. NULL on either side stands for any, and an absolute `file`
+ * goes by every ending of its path. */
 gboolean nb_example_is_on(const NbLessonExample *example, const char *file);
 
 /* A path that ends in .nbf holds the features alone. Any other is a regions file, and the features
@@ -35,7 +38,7 @@ gboolean nb_example_is_on(const NbLessonExample *example, const char *file);
  * must agree with them. A `path` that is NULL or does not exist gives an empty lesson. */
 NbLesson *nb_lesson_load(const char *path, guint tile_size, const char *features, GError **error);
 
-/* Replaces each file whole. */
+/* Replaces each file whole. Rows that are as they were read stay, with their other columns. */
 gboolean nb_lesson_save(const NbLesson *lesson, const char *path, GError **error);
 
 NbLesson *nb_lesson_copy(const NbLesson *lesson);
@@ -45,6 +48,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbLesson, nb_lesson_free)
 /* Adds a copy of the region, to wait for its frame. Fails on a name that no class may have, and
  * past the limits of classes and regions. */
 NbLessonExample *nb_lesson_add(NbLesson *lesson, const NbRegion *region, GError **error);
+
+/* Removes the newest example; there must be one. */
+void nb_lesson_remove_last(NbLesson *lesson);
 
 /* The samples there would be if no example had more than `most_each`. */
 gsize nb_lesson_count(const NbLesson *lesson, guint most_each);

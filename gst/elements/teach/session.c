@@ -9,6 +9,7 @@
 #include "video/picture.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #define LOCKED(session)                                                                            \
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(session)->lock)
@@ -68,6 +69,24 @@ static void list_classes(NbControls *controls, const NbLesson *lesson)
         nb_controls_find_class(controls, *name);
 }
 
+/* 0 if there is no such file. */
+static gint64 get_time_of(const char *path)
+{
+    struct stat status;
+
+    return path && stat(path, &status) == 0
+               ? status.st_mtim.tv_sec * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000
+               : 0;
+}
+
+/* The model is written last, so it is older if the examples were edited or a session was killed. */
+static gboolean is_model_behind(const NbSession *session, const NbLesson *lesson)
+{
+    return lesson->examples->len > 0 &&
+           (lesson->is_edited ||
+            (session->location && get_time_of(session->location) < get_time_of(session->examples)));
+}
+
 /* With the lock. Actions may come before the stream starts, so whatever is first opens it. */
 static gboolean open_lesson(NbSession *session, GError **error)
 {
@@ -88,6 +107,7 @@ static gboolean open_lesson(NbSession *session, GError **error)
     if (!lesson)
         return FALSE;
     list_classes(&session->controls, lesson);
+    session->unsaved = is_model_behind(session, lesson);
     set_status(session,
                lesson->examples->len
                    ? g_strdup_printf("Going on from %u saved example%s", lesson->examples->len,
@@ -97,7 +117,6 @@ static gboolean open_lesson(NbSession *session, GError **error)
     session->teacher = nb_teacher_new(lesson, name, error);
     g_free(session->opened_with);
     session->opened_with = g_steal_pointer(&with);
-    session->unsaved = FALSE;
     return session->teacher != NULL;
 }
 
@@ -147,7 +166,7 @@ gboolean nb_session_set_frame(NbSession *session, GstBuffer *buffer, const GstVi
         redraw(session);
     session->width = picture.width;
     session->height = picture.height;
-    nb_teacher_show(session->teacher, file, number, &picture, warning);
+    session->unsaved |= nb_teacher_show(session->teacher, file, number, &picture, warning);
     gst_video_frame_unmap(&frame);
     return TRUE;
 }
@@ -222,6 +241,18 @@ gboolean nb_session_get_fit(NbSession *session, guint known_serial, NbFit *fit)
     return TRUE;
 }
 
+/* An input's absolute path is cut to what lies below the examples' folder, so that both can move.
+ */
+static char *name_input(const NbSession *session)
+{
+    if (!session->file || !session->examples)
+        return session->file;
+    g_autofree char *path = g_canonicalize_filename(session->examples, NULL);
+    const gsize length = strrchr(path, G_DIR_SEPARATOR) + 1 - path;
+
+    return session->file + (strncmp(session->file, path, length) == 0 ? length : 0);
+}
+
 static gboolean add_example(NbSession *session, NbRegion *region, GError **error)
 {
     GstVideoFrame frame;
@@ -232,7 +263,7 @@ static gboolean add_example(NbSession *session, NbRegion *region, GError **error
                        region->rect.width, region->rect.height);
     if (!open_lesson(session, error))
         return FALSE;
-    region->file = session->file;
+    region->file = name_input(session);
     region->frame = session->frame ? session->frame_number : NB_NEXT_FRAME;
     if (!session->frame)
         return nb_teacher_add(session->teacher, region, NULL, error);
@@ -245,6 +276,25 @@ static gboolean add_example(NbSession *session, NbRegion *region, GError **error
     return added;
 }
 
+/* Takes the locker, and writes without it. A failure leaves the change in the lesson. */
+static void note_change(NbSession *session, GMutexLocker *locker, const char *done,
+                        const char *name, GError **error)
+{
+    g_autoptr(NbTeacher) teacher = nb_teacher_ref(session->teacher);
+    g_autofree char *path = session->autosave ? g_strdup(session->examples) : NULL;
+    GError *failure = NULL;
+
+    session->unsaved = TRUE;
+    session->has_refused_quit = FALSE;
+    set_status(session, g_strdup_printf("%s %s%s", done, name, path ? "" : " \u00b7 not saved"));
+    g_mutex_locker_free(locker);
+    if (path && !nb_teacher_save_examples(teacher, path, &failure)) {
+        g_mutex_lock(&session->lock);
+        report(session, failure, error);
+        g_mutex_unlock(&session->lock);
+    }
+}
+
 gboolean nb_session_teach(NbSession *session, const char *label, NbRect rect, GError **error)
 {
     LOCKED(session);
@@ -255,8 +305,7 @@ gboolean nb_session_teach(NbSession *session, const char *label, NbRect rect, GE
     if (!add_example(session, &region, &failure))
         return report(session, failure, error);
     nb_controls_find_class(&session->controls, name);
-    session->unsaved = TRUE;
-    set_status(session, g_strdup_printf("Taught %s \u00b7 not saved", name));
+    note_change(session, g_steal_pointer(&locker), "Taught", name, error);
     return TRUE;
 }
 
@@ -269,9 +318,10 @@ gboolean nb_session_undo(NbSession *session, GError **error)
 
     g_autofree char *name = nb_teacher_undo(session->teacher);
 
-    set_status(session, name ? g_strdup_printf("Took back an example of %s \u00b7 not saved", name)
-                             : g_strdup("There is no example to take back"));
-    session->unsaved |= name != NULL;
+    if (name)
+        note_change(session, g_steal_pointer(&locker), "Took back an example of", name, error);
+    else
+        set_status(session, g_strdup("There is no example to take back"));
     return name != NULL;
 }
 
@@ -333,6 +383,13 @@ NbTeachAction nb_session_navigate(NbSession *session, GstEvent *event, GError **
 
     LOCKED(session);
 
+    if (command == NB_TEACH_QUIT && g_error_matches(*error, NB_ERROR, NB_ERROR_FAILED) &&
+        !session->has_refused_quit) {
+        session->has_refused_quit = TRUE;
+        set_status(session, g_strdup_printf("Not saved; Q tries once more and quits \u00b7 %s",
+                                            (*error)->message));
+        return NB_TEACH_SAVE;
+    }
     session->quitting |= command == NB_TEACH_QUIT;
     return command;
 }

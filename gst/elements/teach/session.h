@@ -14,19 +14,20 @@ typedef struct NbSession {
     GMutex lock;
     char *features, *location, *examples;
     guint tile_size;
+    gboolean autosave, unsaved;
     NbControls controls;
     NbTeachMarks *marks; /* NULL when what they show has changed. */
     gboolean quitting;
 
     gboolean flowing;  /* From the first frame until the stop, the lesson stays the same one. */
     char *opened_with; /* The properties that the lesson was opened with, as one string. */
-    gboolean unsaved;
+    gboolean has_refused_quit; /* Because the save failed; the next Q quits all the same. */
     NbTeacher *teacher;
     char *status;
     GstBuffer *frame; /* The last one sent on; NULL if there is none to point at. */
     GstVideoInfo info;
     guint64 frame_number;
-    char *file; /* The frame's input, where there are several. */
+    char *file; /* The frame's input, if an event has named it. */
     int width, height;
 } NbSession;
 
@@ -52,10 +53,12 @@ GstBuffer *nb_session_present(NbSession *session);
 /* As nb_teacher_get_fit(); only while started. */
 gboolean nb_session_get_fit(NbSession *session, guint known_serial, NbFit *fit);
 
+/* These two set `error` and yet succeed if only the autosave has failed. */
 gboolean nb_session_teach(NbSession *session, const char *label, NbRect rect, GError **error);
 /* FALSE, with no error, if there is no example. */
 gboolean nb_session_undo(NbSession *session, GError **error);
 gboolean nb_session_save(NbSession *session, GError **error);
 
-/* Does what a navigation event asks, and returns what that was. */
+/* Does what a navigation event asks, and returns what that was. A quit whose save fails counts as
+ * a save, the first time. */
 NbTeachAction nb_session_navigate(NbSession *session, GstEvent *event, GError **error);

@@ -164,7 +164,7 @@ gboolean nb_teacher_add(NbTeacher *teacher, const NbRegion *region, const NbPict
     if (!example)
         return FALSE;
     if (picture && !nb_example_measure(example, teacher->engine, &lesson->recipe, picture, error)) {
-        g_ptr_array_remove_index(lesson->examples, lesson->examples->len - 1);
+        nb_lesson_remove_last(lesson);
         return FALSE;
     }
     note_change(teacher);
@@ -181,7 +181,7 @@ char *nb_teacher_undo(NbTeacher *teacher)
 
     char *name = g_strdup(((NbLessonExample *)examples->pdata[examples->len - 1])->region.name);
 
-    g_ptr_array_remove_index(examples, examples->len - 1);
+    nb_lesson_remove_last(teacher->lesson);
     note_change(teacher);
     return name;
 }
@@ -209,8 +209,8 @@ static gboolean check_one_file(const NbLesson *lesson, GError **error)
     return TRUE;
 }
 
-void nb_teacher_show(NbTeacher *teacher, const char *file, guint64 frame, const NbPicture *picture,
-                     GError **warning)
+gboolean nb_teacher_show(NbTeacher *teacher, const char *file, guint64 frame,
+                         const NbPicture *picture, GError **warning)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&teacher->lock);
     const NbLesson *lesson = teacher->lesson;
@@ -222,7 +222,7 @@ void nb_teacher_show(NbTeacher *teacher, const char *file, guint64 frame, const 
         if (!waits_for(example, file, frame))
             continue;
         if (!any && !file && !check_one_file(lesson, warning))
-            return;
+            return FALSE;
         any = TRUE;
         example->region.frame = frame;
         all_fit &= nb_example_measure(example, teacher->engine, &lesson->recipe, picture,
@@ -230,6 +230,7 @@ void nb_teacher_show(NbTeacher *teacher, const char *file, guint64 frame, const 
     }
     if (any)
         note_change(teacher);
+    return any;
 }
 
 void nb_teacher_foreach(NbTeacher *teacher, GFunc func, gpointer data)
@@ -255,6 +256,16 @@ gboolean nb_teacher_get_fit(NbTeacher *teacher, guint known_serial, NbFit *fit)
     return TRUE;
 }
 
+gboolean nb_teacher_save_examples(NbTeacher *teacher, const char *path, GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&teacher->saving);
+
+    g_mutex_lock(&teacher->lock);
+    g_autoptr(NbLesson) lesson = nb_lesson_copy(teacher->lesson);
+    g_mutex_unlock(&teacher->lock);
+    return nb_lesson_save(lesson, path, error);
+}
+
 gboolean nb_teacher_save(NbTeacher *teacher, const char *model_path, const char *examples_path,
                          GError **error)
 {
@@ -268,9 +279,10 @@ gboolean nb_teacher_save(NbTeacher *teacher, const char *model_path, const char 
 
     if (fit.error)
         return (!examples_path || nb_lesson_save(lesson, examples_path, error)) &&
-               nb_fail(error, NB_ERROR_FAILED, "there is no model: %s", fit.error->message);
+               nb_fail(error, NB_ERROR_INVALID, "there is no model: %s", fit.error->message);
     if (!fit.model)
-        return nb_fail(error, NB_ERROR_FAILED, "nothing has been learned yet, so nothing is saved");
+        return nb_fail(error, NB_ERROR_INVALID,
+                       "nothing has been learned yet, so nothing is saved");
     return (!examples_path || nb_lesson_save(lesson, examples_path, error)) &&
            (!model_path || nb_model_save(fit.model, model_path, error));
 }

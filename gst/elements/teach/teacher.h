@@ -36,11 +36,11 @@ gboolean nb_teacher_add(NbTeacher *teacher, const NbRegion *region, const NbPict
 /* Takes the newest example back, and returns its class; NULL if there is none. */
 char *nb_teacher_undo(NbTeacher *teacher);
 
-/* Measures the examples that wait for this frame. Sets `warning`, once the others are measured, if
- * one lies outside it. `file` is NULL for a stream of one input, which is no use for examples that
- * are on several. */
-void nb_teacher_show(NbTeacher *teacher, const char *file, guint64 frame, const NbPicture *picture,
-                     GError **warning);
+/* Measures the examples that wait for this frame, and says whether there were any. Sets `warning`,
+ * once the others are measured, if one lies outside it. `file` is NULL for a stream of one input,
+ * which is no use for examples that are on several. */
+gboolean nb_teacher_show(NbTeacher *teacher, const char *file, guint64 frame,
+                         const NbPicture *picture, GError **warning);
 
 /* Calls `func` with each NbLessonExample, oldest first; it must not call the teacher. */
 void nb_teacher_foreach(NbTeacher *teacher, GFunc func, gpointer data);
@@ -48,6 +48,10 @@ void nb_teacher_foreach(NbTeacher *teacher, GFunc func, gpointer data);
 /* Fills `fit` and returns TRUE, unless the last fit is still that of `known_serial`. */
 gboolean nb_teacher_get_fit(NbTeacher *teacher, guint known_serial, NbFit *fit);
 
-/* Writes the examples and then their model; either path may be NULL. */
+/* Writes the examples alone, and so needs no fit. */
+gboolean nb_teacher_save_examples(NbTeacher *teacher, const char *path, GError **error);
+
+/* Writes the examples and then their model; either path may be NULL. NB_ERROR_FAILED is a write
+ * that failed, and NB_ERROR_INVALID a lesson that gives no model. */
 gboolean nb_teacher_save(NbTeacher *teacher, const char *model_path, const char *examples_path,
                          GError **error);

@@ -6,14 +6,15 @@
 #include "tool/image-sample.h"
 #include "tool/print.h"
 #include "tool/program.h"
+#include "tool/sources/feed.h"
 #include "tool/sources/inputs.h"
 #include "tool/sources/still.h"
-#include "tool/sources/video.h"
 #include "video/events.h"
 
 #include <gst/app/app.h>
+#include <math.h>
 
-#define POLL_INTERVAL (10 * GST_MSECOND)
+#define POLL_INTERVAL (10 * G_TIME_SPAN_MILLISECOND)
 #define MAX_WAITING_FRAMES 2
 /* For stills, and for video that does not say. */
 #define FRAME_TIME (GST_SECOND / 20)
@@ -28,18 +29,20 @@ static const char *const sinks[] = {"xvimagesink", "ximagesink", "glimagesink", 
 /* An input that never ends: a video starts again, a still repeats, and images take turns. */
 typedef struct Playlist {
     const GPtrArray *inputs;
+    NbFeedParams params;
     gboolean *unreadable; /* [input] */
     guint n_unreadable;
 
     guint input;
     guint64 n_frames; /* Given so far from this input. */
-    NbVideo *video;
+    NbFeed *feed;
+    char *source;      /* Its path in the folder; or else its absolute path or its URI. */
     GstSample *sample; /* The last one given. */
 } Playlist;
 
 typedef struct Frame {
     GstSample *sample;  /* Valid until the next call. */
-    const char *source; /* Its path in the folder; "" where there is one input. */
+    const char *source; /* NULL where the same video goes on. */
     guint64 number;     /* In its video; 0 for a still. */
     GstClockTime duration;
     gboolean live;
@@ -47,8 +50,9 @@ typedef struct Frame {
 
 static void close_input(Playlist *playlist)
 {
-    g_clear_pointer(&playlist->video, nb_video_free);
     g_clear_pointer(&playlist->sample, gst_sample_unref);
+    g_clear_pointer(&playlist->feed, nb_feed_free);
+    g_clear_pointer(&playlist->source, g_free);
 }
 
 static GstSample *read_still(Playlist *playlist, const NbMedia *media, GError **error)
@@ -67,10 +71,22 @@ static GstSample *read_still(Playlist *playlist, const NbMedia *media, GError **
 
 static GstSample *read_video(Playlist *playlist, const NbMedia *media, GError **error)
 {
-    if (!playlist->video && !(playlist->video = nb_video_open(media->location, error)))
-        return NULL;
+    if (!playlist->feed)
+        playlist->feed = nb_feed_new(media->location, &playlist->params);
     g_clear_pointer(&playlist->sample, gst_sample_unref);
-    return playlist->sample = nb_video_next_sample(playlist->video, error);
+    return playlist->sample = nb_feed_next(playlist->feed, error);
+}
+
+static const char *name_source(Playlist *playlist, const NbMedia *media)
+{
+    if (playlist->inputs->len > 1)
+        return media->relative;
+    if (media->kind == NB_MEDIA_STREAM)
+        return media->name;
+    g_autofree char *path = g_canonicalize_filename(media->location, NULL);
+
+    g_free(playlist->source);
+    return playlist->source = nb_media_display_name(path);
 }
 
 /* Its frames need not be evenly spaced, but must not stall the window. */
@@ -88,11 +104,13 @@ static void go_to_next_input(Playlist *playlist)
     playlist->input = (playlist->input + 1) % playlist->inputs->len;
 }
 
-/* FALSE on a failure, and with no error once nb_interrupted(). Among several inputs, one that
+/* FALSE on a failure, and with no error once stopped. Among several inputs, one that
  * cannot be read is named once and passed over. */
 static gboolean next_frame(Playlist *playlist, Frame *frame, GError **error)
 {
-    while (!nb_interrupted()) {
+    const NbVideoParams *params = &playlist->params.video;
+
+    while (!params->is_stopped(params->data)) {
         const NbMedia *media = playlist->inputs->pdata[playlist->input];
         const gboolean is_still = media->kind == NB_MEDIA_STILL;
         g_autoptr(GError) failure = NULL;
@@ -101,9 +119,10 @@ static gboolean next_frame(Playlist *playlist, Frame *frame, GError **error)
         if (!playlist->unreadable[playlist->input])
             sample = (is_still ? read_still : read_video)(playlist, media, &failure);
         if (sample) {
-            *frame = (Frame){sample, playlist->inputs->len > 1 ? media->relative : "",
-                             is_still ? 0 : playlist->n_frames, get_duration(sample),
-                             !is_still && nb_video_kind(playlist->video) == NB_VIDEO_LIVE};
+            *frame = (Frame){
+                sample, is_still || playlist->n_frames == 0 ? name_source(playlist, media) : NULL,
+                is_still ? 0 : GST_BUFFER_OFFSET(gst_sample_get_buffer(sample)),
+                get_duration(sample), !is_still && nb_feed_is_live(playlist->feed)};
             playlist->n_frames++;
             return TRUE;
         }
@@ -151,6 +170,7 @@ gboolean nb_window_init(NbWindow *window, GError **error)
 void nb_window_clear(NbWindow *window)
 {
     gst_clear_object(&window->pipeline);
+    g_clear_error(&window->failure);
 }
 
 static void close_sink(GstElement *sink)
@@ -201,17 +221,32 @@ static gboolean add_sink(NbWindow *window, gboolean live, GError **error)
     return TRUE;
 }
 
+static gboolean is_unsaved(NbWindow *window)
+{
+    gboolean unsaved;
+
+    g_object_get(window->teach, "unsaved", &unsaved, NULL);
+    window->changed |= unsaved;
+    return unsaved;
+}
+
+/* Xlib ends the process when its server goes, so each model is saved as soon as it is fitted. */
 static void follow_action(NbWindow *window, const GstStructure *fields)
 {
     const char *action = gst_structure_get_string(fields, "action");
+    gboolean draft = TRUE, saved;
+    guint n_classes = 0;
 
-    if (!gst_structure_has_name(fields, "nbteach") || g_str_equal(action, "model"))
+    if (!gst_structure_has_name(fields, "nbteach"))
         return;
     if (g_str_equal(action, "quit"))
         window->closed = TRUE;
-    else
-        window->changed = !g_str_equal(action, "save");
-    window->saved |= g_str_equal(action, "save");
+    else if (!g_str_equal(action, "model"))
+        window->changed = TRUE;
+    gst_structure_get(fields, "draft", G_TYPE_BOOLEAN, &draft, "classes", G_TYPE_UINT, &n_classes,
+                      NULL);
+    if (is_unsaved(window) && !draft && n_classes > 0 && !window->closed)
+        g_signal_emit_by_name(window->teach, "save", &saved);
 }
 
 /* A sink reports that its window was closed as an error. */
@@ -224,13 +259,13 @@ static gboolean is_closing(const NbWindow *window, GstMessage *message)
            g_error_matches(failure, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND);
 }
 
-/* Waits so long for the first message. Errors after the window has closed are its echoes. */
-static gboolean read_bus(NbWindow *window, GstClockTime timeout, GError **error)
+/* Errors after the window has closed are its echoes. */
+static gboolean read_bus(NbWindow *window, GError **error)
 {
-    for (;; timeout = 0) {
-        g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(
-            GST_ELEMENT_BUS(window->pipeline), timeout,
-            GST_MESSAGE_ERROR | GST_MESSAGE_WARNING | GST_MESSAGE_ELEMENT);
+    for (;;) {
+        g_autoptr(GstMessage) message =
+            gst_bus_pop_filtered(GST_ELEMENT_BUS(window->pipeline),
+                                 GST_MESSAGE_ERROR | GST_MESSAGE_WARNING | GST_MESSAGE_ELEMENT);
 
         if (!message)
             return TRUE;
@@ -263,9 +298,19 @@ static void show(NbWindow *window, const Frame *frame)
     GST_BUFFER_DURATION(buffer) = frame->duration;
     window->position += frame->duration;
     gst_app_src_set_caps(GST_APP_SRC(window->source), gst_sample_get_caps(sample));
-    if (frame->number == 0)
-        gst_element_send_event(window->source, nb_source_event_new(frame->source, frame->number));
+    gst_element_send_event(window->source, frame->source
+                                               ? nb_source_event_new(frame->source, frame->number)
+                                               : nb_skip_event_new(frame->number));
     gst_app_src_push_buffer(GST_APP_SRC(window->source), buffer);
+}
+
+/* The window is served also while a camera keeps us waiting. */
+static gboolean is_stopped(gpointer data)
+{
+    NbWindow *window = data;
+
+    return window->failure || !read_bus(window, &window->failure) || window->closed ||
+           nb_interrupted();
 }
 
 static gboolean play(NbWindow *window, Playlist *playlist, GError **error)
@@ -278,44 +323,45 @@ static gboolean play(NbWindow *window, Playlist *playlist, GError **error)
     if (!add_sink(window, frame.live, error))
         return FALSE;
     if (gst_element_set_state(window->pipeline, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE)
-        return read_bus(window, 0, error) &&
+        return read_bus(window, error) &&
                nb_fail(error, NB_ERROR_FAILED, "the window cannot be started");
-    show(window, &frame);
-    while (!window->closed && !nb_interrupted()) {
-        const gboolean is_full = gst_app_src_get_current_level_buffers(
-                                     GST_APP_SRC(window->source)) >= MAX_WAITING_FRAMES;
-
-        if (!read_bus(window, is_full ? POLL_INTERVAL : 0, error))
-            return FALSE;
-        if (is_full || window->closed)
-            continue;
-        if (!next_frame(playlist, &frame, error))
-            return !*error;
+    do {
         show(window, &frame);
-    }
-    return TRUE;
+        while (!is_stopped(window) && gst_app_src_get_current_level_buffers(
+                                          GST_APP_SRC(window->source)) >= MAX_WAITING_FRAMES)
+            g_usleep(POLL_INTERVAL);
+    } while (next_frame(playlist, &frame, error));
+    if (window->failure && !*error)
+        g_propagate_error(error, g_steal_pointer(&window->failure));
+    return !*error;
 }
 
 gboolean nb_window_run(NbWindow *window, const GPtrArray *inputs, GError **error)
 {
     g_autofree gboolean *unreadable = g_new0(gboolean, inputs->len);
-    Playlist playlist = {.inputs = inputs, .unreadable = unreadable};
+    Playlist playlist = {
+        .inputs = inputs,
+        .params = {.video = {.is_stopped = is_stopped, .data = window},
+                   .reconnect_seconds = INFINITY},
+        .unreadable = unreadable,
+    };
     const gboolean played = play(window, &playlist, error);
 
     /* The last drag may still be on the bus, which the step to NULL would empty. */
     gst_pipeline_set_auto_flush_bus(GST_PIPELINE(window->pipeline), FALSE);
     gst_element_set_state(window->pipeline, GST_STATE_NULL);
     window->closed = TRUE;
-    read_bus(window, 0, NULL);
+    read_bus(window, NULL);
     close_input(&playlist);
     return played;
 }
 
 gboolean nb_window_save(NbWindow *window, GError **error)
 {
-    gboolean saved;
+    gboolean saved = TRUE;
 
-    g_signal_emit_by_name(window->teach, "save", &saved);
+    if (is_unsaved(window))
+        g_signal_emit_by_name(window->teach, "save", &saved);
     if (saved)
         return TRUE;
 

@@ -8,9 +8,9 @@ typedef struct NbWindow {
     GstElement *pipeline;
     GstElement *source, *teach, *classify, *overlay, *sink; /* The pipeline's. */
     GstClockTime position;
+    GError *failure; /* The pipeline's. */
     gboolean closed;
-    gboolean changed; /* There has been teaching since the last save. */
-    gboolean saved;   /* At least once. */
+    gboolean changed; /* At some time there was something to save. */
 } NbWindow;
 
 /* Makes the elements, so that their properties can be set. Clear it even after a failure. */
@@ -22,5 +22,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbWindow, nb_window_clear)
  * stops the pipeline. */
 gboolean nb_window_run(NbWindow *window, const GPtrArray *inputs, GError **error);
 
-/* Has nbteach save, also once the pipeline has stopped. */
+/* Has nbteach save what is unsaved, also once the pipeline has stopped. */
 gboolean nb_window_save(NbWindow *window, GError **error);
