@@ -41,12 +41,10 @@ static int shrink_line(const NbLook *look, int plane, NbTaps down, int x, int n,
     for (int kind = 0; kind < 6; kind++) {
         const int own_side = 1 << kind / 2, step = 1 + kind % 2;
 
-        if (side == own_side && step == (shift ? look->planes.chroma_step : 1)) {
+        if (side == own_side && step == (shift ? look->planes.chroma_step : 1))
             average_squares(from, look->planes.strides[plane], step, own_side, n, line);
-            return n;
-        }
     }
-    return 0;
+    return side == 1 || side == 2 || side == 4 ? n : 0;
 }
 
 NB_INLINE void weigh_columns(const uint16_t *sums, int step, const int *starts,

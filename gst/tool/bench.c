@@ -125,6 +125,7 @@ static gboolean run_suite(int suite, const Options *options, GError **error)
         if (!device)
             return FALSE;
         bench.device = device->name;
+        bench.has_gpu = device->automatic;
     } else if (options->plot) {
         return nb_fail(error, NB_ERROR_USAGE, "only the suite split draws a plot");
     }

@@ -69,6 +69,8 @@ NB_INLINE void add_products(const Patch patch, const uint8_t *in, int n_columns,
             }
         }
         in += NB_GROUP;
+        /* Or the compiler keeps the inputs for the next column, and spills the sums for them. */
+        __asm__("" : "+r"(in));
         weights += (ptrdiff_t)NB_GROUP * NB_GROUP;
     } while (--n_columns > 0);
     EACH (i, n_parts)
@@ -86,8 +88,15 @@ NB_INLINE void make_patch(const Patch patch, const NbConvolution *work, const Nb
     const uint8_t *weights = work->packed + layer.weights_at + group * group_weights;
     const Sums *biases = (const Sums *)(work->packed + layer.biases_at) + group * PER_GROUP;
     const float *scales = (const float *)(work->packed + layer.scales_at) + group * NB_GROUP;
+    static const uint8_t no_shortcut[MOST_WIDTH * NB_GROUP];
+    const uint8_t *shortcut = layer.has_shortcut
+                                  ? span->in[middle] + group * in_stride + (x + middle) * NB_GROUP
+                                  : no_shortcut;
+    const ptrdiff_t shortcut_stride = layer.has_shortcut * in_stride;
     Sums sums[MOST_WIDTH][MOST_VECTORS];
 
+    /* Settled here, since a branch after the loop makes the compiler spill the sums inside it. */
+    __asm__("" : "+r"(shortcut));
     EACH (i, patch.width * n_vectors)
         sums[i / n_vectors][i % n_vectors] = biases[i % n_vectors];
     const uint8_t *const *row = span->in;
@@ -103,14 +112,12 @@ NB_INLINE void make_patch(const Patch patch, const NbConvolution *work, const Nb
         in = input ? in + in_stride : *++row;
     }
 
-    const uint8_t *shortcut = span->in[middle] + group * in_stride + (x + middle) * NB_GROUP;
     uint8_t *out = span->out + group * out_stride + x * NB_GROUP;
 
     EACH (g, patch.n_groups) {
         EACH (store, patch.width * PER_GROUP / 4) {
             const ptrdiff_t at = store * (ptrdiff_t)sizeof(Bytes);
             Sums scaled[4];
-            Bytes outputs = {0};
 
             EACH (i, 4) {
                 const ptrdiff_t v = g * PER_GROUP + i % PER_GROUP;
@@ -118,9 +125,9 @@ NB_INLINE void make_patch(const Patch patch, const NbConvolution *work, const Nb
                 scaled[i] = scale_sums(sums[(store * 4 + i) / PER_GROUP][v],
                                        vf_load(scales + v * NB_LANES));
             }
-            if (patch.stride == 1 && layer.has_shortcut)
-                outputs = load_bytes(shortcut + g * in_stride + at);
-            outputs = pack_outputs(scaled, outputs);
+            const Bytes outputs =
+                pack_outputs(scaled, load_bytes(shortcut + g * shortcut_stride + at));
+
             memcpy(out + g * out_stride + at, &outputs, sizeof outputs);
         }
     }

@@ -41,7 +41,7 @@ NB_INLINE Sums widen(Parts parts)
 
 NB_INLINE Sums scale_sums(Sums sums, vf scales)
 {
-    return (Sums)X86(cvtps_epi32)(X86(cvtepi32_ps)((Bytes)sums) * scales);
+    return (Sums)X86(cvtps_epi32)(__builtin_convertvector(sums, vf) * scales);
 }
 
 /* A shortcut is at most 127, so what saturates first would have been clamped anyway. */

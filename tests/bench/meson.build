@@ -28,3 +28,8 @@ endif
 if opencl_dep.found() and not get_option('tool').disabled()
   executable('rbf-stages', 'rbf-stages.c', dependencies: tool_dep)
 endif
+
+# tests/bench/network_peak.py runs this one.
+if host_machine.cpu_family() == 'x86_64'
+  executable('peak', 'peak.c', dependencies: core_dep)
+endif

@@ -65,33 +65,46 @@ def resample(plane, steps, sizes):
     return (down @ plane @ across.T).astype(int) + 32768 >> 16
 
 
+def luma_input(y):
+    return np.minimum.reduce([y * 5 // 4, y * 5 // 8 + 21, y * 9 // 32 + 56])
+
+
+def chroma_input(c):
+    return 64 + (c + 3 * np.clip(c, -42, 42)) // 4
+
+
 def first_map(planes, steps, sizes, black, matrix):
     """[row][column][24], from planes of 4:2:0."""
     luma = resample(planes[0], steps, sizes)
     cb, cr = (resample(plane, steps, sizes // 2) - 128 for plane in planes[1:])
     terms = [row[1] * cb + row[2] * cr + 2048 for row in matrix]
     y = np.clip(matrix[0][0] * (luma - black) + terms[0].repeat(2, 0).repeat(2, 1) >> 12, 0, 255)
-    y = np.minimum.reduce([y * 5 // 4, y * 5 // 8 + 21, y * 9 // 32 + 56])
-    c = np.clip(np.stack(terms[1:], -1) >> 12, -128, 127)
-    c = 64 + (c + 3 * np.clip(c, -42, 42)) // 4
+    y, c = luma_input(y), chroma_input(np.clip(np.stack(terms[1:], -1) >> 12, -128, 127))
     rows, columns = sizes // 4
     return np.concatenate([part.reshape(rows, -1, columns, 4).swapaxes(1, 2)
                            .reshape(rows, columns, -1) for part in (y, c)], -1)
 
 
-def run_layers(tensors, x, depth):
+def layers_of(tensors):
+    """Each layer's weights [out][in][row][column], biases, scales, stride and shortcut."""
     weights, biases, scales = (tensors[f"network.{name}"]
                                for name in ("weights", "biases", "scales"))
-    for size, stride, channels, shortcut in tensors["network.layers"][:depth].tolist():
-        padded = np.pad(x, [(size // 3,) * 2] * 2 + [(0, 0)], "edge")
+    inputs = 24
+    for size, stride, channels, shortcut in tensors["network.layers"].tolist():
+        own, weights = np.split(weights, [channels * size * size * inputs])
+        yield (own.reshape(channels, size, size, inputs).transpose(0, 3, 1, 2).copy(),
+               biases[:channels], scales[:channels], stride, shortcut)
+        biases, scales, inputs = biases[channels:], scales[channels:], channels
+
+
+def run_layers(tensors, x, depth):
+    for weights, biases, scales, stride, shortcut in list(layers_of(tensors))[:depth]:
+        size = weights.shape[-1]
+        padded = np.pad(x.astype(float), [(size // 3,) * 2] * 2 + [(0, 0)], "edge")
         windows = np.lib.stride_tricks.sliding_window_view(padded, (size, size), (0, 1))
-        patches = windows[::stride, ::stride].transpose(0, 1, 3, 4, 2)
-        patches = patches.reshape(*patches.shape[:2], -1).astype(float)
-        own, weights = np.split(weights, [channels * patches.shape[-1]])
-        sums = patches @ own.reshape(channels, -1).T.astype(float) + biases[:channels]
-        y = np.rint(sums.astype(np.float32) * scales[:channels]).astype(int)
+        sums = np.tensordot(windows[::stride, ::stride], np.moveaxis(weights, 0, 3), 3) + biases
+        y = np.rint(sums.astype(np.float32) * scales).astype(int)
         x = np.clip(y + x if shortcut else y, 0, 127)
-        biases, scales = biases[channels:], scales[channels:]
     return x
 
 

@@ -15,6 +15,7 @@ typedef struct NbBench {
     double seconds;     /* For each figure. */
     const char *only;   /* A pattern for the cases' names, or NULL. */
     const char *device; /* What `split` sets beside the CPU. */
+    gboolean has_gpu;   /* That device is one. */
     const char *memory;
     guint n_threads;   /* 0: all. */
     const char *plot;  /* May be NULL. */

@@ -6,15 +6,27 @@
 #define FRAMES_PER_TURN 8
 
 static const NbWorkload workloads[] = {
-    {"texture", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
-    {"texture plain", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_PLAIN, 0},
-    {"texture tile 16", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 16, NB_BENCH_BAYES, 0},
-    {"texture BGRx", 1920, 1080, GST_VIDEO_FORMAT_BGRx, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
-    {"detail", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_BAYES, 0},
-    {"detail rbf 256", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_BUDGET, 0},
-    {"detail rbf", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_RBF, 0},
-    {"mode tile 64", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_MODE, 64, NB_BENCH_BAYES, 0},
-    {"gradient", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_GRADIENT, 32, NB_BENCH_BAYES, 0},
+    {"texture", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, .model = NB_BENCH_BAYES},
+    {"texture plain", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32,
+     .model = NB_BENCH_PLAIN},
+    {"texture tile 16", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 16,
+     .model = NB_BENCH_BAYES},
+    {"texture BGRx", 1920, 1080, GST_VIDEO_FORMAT_BGRx, NB_SET_TEXTURE, 32,
+     .model = NB_BENCH_BAYES},
+    {"detail", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, .model = NB_BENCH_BAYES},
+    {"detail rbf 256", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32,
+     .model = NB_BENCH_BUDGET},
+    {"detail rbf", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, .model = NB_BENCH_RBF},
+    {"mode tile 64", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_MODE, 64, .model = NB_BENCH_BAYES},
+    {"gradient", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_GRADIENT, 32, .model = NB_BENCH_BAYES},
+    {"net", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_NET, 16, .model = NB_BENCH_BAYES},
+    {"net-large", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_NET_LARGE, 16, .model = NB_BENCH_BAYES},
+    {"4K zone first", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_NET_LARGE, 16, NB_BENCH_BAYES,
+     .zone = {0, 0, 320, 320}},
+    {"4K zone last", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_NET_LARGE, 16, NB_BENCH_BAYES,
+     .zone = {3520, 1840, 320, 320}},
+    {"4K zone large", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_NET_LARGE, 16, NB_BENCH_BAYES,
+     .zone = {1400, 540, 1080, 1080}},
 };
 
 enum {
@@ -87,7 +99,8 @@ gboolean nb_bench_frame(const NbBench *bench, GError **error)
         bench, "frame",
         "One 1080p frame through the element on one thread, and one memcpy of it; medians.\n"
         "NV12, 32-pixel tiles, 10 classes and the default classifier, unless the case says "
-        "otherwise.",
+        "otherwise.\nNetworks have tiles of 16. A zone is one sample of net-large, 320 or 1080 "
+        "pixels square.",
         figures);
 
     for (gsize i = 0; i < G_N_ELEMENTS(workloads); i++) {

@@ -7,13 +7,22 @@
 #include <stdatomic.h>
 
 #define FRAMES_PER_TURN 16
+#define MOST_TURN_SECONDS 0.1
 
 static const NbWorkload workloads[] = {
-    {"320x240", 320, 240, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
-    {"720p", 1280, 720, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
-    {"1080p", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
-    {"4K", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
-    {"8K", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
+    {"320x240", 320, 240, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, .model = NB_BENCH_BAYES},
+    {"720p", 1280, 720, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, .model = NB_BENCH_BAYES},
+    {"1080p", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, .model = NB_BENCH_BAYES},
+    {"4K", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, .model = NB_BENCH_BAYES},
+    {"8K", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, .model = NB_BENCH_BAYES},
+    {"720p net", 1280, 720, GST_VIDEO_FORMAT_NV12, NB_SET_NET, 16, .model = NB_BENCH_BAYES},
+    {"1080p net", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_NET, 16, .model = NB_BENCH_BAYES},
+    {"4K net", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_NET, 16, .model = NB_BENCH_BAYES},
+    {"8K net", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_NET, 16, .model = NB_BENCH_BAYES},
+    {"1080p net-large", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_NET_LARGE, 16,
+     .model = NB_BENCH_BAYES},
+    {"4K net-large", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_NET_LARGE, 16,
+     .model = NB_BENCH_BAYES},
 };
 
 static const NbFigure figures[] = {
@@ -34,11 +43,14 @@ static void take_turns(const NbBench *bench, const GPtrArray *streams, const GPt
     for (guint i = 0; i < streams->len; i++)
         g_ptr_array_add(times, g_array_new(FALSE, FALSE, sizeof(double)));
     do {
-        for (guint i = 0; i < streams->len * FRAMES_PER_TURN; i++) {
-            const double time =
-                nb_stream_push(streams->pdata[i / FRAMES_PER_TURN], nb_next_frame(frames, &next));
+        for (guint i = 0; i < streams->len; i++) {
+            const double turn_end = nb_now() + MOST_TURN_SECONDS;
 
-            g_array_append_val(times->pdata[i / FRAMES_PER_TURN], time);
+            for (int n = 0; n == 0 || (n < FRAMES_PER_TURN && nb_now() < turn_end); n++) {
+                const double time = nb_stream_push(streams->pdata[i], nb_next_frame(frames, &next));
+
+                g_array_append_val(times->pdata[i], time);
+            }
         }
     } while (nb_now() < end);
     for (guint i = 0; i < streams->len; i++)
@@ -107,10 +119,11 @@ static gboolean run_workload(NbResults *results, const NbWorkload *workload, GEr
 
 gboolean nb_bench_scaling(const NbBench *bench, GError **error)
 {
-    g_auto(NbResults) results = nb_results_begin(bench, "scaling",
-                                                 "Texture on NV12 from a ring larger than the "
-                                                 "cache; medians, and speed-ups over one thread.",
-                                                 figures);
+    g_auto(NbResults) results =
+        nb_results_begin(bench, "scaling",
+                         "NV12 from a ring larger than the cache, with texture unless a network is "
+                         "named;\nmedians, and speed-ups over one thread.",
+                         figures);
 
     for (gsize i = 0; i < G_N_ELEMENTS(workloads); i++) {
         if (nb_bench_wants(bench, workloads[i].name) &&

@@ -16,19 +16,32 @@
 #define SETTLING_WINDOW 5
 
 static const NbWorkload workloads[] = {
-    {"960 blocks mode", 1536, 2560, GST_VIDEO_FORMAT_NV12, NB_SET_MODE, 256, NB_BENCH_PLAIN, 60},
-    {"9600 blocks mode", 6144, 6400, GST_VIDEO_FORMAT_NV12, NB_SET_MODE, 256, NB_BENCH_PLAIN, 600},
-    {"320x240 texture", 320, 240, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
-    {"1080p texture", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
-    {"4K texture", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
-    {"4K detail", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_BAYES, 0},
-    {"8K texture", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, NB_BENCH_BAYES, 0},
-    {"8K detail tile 64", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 64, NB_BENCH_BAYES, 0},
-    {"4K rbf 256", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_BUDGET, 0},
-    {"1080p rbf 256", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_BUDGET, 0},
-    {"1080p rbf", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_RBF, 0},
-    {"720p rbf tile 16", 1280, 720, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 16, NB_BENCH_RBF, 0},
-    {"4K rbf", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, NB_BENCH_RBF, 0},
+    {"960 blocks mode", 1536, 2560, GST_VIDEO_FORMAT_NV12, NB_SET_MODE, 256, NB_BENCH_PLAIN,
+     .n_images = 60},
+    {"9600 blocks mode", 6144, 6400, GST_VIDEO_FORMAT_NV12, NB_SET_MODE, 256, NB_BENCH_PLAIN,
+     .n_images = 600},
+    {"320x240 texture", 320, 240, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32,
+     .model = NB_BENCH_BAYES},
+    {"1080p texture", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32,
+     .model = NB_BENCH_BAYES},
+    {"4K texture", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, .model = NB_BENCH_BAYES},
+    {"4K detail", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, .model = NB_BENCH_BAYES},
+    {"8K texture", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 32, .model = NB_BENCH_BAYES},
+    {"8K detail tile 64", 7680, 4320, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 64,
+     .model = NB_BENCH_BAYES},
+    {"4K rbf 256", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, .model = NB_BENCH_BUDGET},
+    {"1080p rbf 256", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32,
+     .model = NB_BENCH_BUDGET},
+    {"1080p rbf", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, .model = NB_BENCH_RBF},
+    {"720p rbf tile 16", 1280, 720, GST_VIDEO_FORMAT_NV12, NB_SET_TEXTURE, 16,
+     .model = NB_BENCH_RBF},
+    {"4K rbf", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_DETAIL, 32, .model = NB_BENCH_RBF},
+    {"320x240 net", 320, 240, GST_VIDEO_FORMAT_NV12, NB_SET_NET, 16, .model = NB_BENCH_BAYES},
+    {"1080p net", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_NET, 16, .model = NB_BENCH_BAYES},
+    {"1080p net-large", 1920, 1080, GST_VIDEO_FORMAT_NV12, NB_SET_NET_LARGE, 16,
+     .model = NB_BENCH_BAYES},
+    {"4K net-large", 3840, 2160, GST_VIDEO_FORMAT_NV12, NB_SET_NET_LARGE, 16,
+     .model = NB_BENCH_BAYES},
 };
 
 static const NbFigure figures[] = {
@@ -274,8 +287,10 @@ gboolean nb_bench_split(const NbBench *bench, GError **error)
 
     for (gsize i = 0; i < G_N_ELEMENTS(workloads); i++) {
         Sweep sweep = {.name = workloads[i].name};
+        /* A driver that runs on the CPU would take minutes over a network's large frames. */
+        const gboolean needs_gpu = workloads[i].set >= NB_SET_NET && workloads[i].height > 240;
 
-        if (!nb_bench_wants(bench, sweep.name))
+        if (!nb_bench_wants(bench, sweep.name) || (needs_gpu && !bench->has_gpu))
             continue;
         if (!run_workload(&results, &workloads[i], &sweep, error))
             return FALSE;

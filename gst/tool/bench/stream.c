@@ -31,7 +31,7 @@ NbStream *nb_stream_new(const NbBench *bench, const NbWorkload *workload, GError
         !(stream->harness = nb_harness_new(description->str, error)))
         return NULL;
     g_object_set(nb_harness_get(stream->harness, "classifier"), "model", model, "zones",
-                 workload->n_images ? zones : NULL, NULL);
+                 nb_workload_has_zones(workload) ? zones : NULL, NULL);
     nb_harness_fail_on_warnings(stream->harness);
     if (!nb_harness_start(stream->harness, error))
         return NULL;

@@ -9,8 +9,9 @@
 #define N_STREAMS 64
 #define N_ROUNDS 3
 
-static const NbWorkload workload = {"1080p texture", 1920, 1080,           GST_VIDEO_FORMAT_NV12,
-                                    NB_SET_TEXTURE,  32,   NB_BENCH_BAYES, 0};
+static const NbWorkload workload = {"1080p texture",        1920,           1080,
+                                    GST_VIDEO_FORMAT_NV12,  NB_SET_TEXTURE, 32,
+                                    .model = NB_BENCH_BAYES};
 
 static const NbFigure figures[] = {
     {"one_stream_fps", "One stream, frames/s", "%.0f"},

@@ -17,6 +17,7 @@
 #define N_CLASSES 10
 #define N_PAIRS (N_CLASSES * (N_CLASSES - 1) / 2)
 #define MIXTURE_AXES 12
+#define NETWORK_AXES 28
 #define FEW_FEATURES 32
 #define GAUSSIANS_FOR_FEW_FEATURES 4
 #define GAUSSIANS_FOR_MANY_FEATURES 8
@@ -159,8 +160,8 @@ static void add_matrix(GRand *rand, NbModel *model)
 {
     const gsize n = model->n_features;
 
-    model->matrix = numbers(rand, n * n, -1, 1);
-    for (gsize row = model->mixture.n_axes; row < n; row++)
+    model->matrix = numbers(rand, model->n_axes * n, -1, 1);
+    for (gsize row = model->mixture.n_axes; row < model->n_axes; row++)
         memset(model->matrix + row * n, 0, (row - model->mixture.n_axes) * sizeof(float));
 }
 
@@ -182,17 +183,20 @@ static void add_rbf(GRand *rand, NbModel *model, gboolean dense)
     };
 }
 
-static NbModel *make_model(const NbWorkload *workload)
+static NbModel *make_model(const NbWorkload *workload, GError **error)
 {
     const guint blocks = workload->n_images ? 4 : 1;
     g_autoptr(GRand) rand = g_rand_new_with_seed(0);
-    NbModel *model = nb_model_new();
+    g_autoptr(NbModel) model = nb_model_new();
 
-    model->recipe = (NbRecipe){workload->n_images ? NB_SCOPE_WHOLE : NB_SCOPE_TILES,
-                               workload->tile_size, blocks, blocks, .sets = 1U << workload->set};
+    model->recipe = (NbRecipe){nb_workload_has_zones(workload) ? NB_SCOPE_WHOLE : NB_SCOPE_TILES,
+                               workload->tile_size, blocks, blocks, .sets = 0};
+    if (!nb_recipe_parse_sets(&model->recipe, nb_extractors[workload->set].name, error))
+        return NULL;
     model->n_classes = N_CLASSES;
     model->classes = g_strsplit("0 1 2 3 4 5 6 7 8 9", " ", -1);
-    model->n_features = model->n_axes = nb_recipe_n_features(&model->recipe);
+    model->n_features = nb_recipe_n_features(&model->recipe);
+    model->n_axes = nb_recipe_network(&model->recipe) ? NETWORK_AXES : model->n_features;
     model->offset = numbers(rand, model->n_features, 0, 1);
     model->scale = numbers(rand, model->n_features, 0.01, 0.02);
     if (workload->model == NB_BENCH_BAYES)
@@ -209,25 +213,28 @@ static NbModel *make_model(const NbWorkload *workload)
     model->n_bounds = 1;
     model->novelty_levels = numbers(rand, 1, 0.01, 0.02);
     model->novelty_bounds = numbers(rand, N_CLASSES, 1e3, 2e3);
-    return model;
+    return g_steal_pointer(&model);
 }
 
 static gboolean save_zones(const NbWorkload *workload, const char *path, GError **error)
 {
     const guint side = workload->tile_size, columns = workload->width / side;
+    const NbRect zone = workload->zone;
     g_autoptr(GString) text = g_string_new("name,x,y,width,height\n");
 
     for (guint i = 0; i < workload->n_images; i++)
         g_string_append_printf(text, "image %u,%u,%u,%u,%u\n", i, i % columns * side,
                                i / columns * side, side, side);
+    if (zone.width > 0)
+        g_string_append_printf(text, "zone,%d,%d,%d,%d\n", zone.x, zone.y, zone.width, zone.height);
     return nb_save_bytes(path, text->str, text->len, error);
 }
 
 gboolean nb_workload_save(const NbWorkload *workload, const char *model_path,
                           const char *zones_path, GError **error)
 {
-    g_autoptr(NbModel) model = make_model(workload);
+    g_autoptr(NbModel) model = make_model(workload, error);
 
-    return nb_model_save(model, model_path, error) &&
-           (!workload->n_images || save_zones(workload, zones_path, error));
+    return model && nb_model_save(model, model_path, error) &&
+           (!nb_workload_has_zones(workload) || save_zones(workload, zones_path, error));
 }

@@ -24,6 +24,7 @@ typedef struct NbWorkload {
     NbBenchModel model;
     /* If not 0, the frame is this many images of `tile_size`, each one sample of 4x4 blocks. */
     guint n_images;
+    NbRect zone; /* If not empty, the one sample. */
 } NbWorkload;
 
 /* Something like a landscape from above, for when no picture is given. */
@@ -39,3 +40,8 @@ GPtrArray *nb_workload_frames(const NbWorkload *workload, const NbBench *bench, 
 /* Writes the model, and the zones if it has any. */
 gboolean nb_workload_save(const NbWorkload *workload, const char *model_path,
                           const char *zones_path, GError **error);
+
+static inline gboolean nb_workload_has_zones(const NbWorkload *workload)
+{
+    return workload->n_images > 0 || workload->zone.width > 0;
+}
