@@ -3,9 +3,17 @@
  * our own heap: a call that hangs could come back to it long after it is gone. */
 #include "engine/opencl/device.h"
 
+#include "compute/pool.h"
+
 #include <string.h>
 
 #define ALIGNMENT 64
+/* Threads copy this much at a time, at roughly this pace. */
+#define CHUNK_BYTES (32 << 10)
+#define SECONDS_PER_CHUNK 4e-6
+/* Staged pixels go in a few rounds, so that one is on the bus while the next is copied. */
+#define LEAST_ROUND_BYTES (1 << 20)
+#define MOST_ROUNDS 4
 
 #define EACH_PIECE(piece, layout)                                                                  \
     for (NbClPiece *piece = (NbClPiece *)(gpointer)(layout)->pieces->data,                         \
@@ -41,19 +49,45 @@ static gsize arrange(NbClLayout *layout, gboolean keep_strides)
     return size;
 }
 
-static gboolean copy_pieces(const NbClLayout *layout, NbDeviceJob *part, guint8 *to, GError **error)
+/* Its items are the chunks of where the pieces go. */
+typedef struct Copy {
+    NbLoop loop;
+    const NbClLayout *layout;
+    guint8 *to;
+} Copy;
+
+static void copy_chunks(NbLoop *loop, guint first, guint count)
 {
+    const Copy *copy = (const Copy *)loop;
+
+    EACH_PIECE (piece, copy->layout) {
+        const gint64 size = (gint64)nb_cl_piece_size(piece, piece->to_stride);
+        const gint64 end = MIN((gint64)(first + count) * CHUNK_BYTES - piece->to, size);
+        const gint64 run = piece->stride == piece->to_stride ? size : piece->to_stride;
+
+        for (gint64 at = MAX((gint64)first * CHUNK_BYTES - piece->to, 0), n; at < end; at += n) {
+            n = MIN(run - at % run, end - at);
+            memcpy(copy->to + piece->to + at, piece->start + at / run * piece->stride + at % run,
+                   n);
+        }
+    }
+}
+
+static guint count_chunks(gsize size)
+{
+    return (size + CHUNK_BYTES - 1) / CHUNK_BYTES;
+}
+
+/* One thread copies several times slower than the bus carries, so the stream's others help. */
+static gboolean copy_pieces(const NbClLayout *layout, NbDeviceJob *part, guint8 *to, NbRange chunks,
+                            GError **error)
+{
+    const guint n_threads = part->job->split.n_threads;
+    Copy copy = {{.run = copy_chunks, .least_chunk = 1}, layout, to};
+
     if (!nb_command_enter(&part->command, error))
         return FALSE;
-    EACH_PIECE (piece, layout) {
-        if (piece->stride == piece->to_stride) {
-            memcpy(to + piece->to, piece->start, nb_cl_piece_size(piece, piece->stride));
-            continue;
-        }
-        for (int row = 0; row < piece->n_rows; row++)
-            memcpy(to + piece->to + row * piece->to_stride, piece->start + row * piece->stride,
-                   piece->row_bytes);
-    }
+    nb_pool_run(&copy.loop, chunks, chunks.count * SECONDS_PER_CHUNK, n_threads, n_threads);
     nb_command_leave(&part->command);
     return TRUE;
 }
@@ -82,12 +116,25 @@ static gboolean send_pinned(NbClBatch *batch, GError **error)
 static gboolean send_staged(NbClBatch *batch, NbDeviceJob *part, GError **error)
 {
     const gsize size = arrange(&batch->layout, FALSE);
+    const guint n_chunks = count_chunks(size),
+                n_rounds = CLAMP(size / LEAST_ROUND_BYTES, 1, MOST_ROUNDS);
+    const NbClBuffer *staged = &batch->staged_input;
 
-    return nb_cl_buffer_reserve(&batch->input, &batch->queue, size, error) &&
-           nb_cl_buffer_reserve(&batch->staged_input, &batch->queue, size, error) &&
-           copy_pieces(&batch->layout, part, batch->staged_input.pointer, error) &&
-           nb_cl_buffer_write(&batch->input, &batch->queue, 0, batch->staged_input.pointer, size,
-                              error);
+    if (!nb_cl_buffer_reserve(&batch->input, &batch->queue, size, error) ||
+        !nb_cl_buffer_reserve(&batch->staged_input, &batch->queue, size, error))
+        return FALSE;
+    for (guint round = 0; round < n_rounds; round++) {
+        const guint first = n_chunks * round / n_rounds, end = n_chunks * (round + 1) / n_rounds;
+        const gsize at = (gsize)first * CHUNK_BYTES;
+
+        if (!copy_pieces(&batch->layout, part, staged->pointer, (NbRange){first, end - first},
+                         error) ||
+            !nb_cl_buffer_write(&batch->input, &batch->queue, at, staged->pointer + at,
+                                MIN((gsize)end * CHUNK_BYTES, size) - at, error) ||
+            (end < n_chunks && !NB_CL(error, clFlush, batch->queue.id)))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 static gboolean copy_into_mapping(NbClBatch *batch, NbDeviceJob *part, GError **error)
@@ -101,7 +148,7 @@ static gboolean copy_into_mapping(NbClBatch *batch, NbDeviceJob *part, GError **
     mapped = nb_cl_buffer_map(&batch->input, &batch->queue, size, error);
     if (!mapped)
         return FALSE;
-    copied = copy_pieces(&batch->layout, part, mapped, error);
+    copied = copy_pieces(&batch->layout, part, mapped, (NbRange){0, count_chunks(size)}, error);
     if (nb_cl_buffer_unmap(&batch->input, &batch->queue, mapped, copied ? error : NULL))
         return copied;
     /* No kernel may read it while it is mapped. */
