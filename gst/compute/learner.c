@@ -180,7 +180,8 @@ double nb_learner_split(NbLearner *learner, NbSplit *split)
 
         if (device > 0 && finish > MOST_CLAIM_SECONDS)
             assignment->chunk =
-                (guint)ceil(assignment->span.count * MAX(MOST_CLAIM_SECONDS / finish, 0.125));
+                MAX(split->least_run,
+                    (guint)ceil(assignment->span.count * MAX(MOST_CLAIM_SECONDS / finish, 0.125)));
         if (known == devices && assignment->span.count < split->n_items &&
             finish > LONG_JOB_SECONDS)
             assignment->speed = assignment->span.count / finish;
@@ -279,7 +280,7 @@ void nb_learner_observe(NbLearner *learner, const NbSplit *split, double seconds
         NbDeviceTiming *timing = &learner->timings[device];
 
         if (assignment->work_done > 0) {
-            time_device(timing, device > 0, assignment->work_done,
+            time_device(timing, device > 0 || split->least_run > 1, assignment->work_done,
                         MAX(assignment->finished_at, 1e-9));
         } else if (assignment->work_given > 0) {
             /* It was so late that the CPU took over. */

@@ -17,6 +17,9 @@
 #define PATIENCE 1.5
 #define LEAST_PATIENCE_SECONDS 200e-6
 
+/* A run of items that gain from their neighbours costs as much as a few more would. */
+#define LEAST_RUN_OF_NEIGHBOURS 32
+
 #define SPIN_SECONDS 500e-6
 #define WATCH_SECONDS 0.05
 
@@ -69,6 +72,7 @@ static double split_job(NbScheduler *scheduler, NbJob *job, guint present)
     double expected = 0;
 
     nb_split_init(&job->split, job->n_items, job->work, present, scheduler->params.n_threads);
+    job->split.least_run = job->cpu.work ? LEAST_RUN_OF_NEIGHBOURS : 1;
     if (scheduler->params.split == NB_SPLIT_FIXED)
         split_fixed(&job->split, present, scheduler->params.device_share);
     else if (scheduler->params.split == NB_SPLIT_TWO_PHASE)

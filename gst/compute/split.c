@@ -14,6 +14,8 @@ void nb_split_init(NbSplit *split, guint n_items, const double *work, guint pres
 {
     split->n_items = n_items;
     split->work = work;
+    split->n_threads = n_threads;
+    split->least_run = 1;
     split->n_devices = g_bit_storage(present);
     split->learning = FALSE;
     split->n_taken = 0;
@@ -128,11 +130,12 @@ static gboolean has_learned(const NbSplit *split, const NbAssignment *asking)
 }
 
 /* Half of what is left, unless either half would be too short to be worth a claim. */
-static guint claim_size(const NbAssignment *own)
+static guint claim_size(const NbSplit *split, const NbAssignment *own)
 {
     const guint half = (own->span.count + 1) / 2;
     const gboolean halves =
-        own->speed > 0 && own->span.count - half >= MAX(own->unit, LEAST_HALF_SECONDS * own->speed);
+        own->speed > 0 && own->span.count - half >=
+                              MAX(own->unit * split->least_run, LEAST_HALF_SECONDS * own->speed);
 
     return MIN(halves ? half : own->span.count, own->chunk);
 }
@@ -167,7 +170,7 @@ gboolean nb_split_claim(NbSplit *split, guint device, double now, NbRange *range
     } else {
         if (own->span.count == 0 && own->speed > 0 && own->work_done > 0)
             take_over(split, own);
-        *range = (NbRange){own->span.first, claim_size(own)};
+        *range = (NbRange){own->span.first, claim_size(split, own)};
         own->span.first += range->count;
         own->span.count -= range->count;
     }

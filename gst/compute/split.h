@@ -37,6 +37,9 @@ typedef struct NbAssignment {
 typedef struct NbSplit {
     guint n_items;
     const double *work;
+    guint n_threads;
+    /* Where each claim has a cost of its own: the items that make that cost small. Otherwise 1. */
+    guint least_run;
     guint n_devices;
     NbAssignment assignments[NB_MAX_DEVICES];
     gboolean learning;
