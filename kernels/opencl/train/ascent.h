@@ -7,13 +7,13 @@
  *
  * A team works on one pair: a work group, or in C one thread. Each member touches only its own
  * samples, and all get the same sums. The includer defines:
- *   NB_GLOBAL                 the address space of the arrays
  *   NB_EACH(i, n)             a loop over the member's share of 0..n
  *   NbTeam, NbSum             what the next two need, and the type of a sum
  *   team_sum(team, sums)      replaces four numbers by their sums over the team
  *   team_max(team, values)    the same, by their maxima */
 #pragma once
 
+#include "kernels/formulas/dialect.h"
 #include "kernels/opencl/train/state.h"
 
 /* Of the duality gap, relative to the primal objective. */
@@ -33,7 +33,7 @@ typedef struct NbPair {
 } NbPair;
 
 /* The pair whose arrays start at `arrays`, `spacing` entries apart. */
-static inline NbPair pair_at(const NbPairPlace *place, NB_GLOBAL float *arrays, size_t spacing)
+NB_INLINE NbPair pair_at(const NbPairPlace *place, NB_GLOBAL float *arrays, size_t spacing)
 {
     const NbPair pair = {
         place->n_first,
@@ -50,39 +50,39 @@ static inline NbPair pair_at(const NbPairPlace *place, NB_GLOBAL float *arrays, 
     return pair;
 }
 
-static inline float pair_y(const NbPair *pair, unsigned i)
+NB_INLINE float pair_y(const NbPair *pair, unsigned i)
 {
     return i < pair->n_first ? 1.0F : -1.0F;
 }
 
-static inline float larger(float a, float b)
+NB_INLINE float larger(float a, float b)
 {
     return a > b ? a : b;
 }
 
-static inline float smaller(float a, float b)
+NB_INLINE float smaller(float a, float b)
 {
     return a < b ? a : b;
 }
 
-static inline float clip_to_box(float beta, float box)
+NB_INLINE float clip_to_box(float beta, float box)
 {
     return smaller(larger(beta, smaller(box, 0)), larger(box, 0));
 }
 
-static inline float next_age(float age)
+NB_INLINE float next_age(float age)
 {
     return (1 + sqrt(1 + 4 * age * age)) / 2;
 }
 
-static inline float extrapolate(float now, float old, float momentum)
+NB_INLINE float extrapolate(float now, float old, float momentum)
 {
     return now + momentum * (now - old);
 }
 
 /* The mean of y - f strictly inside the box; with no sample there, the middle of what is feasible.
  */
-static inline float pair_bias(NbTeam team, const NbPair *pair)
+NB_INLINE float pair_bias(NbTeam team, const NbPair *pair)
 {
     NbSum inside[4] = {0}, bounds[4] = {-INFINITY, -INFINITY, 0, 0};
 
@@ -104,7 +104,7 @@ static inline float pair_bias(NbTeam team, const NbPair *pair)
 }
 
 /* The gap is summed as terms that are none of them negative, so floats lose nothing by it. */
-static inline int gap_is_closed(NbTeam team, const NbPair *pair, float bias)
+NB_INLINE int gap_is_closed(NbTeam team, const NbPair *pair, float bias)
 {
     NbSum sums[4] = {0};
 
@@ -120,7 +120,7 @@ static inline int gap_is_closed(NbTeam team, const NbPair *pair, float bias)
 }
 
 /* Accepts the trial, unless the curvature along it shows that the step was too long. */
-static inline void judge_trial(NbTeam team, const NbPair *pair, NbAscentState *state)
+NB_INLINE void judge_trial(NbTeam team, const NbPair *pair, NbAscentState *state)
 {
     const float momentum = (state->age - 1) / next_age(state->age), most = pair->n;
     NbSum sums[4] = {0};
@@ -152,7 +152,7 @@ static inline void judge_trial(NbTeam team, const NbPair *pair, NbAscentState *s
 }
 
 /* The shift after which the trial, clipped, sums to 0: Newton's method inside a bracket. */
-static inline float find_balance(NbTeam team, const NbPair *pair, float reach)
+NB_INLINE float find_balance(NbTeam team, const NbPair *pair, float reach)
 {
     float shift = 0, low = -INFINITY, high = INFINITY;
     int found = 0;
@@ -183,7 +183,7 @@ static inline float find_balance(NbTeam team, const NbPair *pair, float reach)
     return shift;
 }
 
-static inline void propose_trial(NbTeam team, const NbPair *pair, NbAscentState *state)
+NB_INLINE void propose_trial(NbTeam team, const NbPair *pair, NbAscentState *state)
 {
     const float momentum = (state->age - 1) / next_age(state->age), rate = 1 / state->curvature;
     float shift;
@@ -202,7 +202,7 @@ static inline void propose_trial(NbTeam team, const NbPair *pair, NbAscentState 
 
 /* Between two calls, the caller makes trial_f = K * trial. All arrays start as zeros, which is
  * such a trial. Once `converged` is set, beta, f and the bias are the result. */
-static inline void ascent_step(NbTeam team, const NbPair *pair, NbAscentState *state)
+NB_INLINE void ascent_step(NbTeam team, const NbPair *pair, NbAscentState *state)
 {
     judge_trial(team, pair, state);
     state->bias = pair_bias(team, pair);

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The ascent and the bias of many pairs at once. The host alternates two kernels: one steps each
- * pair and lists its trial's entries that are not 0; the other multiplies the matrix by those. */
+ * pair and lists its trial's entries that are not 0; the other multiplies the matrix by those.
+ *
+ * Every function is inlined by force: Mesa 25 crashes on a barrier that is two calls deep. */
+#include "kernels/formulas/dialect.h"
 #include "kernels/opencl/train/state.h"
 
-#define NB_GLOBAL global
 #define NB_EACH(i, n) for (uint i = get_local_id(0); i < (n); i += NB_TRAIN_GROUP)
 
 /* Sums go through two levels of this many terms, in a fixed order. */
@@ -13,7 +15,7 @@
 typedef local float4 *NbTeam; /* [NB_TRAIN_GROUP + FAN] */
 typedef float NbSum;
 
-static float4 combine(local const float4 *terms, uint step, bool maximum)
+NB_INLINE float4 combine(local const float4 *terms, uint step, bool maximum)
 {
     float4 result = terms[0];
 
@@ -23,7 +25,7 @@ static float4 combine(local const float4 *terms, uint step, bool maximum)
     return result;
 }
 
-static void team_reduce(NbTeam team, NbSum *values, bool maximum)
+NB_INLINE void team_reduce(NbTeam team, NbSum *values, bool maximum)
 {
     const uint id = get_local_id(0);
 
@@ -41,7 +43,7 @@ static void team_reduce(NbTeam team, NbSum *values, bool maximum)
 #include "kernels/opencl/train/ascent.h"
 
 /* The sum of `count` over the work items before this one. */
-static uint count_before(local uint *counts, uint count)
+NB_INLINE uint count_before(local uint *counts, uint count)
 {
     const uint id = get_local_id(0);
     uint before = 0;
@@ -59,8 +61,8 @@ static uint count_before(local uint *counts, uint count)
 }
 
 /* Returns where this work item's entries end. Each is a row of the matrix and a float's bits. */
-static uint list_trial(local uint *counts, const NbPair *pair, const NbPairPlace *place,
-                       global uint2 *list)
+NB_INLINE uint list_trial(local uint *counts, const NbPair *pair, const NbPairPlace *place,
+                          global uint2 *list)
 {
     uint count = 0, end;
 
