@@ -30,6 +30,7 @@ python = find_program('python3')
 relative = {}
 foreach name, ends : {
   'bin_to_lib': [bin_dir, lib_dir],
+  'bin_to_private_lib': [bin_dir, private_lib_dir],
   'bin_to_plugin': [bin_dir, plugin_dir],
   'private_lib_to_models': [private_lib_dir, models_dir],
 }
@@ -41,6 +42,7 @@ endforeach
 config = configuration_data()
 config.set_quoted('NB_VERSION', meson.project_version())
 config.set_quoted('NB_BIN_TO_PLUGIN', relative['bin_to_plugin'])
+config.set_quoted('NB_BIN_TO_PRIVATE_LIB', relative['bin_to_private_lib'])
 config.set_quoted('NB_PRIVATE_LIB_TO_MODELS', relative['private_lib_to_models'])
 config.set10('NB_HAVE_OPENCL', opencl_dep.found())
 configure_file(output: 'config.h', configuration: config)

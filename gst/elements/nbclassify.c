@@ -16,6 +16,7 @@
 #include "elements/classify/timing.h"
 #include "elements/elements.h"
 #include "video/events.h"
+#include "video/image-meta.h"
 #include "video/picture.h"
 #include "video/stats.h"
 
@@ -399,8 +400,8 @@ static GstNbResult *label_buffer(GstNbClassify *self, GstBuffer *buffer, const N
         nb_read_rois(buffer, stream->config->object_classes, &stream->wildcard_is_a_type,
                      stream->rois);
     const double elapsed = nb_timing_get_elapsed(&self->timing, stamp, &stream->info);
-    GstNbResult *result =
-        nb_labeller_run(stream->labeller, &picture, stream->rois, stamp, elapsed, engine, error);
+    GstNbResult *result = nb_labeller_run(stream->labeller, &picture, nb_buffer_get_image(buffer),
+                                          stream->rois, stamp, elapsed, engine, error);
     gst_video_frame_unmap(&frame);
     return result;
 }

@@ -10,7 +10,7 @@ NbImage *nb_image_new(int width, int height)
     const gsize n_rows = (gsize)height + (height + 1) / 2;
     NbImage *image = g_atomic_rc_box_alloc(sizeof *image + stride * n_rows);
 
-    image->stride = (ptrdiff_t)stride;
+    *image = (NbImage){.stride = (ptrdiff_t)stride};
     image->luma = (guint8 *)(image + 1);
     image->chroma = image->luma + stride * height;
     image->picture = (NbPicture){
@@ -36,8 +36,17 @@ NbImage *nb_image_ref(NbImage *image)
     return g_atomic_rc_box_acquire(image);
 }
 
+static void clear_image(gpointer data)
+{
+    NbImage *image = data;
+
+    g_free(image->presence);
+    if (image->scene)
+        image->scene->free(image->scene);
+}
+
 void nb_image_unref(NbImage *image)
 {
     if (image)
-        g_atomic_rc_box_release(image);
+        g_atomic_rc_box_release_full(image, clear_image);
 }

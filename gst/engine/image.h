@@ -6,12 +6,34 @@
 
 #include <glib.h>
 
+/* Gaps are filled in squares of this side, each from its own pixels. */
+#define NB_FILL_SIDE 32
+
+/* Whether a pixel of an aerial picture or the like has data. */
+enum {
+    NB_ABSENT,
+    NB_FILLED, /* It has none, but a copy of one nearby stands in for it. */
+    NB_PRESENT,
+};
+
+/* A picture that is past the limits of a frame, and is read in windows. One thread at a time. */
+typedef struct NbScene {
+    int width, height;
+    gboolean failed; /* Classifying it did. */
+    struct NbImage *(*read)(struct NbScene *scene, NbRect window, GError **error);
+    void (*free)(struct NbScene *scene);
+} NbScene;
+
 /* Reference counted. Its maker writes the pixels and colour fields; once shared it never changes.
  */
 typedef struct NbImage {
     NbPicture picture;     /* The view to read it by. */
     guint8 *luma, *chroma; /* The same planes, to write. */
     ptrdiff_t stride;      /* Of both: the width rounded up to a multiple of 4, as in GStreamer. */
+
+    /* Mostly NULL. The image owns both, and no copy gets them. */
+    guint8 *presence; /* [y][x], if there are gaps. */
+    NbScene *scene;   /* The pixels are only a small view of this. */
 } NbImage;
 
 /* Full-range BT.601 with undefined pixels. The size has passed nb_check_frame_size(). */

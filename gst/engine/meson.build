@@ -9,7 +9,9 @@ engine_sources = files(
   'panel.c',
   'plan.c',
   'regions.c',
+  'scene.c',
   'startup.c',
+  'stretch.c',
   'task.c',
   'warp.c',
 )

@@ -48,7 +48,7 @@ static NbImage *read_picture(const char *input, GError **error)
     if (!input)
         return nb_bench_generate_picture();
     if (nb_still_has_extension(input))
-        return nb_still_read(input, error);
+        return nb_still_read(input, NULL, error);
     video = nb_video_open(input, error);
     frame = video ? nb_video_next(video, error) : NULL;
     return frame ? nb_image_copy(frame) : NULL;

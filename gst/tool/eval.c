@@ -139,7 +139,7 @@ static gboolean choose_recipe(NbSourceOptions *sources, const NbModel *model, gi
     sources->recipe_given = TRUE;
     if (tile_size)
         sources->recipe.tile_size = tile_size;
-    return TRUE;
+    return nb_level_options_apply(&sources->levels, &sources->recipe.levels, error);
 }
 
 /* May replace the model, as nb_libsvm_match() does. */

@@ -4,29 +4,13 @@
 
 #include "base/error.h"
 #include "config.h"
+#include "tool/paths.h"
 
 #define PLUGIN_FILE "libgstnbclassify.so"
-
-/* From the executable's folder: as installed, and in the build tree. */
-static const char *const plugin_folders[] = {NB_BIN_TO_PLUGIN, "../elements"};
 
 gboolean nb_gst_init(GError **error)
 {
     return gst_init_check(NULL, NULL, error);
-}
-
-static char *find_own_plugin(void)
-{
-    g_autofree char *executable = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = executable ? g_path_get_dirname(executable) : NULL;
-
-    for (gsize i = 0; folder && i < G_N_ELEMENTS(plugin_folders); i++) {
-        g_autofree char *path = g_build_filename(folder, plugin_folders[i], PLUGIN_FILE, NULL);
-
-        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            return g_canonicalize_filename(path, NULL);
-    }
-    return NULL;
 }
 
 gboolean nb_gst_load_plugin(GError **error)
@@ -34,7 +18,7 @@ gboolean nb_gst_load_plugin(GError **error)
     if (!nb_gst_init(error))
         return FALSE;
 
-    g_autofree char *path = find_own_plugin();
+    g_autofree char *path = nb_find_own_file(NB_BIN_TO_PLUGIN, "../elements", PLUGIN_FILE);
     g_autoptr(GstPlugin) plugin =
         path ? gst_plugin_load_file(path, error) : gst_plugin_load_by_name("nbclassify");
     if (plugin || path)

@@ -2,7 +2,8 @@
 /* Wraps, copies and converts the pixels of images. */
 #include "tool/image-sample.h"
 
-#include "engine/regions.h"
+#include "engine/scene.h"
+#include "video/image-meta.h"
 #include "video/picture.h"
 
 static const GstVideoColorMatrix matrices[] = {
@@ -41,17 +42,21 @@ GstSample *nb_image_to_sample(NbImage *image)
     g_autoptr(GstBuffer) buffer = wrap(image, &info);
     g_autoptr(GstCaps) caps = gst_video_info_to_caps(&info);
 
+    nb_buffer_set_image(buffer, image);
     return gst_sample_new(buffer, caps, NULL, NULL);
 }
 
 NbImage *nb_image_from_buffer(GstCaps *caps, GstBuffer *buffer, const NbRegion *region,
                               GError **error)
 {
+    const NbImage *source = nb_buffer_get_image(buffer);
     NbImage *image = NULL;
     GstVideoInfo info;
     GstVideoFrame frame;
     NbPicture picture;
 
+    if (region && source && source->scene)
+        return nb_scene_cut(source->scene, region, NULL, error);
     if (!gst_video_info_from_caps(&info, caps) ||
         !gst_video_frame_map(&frame, &info, buffer, GST_MAP_READ)) {
         g_set_error(error, NB_ERROR, NB_ERROR_FAILED, "cannot read a frame's pixels");
@@ -61,6 +66,40 @@ NbImage *nb_image_from_buffer(GstCaps *caps, GstBuffer *buffer, const NbRegion *
         image = region ? nb_region_cut(region, &picture) : nb_image_copy(&picture);
     gst_video_frame_unmap(&frame);
     return image;
+}
+
+GstSample *nb_sample_stretch(GstSample *sample, const NbLevels *levels, NbStretcher **stretcher)
+{
+    GstBuffer *buffer = gst_sample_get_buffer(sample);
+    GstVideoInfo info, own;
+    GstVideoFrame frame;
+    NbPicture picture;
+
+    if (!nb_levels_have_range(levels) ||
+        !gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) ||
+        GST_VIDEO_INFO_FORMAT(&info) != GST_VIDEO_FORMAT_GRAY16_LE ||
+        !nb_picture_map(&picture, &frame, &info, buffer, NULL))
+        return sample;
+    g_autoptr(GstBuffer) stretched =
+        wrap(nb_image_copy(nb_stretch_picture(stretcher, levels, &picture)), &own);
+
+    gst_video_frame_unmap(&frame);
+    gst_buffer_copy_into(stretched, buffer, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0,
+                         -1);
+    gpointer state = NULL;
+    for (GstReferenceTimestampMeta *time;
+         (time = (GstReferenceTimestampMeta *)gst_buffer_iterate_meta_filtered(
+              buffer, &state, GST_REFERENCE_TIMESTAMP_META_API_TYPE));)
+        gst_buffer_add_reference_timestamp_meta(stretched, time->reference, time->timestamp,
+                                                time->duration);
+    own.fps_n = info.fps_n;
+    own.fps_d = info.fps_d;
+    own.par_n = info.par_n;
+    own.par_d = info.par_d;
+    g_autoptr(GstCaps) caps = gst_video_info_to_caps(&own);
+
+    gst_sample_unref(sample);
+    return gst_sample_new(stretched, caps, NULL, NULL);
 }
 
 void nb_image_convert(NbImage *image, const GstVideoInfo *info, guint8 *pixels)

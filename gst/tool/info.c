@@ -12,7 +12,13 @@ static void add_recipe(JsonBuilder *builder, const NbRecipe *recipe)
     g_autofree char *names = nb_recipe_set_names(recipe);
     g_auto(GStrv) sets = g_strsplit(names, ",", -1);
     g_autofree char *blocks = g_strdup_printf("%ux%u", recipe->block_columns, recipe->block_rows);
+    g_autofree char *range = nb_levels_range_text(&recipe->levels);
+    g_autofree char *bands = nb_levels_bands_text(&recipe->levels);
 
+    if (range)
+        nb_json_add_string(builder, "range", range);
+    if (bands)
+        nb_json_add_string(builder, "bands", bands);
     if (recipe->sets) {
         nb_json_add_string(builder, "scope", nb_recipe_scope_name(recipe));
         if (recipe->scope == NB_SCOPE_TILES)
@@ -64,11 +70,17 @@ static void print_recipe(const NbModel *model)
 {
     const NbRecipe *recipe = &model->recipe;
     g_autofree char *sets = nb_recipe_set_names(recipe);
+    g_autofree char *range = nb_levels_range_text(&recipe->levels);
+    g_autofree char *bands = nb_levels_bands_text(&recipe->levels);
 
     if (!recipe->sets) {
         nb_print("Features:    %u numbers, not from pictures\n", model->n_features);
         return;
     }
+    if (range)
+        nb_print("Range:       %s\n", range);
+    if (bands)
+        nb_print("Bands:       %s\n", bands);
     nb_print("Scope:       %s\n", nb_recipe_scope_name(recipe));
     if (recipe->scope == NB_SCOPE_TILES)
         nb_print("Tile size:   %u\n", recipe->tile_size);

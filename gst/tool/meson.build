@@ -70,6 +70,30 @@ tool_sources += files(
   'auto/trial.c',
 )
 
+# Deep, many-banded and large pictures
+tool_sources += files(
+  'raster/fill.c',
+  'raster/gdal-load.c',
+  'raster/packed.c',
+  'raster/raster.c',
+  'raster/survey.c',
+  'sources/level-options.c',
+  'sources/pnm.c',
+  'sources/range.c',
+  'sources/tiff-tags.c',
+  'sources/tiff.c',
+)
+gdal_dep = dependency('gdal', version: '>= 3.0', required: get_option('gdal'), include_type: 'system')
+if gdal_dep.found()
+  shared_module('nbclassify-gdal', 'raster/gdal.c',
+    dependencies: [core_dep, gdal_dep],
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_dir: private_lib_dir,
+    install_rpath: '$ORIGIN',
+  )
+endif
+
 # Models: eval, info
 tool_sources += files('eval.c', 'info.c', 'pixel-iou.c', 'report.c', 'table.c')
 

@@ -41,6 +41,21 @@ char *nb_path_fold(const char *path)
     return g_strdelimit(g_utf8_casefold(text, -1), "\\", '/');
 }
 
+char *nb_find_own_file(const char *installed, const char *built, const char *name)
+{
+    const char *const folders[] = {installed, built};
+    g_autofree char *executable = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *own = executable ? g_path_get_dirname(executable) : NULL;
+
+    for (gsize i = 0; own && i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path = g_build_filename(own, folders[i], name, NULL);
+
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_canonicalize_filename(path, NULL);
+    }
+    return NULL;
+}
+
 gboolean nb_path_make_parents(const char *path, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);

@@ -19,6 +19,10 @@ char *nb_path_fold(const char *path);
 
 gboolean nb_path_make_parents(const char *path, GError **error);
 
+/* A file of the project's, in a folder that is given from the executable's own: as installed, or in
+ * the build tree. NULL if it is in neither. Free it with g_free(). */
+char *nb_find_own_file(const char *installed, const char *built, const char *name);
+
 /* The files that a command reads, under whatever names they go, to keep its outputs off them. */
 typedef GHashTable NbInputFiles;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbInputFiles, g_hash_table_unref)

@@ -16,6 +16,7 @@ typedef struct Tally {
     NbEngine *engine;
     NbModel *model;
     const NbPixelIouParams *params;
+    const NbLevels *levels;
     guint64 pixels[NB_UNLABELLED + 1][1 + NB_MAX_CLASSES]; /* [mask's label][1 + model's label] */
 } Tally;
 
@@ -45,12 +46,15 @@ static void count_picture(Tally *tally, const NbPicture *picture, const NbMask *
 static gboolean count_entry(Tally *tally, const NbManifest *manifest, const NbManifestEntry *entry)
 {
     const NbMedia *media = manifest->files->pdata[entry->file];
-    g_autoptr(NbImage) image = entry->mask ? nb_still_read(media->location, NULL) : NULL;
+    const NbRasterOptions options = {.levels = *tally->levels};
+    g_autoptr(NbImage) image = entry->mask ? nb_still_read(media->location, &options, NULL) : NULL;
     NbMask mask = {0};
     const gboolean usable = image && nb_mask_read(entry->mask, manifest->classes, &mask, NULL) &&
                             mask.width == image->picture.width &&
                             mask.height == image->picture.height;
 
+    for (gsize i = 0; usable && image->presence && i < (gsize)mask.width * mask.height; i++)
+        mask.labels[i] = image->presence[i] == NB_PRESENT ? mask.labels[i] : NB_UNLABELLED;
     if (usable)
         count_picture(tally, &image->picture, &mask);
     g_free(mask.labels);
@@ -102,6 +106,7 @@ NbPixelIou *nb_pixel_iou_new(const NbExamples *examples, NbEngine *engine, NbMod
     tally->engine = engine;
     tally->model = model;
     tally->params = params;
+    tally->levels = &examples->dataset->recipe.levels;
     for (guint i = 0; i < manifest->entries->len; i++) {
         nb_progress_update(progress, i, NULL);
         counted |=

@@ -108,6 +108,8 @@ static const char *find_picture_option(const NbRunSettings *settings)
 
     if (settings->overlay || settings->maps || settings->crops)
         return settings->overlay ? "overlay" : settings->maps ? "maps" : "crops";
+    if (settings->levels.range || settings->levels.bands)
+        return settings->levels.range ? "range" : "bands";
     if (settings->max_frames < G_MAXINT64)
         return "frames";
     if (settings->feed.video.rate.fps > 0 || settings->feed.video.rate.keyframes)
@@ -160,7 +162,7 @@ gboolean nb_command_run(int argc, char **argv, GError **error)
         {"overlay", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&settings.overlay,
          "Draw the labels: an image, a video, or a folder for several inputs", "PATH"},
         {"maps", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&settings.maps,
-         "Write each frame's labels as a palette PNG", "DIR"},
+         "Write each frame's labels as a palette PNG, or a GeoTIFF's as a GeoTIFF", "DIR"},
         {"crops", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&settings.crops,
          "Write each zone's picture, in a folder named by its label", "DIR"},
         {"frames", 0, 0, G_OPTION_ARG_STRING, (gpointer)&frames, "Stop each input after N frames",
@@ -176,6 +178,7 @@ gboolean nb_command_run(int argc, char **argv, GError **error)
     g_autoptr(GOptionContext) context =
         nb_options_new("MODEL INPUT...", summary, examples, entries);
 
+    nb_level_options_add(&settings.levels, context);
     settings.properties = nb_properties_new(context);
     nb_event_options_add(&settings.events, context);
     g_auto(GStrv) arguments = nb_options_parse(context, argc, argv, 2, G_MAXUINT, error);

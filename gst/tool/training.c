@@ -7,6 +7,7 @@
 #include "tool/options.h"
 #include "tool/paths.h"
 #include "tool/print.h"
+#include "tool/sources/range.h"
 
 #define PERCENT 100
 
@@ -75,6 +76,8 @@ gboolean nb_training_list(NbTraining *training, GError **error)
 {
     if (!training->manifest)
         training->manifest = nb_manifest_new(training->sources, &training->source_options, error);
+    if (training->manifest)
+        nb_find_range(training->manifest, &training->source_options);
     return training->manifest != NULL;
 }
 

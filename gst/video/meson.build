@@ -1,7 +1,8 @@
 # What the tool shares with the elements.
 video_deps = [core_dep, gst_dep, gst_video_dep]
 video_dep = declare_dependency(
-  link_with: static_library('video', 'events.c', 'palette.c', 'picture.c', 'state.c', 'stats.c',
+  link_with: static_library('video',
+    'events.c', 'image-meta.c', 'palette.c', 'picture.c', 'state.c', 'stats.c',
     dependencies: video_deps,
     gnu_symbol_visibility: 'hidden',
   ),

@@ -183,3 +183,36 @@ def test_a_file_with_no_video_is_named(nbclassify, tmp_path, name):
 def test_a_password_is_not_shown(nbclassify, tmp_path, uri, shown):
     done = nbclassify("features", uri, "--label", "a", "-o", tmp_path / "x.nbf", status=1)
     assert f"{shown}: " in done.stderr and "ret" not in done.stderr
+
+
+@pytest.mark.parametrize("name, noun", [
+    ("a.tif", "page"), ("a.gif", "frame"), ("a.png", "frame"), ("a.webp", "frame"),
+    ("a.mpo", "picture")])
+def test_further_pages_are_mentioned(nbclassify, paint, tmp_path, name, noun):
+    paint(["g"]).save(tmp_path / name, save_all=True, append_images=[paint(["s"])])
+    paint(["g"]).save(tmp_path / f"one-{name}")
+    found = measure(nbclassify, tmp_path, tmp_path / name, tmp_path / f"one-{name}", "--label", "a",
+                    *MEANS)
+    assert f"/{name}: only its first {noun} is read" in found.stderr and "one-" not in found.stderr
+    np.testing.assert_allclose(found.features, tile_means(paint(["gg"])), atol=6)
+
+
+@pytest.mark.parametrize("start, name", [
+    (b"\0\0\0\x18ftypheic", "HEIC"), (b"\0\0\0\x1cftypavif", "AVIF"), (b"v/1\x01", "OpenEXR"),
+    (b"\0\0\0\x18ftypcrx ", "camera raw")])
+def test_a_format_that_cannot_be_read_is_named(nbclassify, model, tmp_path, start, name):
+    (tmp_path / "photo").write_bytes(start + bytes(5000))
+    assert name in nbclassify("run", model, tmp_path / "photo", "--device", "cpu", status=1).stderr
+
+
+def test_a_recorders_files_are_read_or_mentioned(nbclassify, model, paint, tmp_path):
+    (tmp_path / "nvr").mkdir()
+    paint(SCENE).save(tmp_path / "a.png")
+    subprocess.run(["ffmpeg", "-v", "error", "-i", tmp_path / "a.png", "-pix_fmt", "yuv420p",
+                    "-x265-params", "log-level=none", "-f", "hevc", tmp_path / "nvr/a.265"],
+                   check=True)
+    (tmp_path / "nvr/b.rec").write_bytes((tmp_path / "nvr/a.265").read_bytes())
+    (tmp_path / "nvr/c.log").write_text("started")
+    done = nbclassify("run", model, "nvr", "--device", "cpu", cwd=tmp_path)
+    assert done.stdout.count("\n") == 1 and "a.265" in done.stdout
+    assert "unknown extensions (1), such as nvr/b.rec" in done.stderr

@@ -110,3 +110,14 @@ def test_memory_does_not_grow_with_the_number_of_large_photos(nbclassify, model,
 
     # Each photo is 30 MB, so keeping a tenth of the added ones would show.
     assert peak_megabytes(45) < peak_megabytes(15) + 90
+
+
+@pytest.mark.parametrize("video", [False, True])
+def test_written_pictures_have_no_colour_bias(run, film, tmp_path, video):
+    colours = np.random.default_rng(0).integers(0, 256, (16, 16, 3), np.uint8)
+    image = Image.fromarray(colours.repeat(16, 0).repeat(16, 1))
+    image.save(tmp_path / "a.png")
+    run(film(tmp_path / "a.mkv", [image]) if video else "a.png", "--crops", "crops")
+    [crop] = (tmp_path / "crops").glob("*/*.png")
+    errors = np.asarray(Image.open(crop))[8::16, 8::16].astype(int) - colours
+    assert np.abs(errors.mean(axis=(0, 1))).max() < 0.5 and np.abs(errors).max() <= 2

@@ -122,7 +122,7 @@ static GstNbResult *label(GstNbPluginClassifier *self, const NbPicture *picture,
 
     NbEngineStats stats;
     g_clear_pointer(&self->last, gst_nb_result_unref);
-    self->last = nb_labeller_run(self->labeller, picture, NULL, &stamp,
+    self->last = nb_labeller_run(self->labeller, picture, NULL, NULL, &stamp,
                                  (double)frames / self->frame_rate, &stats, error);
     self->last_frame = stamp.frame;
     self->format = picture->format;

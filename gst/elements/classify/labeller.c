@@ -7,6 +7,8 @@
 #include "elements/memory.h"
 #include "engine/decide.h"
 #include "engine/regions.h"
+#include "engine/scene.h"
+#include "engine/stretch.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,6 +30,7 @@ struct NbLabeller {
     NbDecider decider;
     NbResultInfo *info; /* Made when needed, since it names the devices that have joined. */
     NbTileState state;
+    NbStretcher *stretcher;
 
     /* Kept from frame to frame, and made again only when something has changed. */
     NbLayout *layout;
@@ -73,6 +76,7 @@ void nb_labeller_free(NbLabeller *self)
     g_clear_pointer(&self->zones, g_array_unref);
     g_array_unref(self->rois);
     g_array_unref(self->placed);
+    g_free(self->stretcher);
     g_free(self);
 }
 
@@ -142,7 +146,9 @@ static gboolean lay_out(NbLabeller *self, const NbPicture *picture, const GArray
         shape.tile_size = options->tile_size ? options->tile_size : recipe->tile_size;
 
     drop_layout(self);
-    if (!nb_regions_check_area(regions, n_regions, shape.width, shape.height, error) ||
+    /* A scene's tiles are taken a window at a time. */
+    if (((picture->planes[0] || !shape.tile_size) &&
+         !nb_regions_check_area(regions, n_regions, shape.width, shape.height, error)) ||
         !check_memory(regions, n_regions, &shape, error))
         return FALSE;
     g_autoptr(NbLayout) layout =
@@ -249,10 +255,15 @@ static void renew_info(NbLabeller *self, const NbEngineStats *stats)
     self->info->roi_list = self->config->options.region == NB_INFERENCE_ROI_LIST;
 }
 
-GstNbResult *nb_labeller_run(NbLabeller *self, const NbPicture *picture, const GArray *rois,
-                             const NbStamp *stamp, double elapsed, NbEngineStats *stats,
-                             GError **error)
+GstNbResult *nb_labeller_run(NbLabeller *self, const NbPicture *picture, const NbImage *image,
+                             const GArray *rois, const NbStamp *stamp, double elapsed,
+                             NbEngineStats *stats, GError **error)
 {
+    NbScene *scene = image ? image->scene : NULL;
+    const NbPicture outline = {.width = scene ? scene->width : 0,
+                               .height = scene ? scene->height : 0};
+    picture = scene ? &outline
+                    : nb_stretch_picture(&self->stretcher, &self->model->recipe.levels, picture);
     if (!update_layout(self, picture, rois, error))
         return NULL;
     if (!self->info) {
@@ -271,10 +282,17 @@ GstNbResult *nb_labeller_run(NbLabeller *self, const NbPicture *picture, const G
         .probabilities = self->probabilities ? self->probabilities
                                              : result->part->planes[NB_PLANE_PROBABILITIES],
     };
-    if (n > 0) {
+    if (scene && !nb_scene_classify(scene, self->engine, self->model, self->layout,
+                                    self->shape.regions, self->shape.tile_size, &output, error)) {
+        gst_nb_result_unref(result);
+        return NULL;
+    }
+    if (!scene && n > 0) {
         const NbInput *input = nb_layout_input(self->layout, picture);
         nb_engine_classify(self->engine, self->model, input, &output);
         result->unfamiliar = nb_is_unfamiliar(self->model, picture, input);
+        if (image)
+            nb_skip_gaps(image, self->model, self->layout, self->shape.tile_size, &output);
     }
     nb_reject_novel(&self->decider, &output, n, self->untypical);
     for (guint i = 0; smoothing > 0 && i < self->layout->n_places; i++)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "elements/classify/settings.h"
+#include "engine/image.h"
 #include "meta/private.h"
 
 typedef struct NbLabeller NbLabeller;
@@ -18,9 +19,10 @@ void nb_labeller_configure(NbLabeller *self, NbClassifyConfig *config, NbModel *
 /* No later result owes anything to the pictures so far. */
 void nb_labeller_forget(NbLabeller *self);
 
-/* `rois` are the NbRegion to classify with roi-list: rectangles whose names are interned strings.
+/* `image`, mostly NULL, has the picture's gaps, or the scene that is classified in its place.
+ * `rois` are the NbRegion to classify with roi-list: rectangles whose names are interned strings.
  * `elapsed` is the stream's seconds since the last call. Fills in `stats` too. Fails only on
- * regions past the limits, and for want of memory. */
-GstNbResult *nb_labeller_run(NbLabeller *self, const NbPicture *picture, const GArray *rois,
-                             const NbStamp *stamp, double elapsed, NbEngineStats *stats,
-                             GError **error);
+ * regions past the limits, for want of memory, and on a scene that cannot be read. */
+GstNbResult *nb_labeller_run(NbLabeller *self, const NbPicture *picture, const NbImage *image,
+                             const GArray *rois, const NbStamp *stamp, double elapsed,
+                             NbEngineStats *stats, GError **error);

@@ -203,5 +203,7 @@ void nb_read_rois(GstBuffer *buffer, char *const *types, gboolean *wildcard_is_a
 void nb_attach_result(GstBuffer *buffer, GstNbResult *result)
 {
     gst_buffer_add_nb_result(buffer, result);
-    add_analytics(buffer, result);
+    /* A scene's result is not in the buffer's pixels. */
+    if (nb_check_frame_size(result->frame_width, result->frame_height, NULL))
+        add_analytics(buffer, result);
 }

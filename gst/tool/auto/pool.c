@@ -100,6 +100,9 @@ static NbAnnotations *thin_out(const Filling *filling, const NbAnnotated *annota
     }
     kept->mask = *mask;
     kept->mask.labels = g_memdup2(mask->labels, (gsize)mask->width * mask->height);
+    kept->presence = annotated->annotations->presence;
+    kept->presence.labels =
+        g_memdup2(kept->presence.labels, (gsize)kept->presence.width * kept->presence.height);
     return kept;
 }
 

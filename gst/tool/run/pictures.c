@@ -8,10 +8,13 @@
 #include "tool/image-sample.h"
 #include "tool/paths.h"
 #include "tool/print.h"
+#include "tool/raster/gdal.h"
 #include "tool/run/encoder.h"
 #include "tool/run/writer.h"
 #include "tool/sources/encode.h"
 #include "tool/sources/inputs.h"
+#include "tool/sources/still.h"
+#include "video/image-meta.h"
 
 #include <string.h>
 
@@ -22,6 +25,7 @@ struct NbPictures {
     GStrv stems; /* [input] */
     NbWriter *writer;
     NbHarness *overlay;
+    gboolean told_of_gdal;
 
     guint input;
     gboolean live;
@@ -166,11 +170,16 @@ static char *frame_name(const NbPictures *pictures, guint input, guint64 frame)
     return g_strdup_printf("%s-%06" G_GUINT64_FORMAT, pictures->stems[input], frame);
 }
 
-static char *map_path(const NbPictures *pictures, guint input, guint64 frame)
+static char *map_path(const NbPictures *pictures, guint input, guint64 frame, gboolean is_tiff)
 {
     g_autofree char *name = frame_name(pictures, input, frame);
 
-    return g_strdup_printf("%s/%s.png", pictures->settings->maps, name);
+    return g_strdup_printf("%s/%s.%s", pictures->settings->maps, name, is_tiff ? "tif" : "png");
+}
+
+static gboolean is_placed(const NbMedia *media)
+{
+    return media->kind == NB_MEDIA_STILL && nb_still_is_placed(media->location);
 }
 
 static gboolean check_paths(const NbPictures *pictures, GError **error)
@@ -179,7 +188,8 @@ static gboolean check_paths(const NbPictures *pictures, GError **error)
 
     for (guint i = 0; i < settings->inputs->len; i++) {
         g_autofree char *overlay = settings->overlay ? overlay_path(pictures, i) : NULL;
-        g_autofree char *map = settings->maps ? map_path(pictures, i, 0) : NULL;
+        g_autofree char *map =
+            settings->maps ? map_path(pictures, i, 0, is_placed(media_of(pictures, i))) : NULL;
 
         if (!nb_check_output(settings->input_files, overlay, error) ||
             !nb_check_output(settings->input_files, map, error))
@@ -330,11 +340,39 @@ static gboolean add_overlay(NbPictures *pictures, GstCaps *caps, GstBuffer *buff
     return image && nb_writer_add_image(pictures->writer, image, path, error);
 }
 
-static gboolean add_map(NbPictures *pictures, GstNbResult *result, GError **error)
+static gboolean can_write_geotiff(NbPictures *pictures)
 {
-    g_autofree char *path = map_path(pictures, pictures->input, gst_nb_result_get_frame(result));
+    g_autoptr(GError) error = NULL;
 
-    return nb_writer_add_map(pictures->writer, result, path, error);
+    if (!nb_gdal_load(&error) && !pictures->told_of_gdal)
+        nb_message("the maps are PNG, with no place on Earth: GeoTIFF %s", error->message);
+    pictures->told_of_gdal |= error != NULL;
+    return error == NULL;
+}
+
+static gboolean add_map(NbPictures *pictures, GstNbResult *result, gboolean is_scene,
+                        GError **error)
+{
+    const NbMedia *media = media_of(pictures, pictures->input);
+    const gboolean is_tiff = (is_scene || is_placed(media)) && can_write_geotiff(pictures);
+    g_autofree char *path =
+        map_path(pictures, pictures->input, gst_nb_result_get_frame(result), is_tiff);
+
+    return nb_check_output(pictures->settings->input_files, path, error) &&
+           nb_writer_add_map(pictures->writer, result, is_tiff ? media->location : NULL, path,
+                             error);
+}
+
+/* Makes a scene's result refer to the buffer's own pixels, as videoscale would. */
+static void fit_to_preview(GstBuffer *buffer, const NbImage *image)
+{
+    GstVideoInfo scene = {.width = image->scene->width, .height = image->scene->height};
+    GstVideoInfo preview = {.width = image->picture.width, .height = image->picture.height};
+    GstMeta *meta = gst_buffer_get_meta(buffer, GST_NB_META_API_TYPE);
+
+    meta->info->transform_func(buffer, meta, buffer, gst_video_meta_transform_scale_get_quark(),
+                               &(GstVideoMetaTransform){&scene, &preview});
+    gst_buffer_remove_meta(buffer, meta);
 }
 
 gboolean nb_pictures_add(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer, GError **error)
@@ -342,13 +380,17 @@ gboolean nb_pictures_add(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer,
     const NbRunSettings *settings = pictures->settings;
     g_autoptr(GstBuffer) frame = buffer;
     g_autoptr(GstNbResult) result = gst_buffer_get_nb_result(frame, NULL);
+    const NbImage *image = nb_buffer_get_image(frame);
+    const gboolean is_scene = image && image->scene;
     const gboolean fresh = !gst_nb_result_is_reused(result);
 
     pictures->n_frames++;
-    if (fresh && settings->maps && !add_map(pictures, result, error))
+    if (fresh && settings->maps && !add_map(pictures, result, is_scene, error))
         return FALSE;
     if (fresh && settings->crops && !add_crops(pictures, caps, frame, result, error))
         return FALSE;
+    if (is_scene)
+        fit_to_preview(frame, image);
     return !settings->overlay || add_overlay(pictures, caps, g_steal_pointer(&frame), error);
 }
 

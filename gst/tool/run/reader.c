@@ -2,6 +2,7 @@
 /* Reads each input's frames into the runner. */
 #include "tool/run/run.h"
 
+#include "model/model.h"
 #include "tool/image-sample.h"
 #include "tool/print.h"
 #include "tool/program.h"
@@ -14,6 +15,8 @@ typedef struct Reader {
     NbRunner *runner;
     NbStillQueue *stills;
     NbProgress *progress;
+    NbRasterOptions options;
+    NbStretcher *stretcher;
 
     guint input;
     GError *input_error; /* Why this input ended early. Other errors end the run. */
@@ -40,12 +43,19 @@ static gboolean read_still(Reader *reader, GError **error)
     if (!nb_runner_begin(reader->runner, reader->input, FALSE, error))
         return FALSE;
 
-    g_autoptr(GstSample) sample = nb_image_to_sample(g_steal_pointer(&image));
+    g_autoptr(GstSample) sample = nb_image_to_sample(nb_image_ref(image));
     GstBuffer *buffer = gst_buffer_ref(gst_sample_get_buffer(sample));
 
     /* With no other holder, the overlay draws on it without a copy. */
     gst_sample_set_buffer(sample, NULL);
-    return nb_runner_add(reader->runner, gst_sample_get_caps(sample), buffer, error);
+    if (nb_runner_add(reader->runner, gst_sample_get_caps(sample), buffer, error))
+        return TRUE;
+    if (!image->scene || !image->scene->failed)
+        return FALSE;
+    /* A scene is read as it is classified. */
+    g_propagate_prefixed_error(&reader->input_error, g_steal_pointer(error),
+                               "%s: ", current(reader)->name);
+    return TRUE;
 }
 
 static void show_frames(const Reader *reader, const NbFeed *feed)
@@ -73,6 +83,9 @@ static gboolean begin_video(Reader *reader, GError **error)
     if (reader->live && reader->input + 1 < reader->settings->inputs->len)
         nb_message("%s is live, and the inputs after it wait until it ends; to watch several "
                    "sources, start a run for each",
+                   current(reader)->name);
+    if (nb_levels_have_bands(&reader->options.levels))
+        nb_message("%s: bands cannot be chosen in a video, so it is read as it is",
                    current(reader)->name);
     reader->next_number = 0;
     return nb_runner_begin(reader->runner, reader->input, reader->live, error);
@@ -115,6 +128,7 @@ static gboolean read_video(Reader *reader, GError **error)
         reader->live = nb_feed_is_live(feed);
         if (!sample)
             break;
+        sample = nb_sample_stretch(sample, &reader->options.levels, &reader->stretcher);
         if (!add_frame(reader, sample, error))
             return FALSE;
         show_frames(reader, feed);
@@ -158,6 +172,18 @@ static gboolean read_inputs(Reader *reader, GError **error)
     return TRUE;
 }
 
+static gboolean choose_reading(const NbRunSettings *settings, NbRasterOptions *options,
+                               GError **error)
+{
+    g_autoptr(NbModel) model = nb_model_load(settings->model, error);
+
+    if (!model)
+        return FALSE;
+    *options = (NbRasterOptions){model->recipe.levels,
+                                 settings->overlay ? NB_LARGE_PREVIEW : NB_LARGE_SCENE};
+    return nb_level_options_apply(&settings->levels, &options->levels, error);
+}
+
 gboolean nb_run_pictures(const NbRunSettings *settings, GError **error)
 {
     const GPtrArray *inputs = settings->inputs;
@@ -167,6 +193,10 @@ gboolean nb_run_pictures(const NbRunSettings *settings, GError **error)
 
     if (!reader.runner)
         return FALSE;
+    if (!choose_reading(settings, &reader.options, error)) {
+        nb_runner_close(reader.runner, NULL);
+        return FALSE;
+    }
     for (guint i = 0; i < inputs->len; i++) {
         const NbMedia *media = inputs->pdata[i];
 
@@ -174,14 +204,15 @@ gboolean nb_run_pictures(const NbRunSettings *settings, GError **error)
             paths[n_stills++] = media->location;
     }
     nb_catch_interrupts();
-    reader.stills =
-        nb_still_queue_new(paths, n_stills, nb_properties_engine(settings->properties)->n_threads);
+    reader.stills = nb_still_queue_new(paths, n_stills, &reader.options,
+                                       nb_properties_engine(settings->properties)->n_threads);
     reader.progress = inputs->len > 1 ? nb_progress_new("Classifying", "inputs", inputs->len)
                                       : nb_progress_new("Classifying", "frames", 0);
 
     const gboolean done = read_inputs(&reader, error);
     g_clear_error(&reader.input_error);
     nb_progress_free(reader.progress);
+    g_free(reader.stretcher);
     nb_still_queue_free(reader.stills);
     return nb_runner_close(reader.runner, done ? error : NULL) && done;
 }

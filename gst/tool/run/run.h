@@ -5,6 +5,7 @@
 #include "tool/paths.h"
 #include "tool/run/properties.h"
 #include "tool/sources/feed.h"
+#include "tool/sources/level-options.h"
 #include "video/state.h"
 
 typedef struct NbEventOptions {
@@ -23,6 +24,7 @@ typedef struct NbRunSettings {
     GHashTable *listed; /* Those of them that were found in a folder. */
     NbInputFiles *input_files;
     NbProperties *properties;
+    NbLevelOptions levels;
 
     /* NULL where not wanted. */
     char *output, *stats, *overlay, *maps, *crops;

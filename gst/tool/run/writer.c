@@ -3,7 +3,9 @@
  */
 #include "tool/run/writer.h"
 
+#include "base/save.h"
 #include "tool/paths.h"
+#include "tool/raster/gdal.h"
 #include "tool/sources/encode.h"
 #include "video/palette.h"
 
@@ -18,6 +20,7 @@ typedef struct Item {
     GstNbResult *result;
     char *path;
     gsize pixels;
+    const char *raster;
 } Item;
 
 struct NbWriter {
@@ -29,15 +32,16 @@ struct NbWriter {
     GError *error; /* The first. */
 };
 
+/* The rows from `top` to `bottom` of a map. */
 typedef struct Map {
     guint8 *values;
-    int width, height;
+    int width, top, bottom;
 } Map;
 
 static NbRect clip(const Map *map, NbRect rect)
 {
     const int left = MAX(rect.x, 0), right = MIN(rect.x + rect.width, map->width);
-    const int top = MAX(rect.y, 0), bottom = MIN(rect.y + rect.height, map->height);
+    const int top = MAX(rect.y, map->top), bottom = MIN(rect.y + rect.height, map->bottom);
 
     return (NbRect){left, top, MAX(right - left, 0), MAX(bottom - top, 0)};
 }
@@ -48,8 +52,8 @@ static void fill(const Map *map, NbRect rect, int label)
         return;
     rect = clip(map, rect);
     for (int y = rect.y; rect.width && y < rect.y + rect.height; y++)
-        memset(map->values + (gsize)y * map->width + rect.x, label < 0 ? NO_CLASS : label,
-               rect.width);
+        memset(map->values + (gsize)(y - map->top) * map->width + rect.x,
+               label < 0 ? NO_CLASS : label, rect.width);
 }
 
 static void paint_tiles(const Map *map, const GstNbResult *result)
@@ -63,7 +67,10 @@ static void paint_tiles(const Map *map, const GstNbResult *result)
 
         gst_nb_result_get_tiles_rect(result, i % columns, i / columns, 1, 1, &tile.x, &tile.y,
                                      &tile.width, &tile.height);
-        fill(map, tile, labels[i]);
+        if (i % columns == 0 && (tile.y >= map->bottom || tile.y + tile.height <= map->top))
+            i += columns - 1;
+        else
+            fill(map, tile, labels[i]);
     }
 }
 
@@ -73,14 +80,22 @@ static void paint_polygon(const Map *map, const GstNbResult *region)
     NbRect rect;
 
     gst_nb_result_get_rect(region, &rect.x, &rect.y, &rect.width, &rect.height);
+    rect = clip(map, rect);
     for (int y = rect.y; y < rect.y + rect.height; y++) {
         for (int x = rect.x; x < rect.x + rect.width; x++)
             fill(map, (NbRect){x, y, 1, 1}, gst_nb_result_get_label_at(region, x, y));
     }
 }
 
-static void paint(const Map *map, GstNbResult *result)
+static void paint(guint8 *values, int top, int n_rows, gpointer data)
 {
+    GstNbResult *result = data;
+    int width, height;
+
+    gst_nb_result_get_frame_size(result, &width, &height);
+    const Map *map = &(Map){values, width, top, top + n_rows};
+
+    memset(values, NO_CLASS, (gsize)width * n_rows);
     paint_tiles(map, result);
     /* Where regions overlap, the first one counts. */
     for (guint i = gst_nb_result_get_n_regions(result); i-- > 0;) {
@@ -94,18 +109,34 @@ static void paint(const Map *map, GstNbResult *result)
     }
 }
 
-static gboolean write_map(GstNbResult *result, const char *path, GError **error)
+static gboolean write_geotiff(const NbGeoMap *map, const char *path, GError **error)
 {
+    g_autoptr(GBytes) bytes = nb_gdal_load(NULL)->encode_map(map, error);
+
+    if (!bytes)
+        g_prefix_error(error, "%s: ", path);
+    return bytes &&
+           nb_save_bytes(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+}
+
+static gboolean write_map(const Item *item, GError **error)
+{
+    GstNbResult *result = item->result;
+    const char *const *classes = gst_nb_result_get_classes(result);
     const guint n_classes = gst_nb_result_get_n_classes(result);
     guint32 colours[NB_MAX_CLASSES];
     int width, height;
 
     gst_nb_result_get_frame_size(result, &width, &height);
+    nb_palette_fill(classes, n_classes, NULL, colours);
+    if (item->raster)
+        return write_geotiff(
+            &(NbGeoMap){item->raster, width, height, classes, colours, NO_CLASS, paint, result},
+            item->path, error);
     g_autofree guint8 *values = g_malloc((gsize)width * height);
-    memset(values, NO_CLASS, (gsize)width * height);
-    paint(&(Map){values, width, height}, result);
-    nb_palette_fill(gst_nb_result_get_classes(result), n_classes, NULL, colours);
-    return nb_map_write(values, width, height, colours, n_classes, path, error);
+
+    paint(values, 0, height, result);
+    return nb_map_write(values, width, height, colours, n_classes, item->path, error);
 }
 
 static void write_item(gpointer data, gpointer user_data)
@@ -118,7 +149,7 @@ static void write_item(gpointer data, gpointer user_data)
         if (item->image)
             nb_still_write(item->image, item->path, &error);
         else
-            write_map(item->result, item->path, &error);
+            write_map(item, &error);
     }
     g_clear_pointer(&item->image, nb_image_unref);
     g_clear_pointer(&item->result, gst_nb_result_unref);
@@ -179,14 +210,16 @@ gboolean nb_writer_add_image(NbWriter *writer, NbImage *image, const char *path,
 {
     const gsize pixels = (gsize)image->picture.width * image->picture.height;
 
-    return add_item(writer, (Item){nb_image_ref(image), NULL, g_strdup(path), pixels}, error);
+    return add_item(writer, (Item){nb_image_ref(image), NULL, g_strdup(path), pixels, NULL}, error);
 }
 
-gboolean nb_writer_add_map(NbWriter *writer, GstNbResult *result, const char *path, GError **error)
+gboolean nb_writer_add_map(NbWriter *writer, GstNbResult *result, const char *raster,
+                           const char *path, GError **error)
 {
     int width, height;
 
     gst_nb_result_get_frame_size(result, &width, &height);
     const gsize pixels = (gsize)width * height;
-    return add_item(writer, (Item){NULL, gst_nb_result_ref(result), g_strdup(path), pixels}, error);
+    return add_item(writer, (Item){NULL, gst_nb_result_ref(result), g_strdup(path), pixels, raster},
+                    error);
 }

@@ -17,4 +17,6 @@ gboolean nb_writer_close(NbWriter *writer, GError **error);
 gboolean nb_writer_add_image(NbWriter *writer, NbImage *image, const char *path, GError **error);
 /* A palette PNG of the frame's size in the overlay's colours: each pixel is its label, or 255 where
  * it has no class. */
-gboolean nb_writer_add_map(NbWriter *writer, GstNbResult *result, const char *path, GError **error);
+/* With a `raster`, which is borrowed until the end, the map is a GeoTIFF in its place. */
+gboolean nb_writer_add_map(NbWriter *writer, GstNbResult *result, const char *raster,
+                           const char *path, GError **error);

@@ -23,6 +23,7 @@ static void clear_annotations(gpointer data)
     g_array_unref(annotations->regions);
     g_byte_array_unref(annotations->labels);
     g_free(annotations->mask.labels);
+    g_free(annotations->presence.labels);
 }
 
 void nb_annotations_unref(NbAnnotations *annotations)

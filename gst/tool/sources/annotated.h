@@ -11,6 +11,7 @@ typedef struct NbAnnotations {
     GArray *regions;          /* NbRegion, as from nb_regions_new(); each is one group. */
     GByteArray *labels;       /* [region] */
     NbMask mask;              /* If it has labels, they count in place of the regions'. */
+    NbMask presence;          /* The image's, which its altered copies lack. */
     gboolean full_tiles_only; /* Leaves out the smaller tiles at the edges. */
 } NbAnnotations;
 
@@ -27,6 +28,7 @@ typedef struct NbAnnotated {
     NbImage *image;
     NbAnnotations *annotations;
     guint32 file, frame; /* As in NbOrigin. */
+    int x, y;            /* Of the image, if it is a window of a scene. */
     guint32 first_group;
     gboolean augmented;
 } NbAnnotated;

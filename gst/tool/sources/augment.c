@@ -31,19 +31,24 @@ static void replace_image(NbAnnotated *annotated, NbImage *image)
     annotated->image = image;
 }
 
+static NbMask copy_mask(NbMask mask, guint orientation)
+{
+    if (mask.labels)
+        mask.labels = nb_plane_orient(mask.labels, &mask.width, &mask.height, orientation);
+    return mask;
+}
+
 /* Returns the annotations as a copy that nobody shares, to be changed. */
 static NbAnnotations *copy_annotations(NbAnnotated *annotated, guint mask_orientation)
 {
     g_autoptr(NbAnnotations) old = annotated->annotations;
     NbAnnotations *annotations = annotated->annotations = nb_annotations_new();
-    NbMask *mask = &annotations->mask;
 
     for (guint i = 0; i < old->regions->len; i++)
         nb_annotations_add(annotations, &g_array_index(old->regions, NbRegion, i),
                            old->labels->data[i]);
-    *mask = old->mask;
-    if (mask->labels)
-        mask->labels = nb_plane_orient(mask->labels, &mask->width, &mask->height, mask_orientation);
+    annotations->mask = copy_mask(old->mask, mask_orientation);
+    annotations->presence = copy_mask(old->presence, mask_orientation);
     return annotations;
 }
 

@@ -2,7 +2,7 @@
 /* Measures annotated images several at a time, and keeps the samples that have a label. */
 #include "tool/sources/batch.h"
 
-#include "engine/regions.h"
+#include "engine/scene.h"
 
 /* Enough work to share out, and little enough to be in cache still. */
 #define FULL_PIXELS (2 << 20)
@@ -68,6 +68,8 @@ static gboolean is_example(const NbRecipe *recipe, const NbAnnotations *annotati
 {
     const NbRect drawn = g_array_index(annotations->regions, NbRegion, place->region).rect;
 
+    if (!nb_has_data(annotations->presence.labels, annotations->presence.width, tile))
+        return FALSE;
     if (recipe->scope == NB_SCOPE_WHOLE)
         return TRUE;
     if (annotations->full_tiles_only)
@@ -83,8 +85,8 @@ static void append_place(NbBatch *batch, const NbAnnotated *annotated, const NbP
     const NbAnnotations *annotations = annotated->annotations;
 
     for (gsize i = 0; i < (gsize)place->columns * place->rows; i++) {
-        const NbOrigin origin = {annotated->file, annotated->frame,
-                                 sample_rect(&dataset->recipe, place, i)};
+        NbOrigin origin = {annotated->file, annotated->frame,
+                           sample_rect(&dataset->recipe, place, i)};
 
         if ((place->wanted && !place->wanted[i]) ||
             !is_example(&dataset->recipe, annotations, place, origin.rect))
@@ -97,6 +99,8 @@ static void append_place(NbBatch *batch, const NbAnnotated *annotated, const NbP
             continue;
         nb_dataset_append(dataset, features + (place->first_sample + i) * dataset->n_features,
                           label, annotated->first_group + place->region, annotated->augmented);
+        origin.rect.x += annotated->x;
+        origin.rect.y += annotated->y;
         if (batch->origins)
             g_array_append_val(batch->origins, origin);
     }

@@ -3,12 +3,13 @@
 #include "tool/sources/encode.h"
 
 #include "base/save.h"
-#include "tool/gstreamer.h"
-#include "tool/image-sample.h"
 #include "tool/paths.h"
 
 #include <gdk-pixbuf/gdk-pixbuf.h>
+#include <math.h>
 #include <png.h>
+
+#define FRACTION_BITS 16
 
 typedef struct Encoding {
     const char *extensions;
@@ -38,27 +39,80 @@ gboolean nb_still_can_write(const char *path)
     return find_encoding(path) != NULL;
 }
 
+/* weights[channel] gives R, G or B from Y, Cb, Cr and 1, in fixed point. */
+static void find_weights(const NbPicture *picture, int weights[3][4])
+{
+    static const double from_bt601[3][3] = {
+        {1, 0, 1.402}, {1, -0.344136, -0.714136}, {1, 1.772, 0}};
+    const NbCorrection colour = nb_picture_correction(picture);
+
+    for (int channel = 0; channel < 3; channel++) {
+        weights[channel][3] = 1 << (FRACTION_BITS - 1);
+        for (int from = 0; from < 3; from++) {
+            double weight = 0;
+
+            for (int i = 0; i < 3; i++)
+                weight += from_bt601[channel][i] * colour.matrix[i][from];
+            weights[channel][from] = (int)lround(weight * (1 << FRACTION_BITS));
+            weights[channel][3] -= weights[channel][from] * (int)colour.zero[from];
+        }
+    }
+}
+
+/* GstVideoConverter truncates its weights to 8 bits, which puts green off by several levels. Chroma
+ * is repeated, not blended, so that a crop that is read again has its own back. */
+static void convert(const NbImage *image, guint8 *restrict pixels, gsize stride)
+{
+    int weights[3][4];
+
+    find_weights(&image->picture, weights);
+    for (int y = 0; y < image->picture.height; y++) {
+        const guint8 *luma = image->luma + y * image->stride;
+        const guint8 *chroma = image->chroma + y / 2 * image->stride;
+        guint8 *out = pixels + y * stride;
+
+        for (int x = 0; x < image->picture.width; x++) {
+            const int grey = weights[0][0] * luma[x], cb = chroma[x & ~1], cr = chroma[x | 1];
+
+#pragma GCC unroll 3
+            for (int channel = 0; channel < 3; channel++) {
+                const int *w = weights[channel];
+                const int level = (grey + w[1] * cb + w[2] * cr + w[3]) >> FRACTION_BITS;
+
+                *out++ = (guint8)CLAMP(level, 0, 255);
+            }
+        }
+    }
+}
+
+/* NULL for want of memory. */
+static GdkPixbuf *make_pixbuf(const NbImage *image, int width, int height)
+{
+    const NbPicture *picture = &image->picture;
+    g_autoptr(GdkPixbuf) whole =
+        gdk_pixbuf_new(GDK_COLORSPACE_RGB, FALSE, 8, picture->width, picture->height);
+
+    if (!whole)
+        return NULL;
+    convert(image, gdk_pixbuf_get_pixels(whole), gdk_pixbuf_get_rowstride(whole));
+    return width == picture->width && height == picture->height
+               ? g_steal_pointer(&whole)
+               : gdk_pixbuf_scale_simple(whole, width, height, GDK_INTERP_BILINEAR);
+}
+
 GBytes *nb_still_encode(NbImage *image, int width, int height, const char *name, GError **error)
 {
     const Encoding *encoding = find_encoding(name);
-    GstVideoInfo info;
     char *bytes;
     gsize size;
 
     g_return_val_if_fail(encoding, NULL);
-    if (!nb_gst_init(error))
-        return NULL;
-    gst_video_info_set_format(&info, GST_VIDEO_FORMAT_RGB, width, height);
-    g_autofree guint8 *pixels = g_try_malloc(info.size);
+    g_autoptr(GdkPixbuf) pixbuf = make_pixbuf(image, width, height);
 
-    if (!pixels) {
+    if (!pixbuf) {
         g_set_error(error, NB_ERROR, NB_ERROR_FAILED, "%s: too little memory to encode it", name);
         return NULL;
     }
-    nb_image_convert(image, &info, pixels);
-    g_autoptr(GdkPixbuf) pixbuf = gdk_pixbuf_new_from_data(
-        pixels, GDK_COLORSPACE_RGB, FALSE, 8, width, height, info.stride[0], NULL, NULL);
-
     if (gdk_pixbuf_save_to_buffer(pixbuf, &bytes, &size, encoding->type, error, encoding->option,
                                   encoding->value, NULL))
         return g_bytes_new_take(bytes, size);

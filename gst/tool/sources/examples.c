@@ -3,7 +3,8 @@
  * fetches the pixels of its samples again. */
 #include "tool/sources/examples.h"
 
-#include "engine/regions.h"
+#include "engine/scene.h"
+#include "engine/stretch.h"
 #include "tool/print.h"
 #include "tool/sources/augment.h"
 #include "tool/sources/groups.h"
@@ -21,11 +22,15 @@
 static NbDataset *load_numbers(const NbMedia *media, const NbSourceOptions *options, GError **error)
 {
     g_autoptr(NbDataset) dataset = nb_numbers_load(media, TRUE, error);
+    NbRecipe recipe = options->recipe;
 
-    if (dataset && options->recipe_given && options->recipe.sets && dataset->recipe.sets &&
-        !nb_recipe_equal(&dataset->recipe, &options->recipe)) {
-        g_autoptr(NbDataset) wanted =
-            nb_dataset_new(&options->recipe, nb_recipe_n_features(&options->recipe));
+    if (dataset && options->finds_range) {
+        recipe.levels.low = dataset->recipe.levels.low;
+        recipe.levels.high = dataset->recipe.levels.high;
+    }
+    if (dataset && options->recipe_given && recipe.sets && dataset->recipe.sets &&
+        !nb_recipe_equal(&dataset->recipe, &recipe)) {
+        g_autoptr(NbDataset) wanted = nb_dataset_new(&recipe, nb_recipe_n_features(&recipe));
 
         /* Joining refuses, and names both recipes. */
         nb_dataset_join(wanted, dataset, error);
@@ -204,10 +209,22 @@ static Request *cut_frame(Request *request, const Request *end, const NbPicture 
     return request;
 }
 
-static void cut_file(const NbMedia *media, Request *request, const Request *end)
+static void cut_still(const NbImage *still, Request *request, const Request *end)
 {
+    if (!still->scene)
+        cut_frame(request, end, &still->picture, 0);
+    for (; still->scene && request < end; request++)
+        *request->result =
+            nb_scene_cut(still->scene, &(NbRegion){.rect = request->origin.rect}, NULL, NULL);
+}
+
+static void cut_file(const NbMedia *media, const NbLevels *levels, Request *request,
+                     const Request *end)
+{
+    const NbRasterOptions options = {*levels, NB_LARGE_SCENE};
+    g_autofree NbStretcher *stretcher = NULL;
     g_autoptr(NbImage) still =
-        media->kind == NB_MEDIA_STILL ? nb_still_read(media->location, NULL) : NULL;
+        media->kind == NB_MEDIA_STILL ? nb_still_read(media->location, &options, NULL) : NULL;
     g_autoptr(NbVideo) video =
         media->kind == NB_MEDIA_VIDEO && g_file_test(media->location, G_FILE_TEST_IS_REGULAR)
             ? nb_video_open(media->location, NULL)
@@ -215,9 +232,10 @@ static void cut_file(const NbMedia *media, Request *request, const Request *end)
     const NbPicture *picture;
 
     if (still)
-        cut_frame(request, end, &still->picture, 0);
+        cut_still(still, request, end);
     while (video && request < end && (picture = nb_video_next(video, NULL)))
-        request = cut_frame(request, end, picture, nb_video_frame_number(video));
+        request = cut_frame(request, end, nb_stretch_picture(&stretcher, levels, picture),
+                            nb_video_frame_number(video));
 }
 
 GPtrArray *nb_examples_cut(const NbExamples *examples, const gsize *samples, guint n_samples)
@@ -232,8 +250,8 @@ GPtrArray *nb_examples_cut(const NbExamples *examples, const gsize *samples, gui
     for (guint first = 0, end = 0; first < n_samples; first = end) {
         while (end < n_samples && requests[end].origin.file == requests[first].origin.file)
             end++;
-        cut_file(examples->files->pdata[requests[first].origin.file], requests + first,
-                 requests + end);
+        cut_file(examples->files->pdata[requests[first].origin.file],
+                 &examples->dataset->recipe.levels, requests + first, requests + end);
     }
     return images;
 }

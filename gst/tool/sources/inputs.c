@@ -4,6 +4,7 @@
 
 #include "tool/libsvm/libsvm.h"
 #include "tool/paths.h"
+#include "tool/print.h"
 #include "tool/sources/readers.h"
 #include "tool/sources/still.h"
 
@@ -13,13 +14,38 @@
 
 #define VIDEO_EXTENSIONS                                                                           \
     "|mp4|m4v|mov|avi|mkv|webm|mpg|mpeg|ts|mts|m2ts|wmv|asf|flv|ogv|3gp|y4m|h264|264|h265|hevc|"   \
-    "mjpg|mjpeg|mxf|"
+    "mjpg|mjpeg|mxf|265|avc|dav|m2v|m2t|vob|3g2|f4v|divx|ivf|mj2|nut|dv|"
+/* Data sets have one of these for each image, so they are not opened. The last are GDAL's own. */
+#define NOTE_EXTENSIONS "|txt|json|xml|csv|yaml|yml|xmp|tfw|prj|ovr|msk|"
 #define SAFETENSORS_LENGTH_SIZE 8
 
 static const char *const ignored_names[] = {
     "__MACOSX",   "@eaDir",    "$RECYCLE.BIN", "System Volume Information",
     "lost+found", "Thumbs.db", "desktop.ini",  NULL,
 };
+
+/* How files of video begin, as far as no table of stills has them. */
+static const struct {
+    gsize offset;
+    char bytes[4];
+} video_signatures[] = {
+    {0, {0, 0, 0, 1}},
+    {0, {0, 0, 1, (char)0xBA}},
+    {0, {0x1A, 0x45, (char)0xDF, (char)0xA3}},
+    {4, {'f', 't', 'y', 'p'}},
+    {8, {'A', 'V', 'I', ' '}},
+    {0, {'F', 'L', 'V', 1}},
+    {0, {'D', 'H', 'A', 'V'}},
+    {0, {'I', 'M', 'K', 'H'}},
+    {0, {'H', 'X', 'V', 'S'}},
+};
+
+/* What a folder gives, and the pictures and videos in it whose extensions are unknown. */
+typedef struct Listing {
+    GPtrArray *list;
+    guint n_strange;
+    char *first_strange;
+} Listing;
 
 /* A folder that is being listed, and those above it. */
 typedef struct Folder {
@@ -70,11 +96,28 @@ static void add_media(GPtrArray *list, NbMediaKind kind, const char *location, c
     g_ptr_array_add(list, media);
 }
 
+static gsize read_start(const char *path, guint8 start[NB_SIGNATURE_SIZE])
+{
+    g_autoptr(FILE) file = fopen(path, "rbe");
+
+    return file ? fread(start, 1, NB_SIGNATURE_SIZE, file) : 0;
+}
+
+static gboolean has_video_signature(const guint8 start[NB_SIGNATURE_SIZE])
+{
+    for (guint i = 0; i < G_N_ELEMENTS(video_signatures); i++) {
+        if (memcmp(start + video_signatures[i].offset, video_signatures[i].bytes,
+                   sizeof video_signatures[i].bytes) == 0)
+            return TRUE;
+    }
+    /* A transport stream opens with a table, whose number is small. */
+    return start[0] == 0x47 && start[1] == 0x40 && start[2] < 0x20;
+}
+
 static NbMediaKind sniff(const char *path)
 {
     guint8 start[NB_SIGNATURE_SIZE] = {0};
-    g_autoptr(FILE) file = fopen(path, "rbe");
-    const gsize size = file ? fread(start, 1, sizeof start, file) : 0;
+    const gsize size = read_start(path, start);
     /* Motion JPEG starts as a still does. */
     const gboolean motion = nb_path_has_extension(path, "|mjpg|mjpeg|");
 
@@ -120,18 +163,27 @@ static gboolean is_own_ancestor(const Folder *folder)
     return FALSE;
 }
 
-/* Only a name with no extension is worth opening: datasets have a file of notes for each image. */
-static void add_file_of_folder(GPtrArray *list, const char *path, const char *relative)
+/* A picture under an unknown extension may be a backup or a thumbnail, so it is only mentioned. */
+static void add_file_of_folder(Listing *listing, const char *path, const char *relative)
 {
-    if (nb_still_has_extension(path) ||
-        (!*nb_path_extension(path) && sniff(path) == NB_MEDIA_STILL))
-        add_media(list, NB_MEDIA_STILL, path, relative);
-    else if (nb_path_has_extension(path, VIDEO_EXTENSIONS))
-        add_media(list, NB_MEDIA_VIDEO, path, relative);
+    guint8 start[NB_SIGNATURE_SIZE] = {0};
+
+    if (nb_still_has_extension(path)) {
+        add_media(listing->list, NB_MEDIA_STILL, path, relative);
+    } else if (nb_path_has_extension(path, VIDEO_EXTENSIONS)) {
+        add_media(listing->list, NB_MEDIA_VIDEO, path, relative);
+    } else if (!nb_path_has_extension(path, NOTE_EXTENSIONS) && read_start(path, start) > 0) {
+        const gboolean is_still = nb_still_has_signature(start);
+
+        if (is_still && !*nb_path_extension(path))
+            add_media(listing->list, NB_MEDIA_STILL, path, relative);
+        else if ((is_still || has_video_signature(start)) && listing->n_strange++ == 0)
+            listing->first_strange = nb_media_display_name(path);
+    }
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the folders are, and links cannot make it loop.
-static gboolean add_folder(GPtrArray *list, const Folder *folder, GError **error)
+static gboolean add_folder(Listing *listing, const Folder *folder, GError **error)
 {
     g_autoptr(GPtrArray) names = nb_folder_list(folder->path, error);
 
@@ -142,12 +194,25 @@ static gboolean add_folder(GPtrArray *list, const Folder *folder, GError **error
 
         /* A broken link is listed, so that reading it names it. */
         if (stat(path, &entry.status) != 0 || S_ISREG(entry.status.st_mode))
-            add_file_of_folder(list, path, relative);
+            add_file_of_folder(listing, path, relative);
         else if (S_ISDIR(entry.status.st_mode) && !is_own_ancestor(&entry) &&
-                 !add_folder(list, &entry, error))
+                 !add_folder(listing, &entry, error))
             return FALSE;
     }
     return names != NULL;
+}
+
+static gboolean add_top_folder(GPtrArray *list, const Folder *top, GError **error)
+{
+    Listing listing = {.list = list};
+    const gboolean listed = add_folder(&listing, top, error);
+
+    if (listing.n_strange > 0)
+        nb_message("passed over pictures or videos with unknown extensions (%u), such as %s; name "
+                   "such files, not their folder, to have them read",
+                   listing.n_strange, listing.first_strange);
+    g_free(listing.first_strange);
+    return listed;
 }
 
 static gboolean add_path(GPtrArray *list, const char *path, GError **error)
@@ -168,7 +233,7 @@ static gboolean add_path(GPtrArray *list, const char *path, GError **error)
     } else if (!S_ISDIR(top.status.st_mode)) {
         /* What is read from a pipe is gone, so a pipe is not sniffed. */
         add_media(list, S_ISREG(top.status.st_mode) ? sniff(path) : NB_MEDIA_VIDEO, path, NULL);
-    } else if (!add_folder(list, &top, error)) {
+    } else if (!add_top_folder(list, &top, error)) {
         return FALSE;
     }
     if (list->len == n_before)

@@ -30,8 +30,9 @@ GPtrArray *nb_media_list_new(void);
 
 /* Appends what `input` stands for. A file's kind is told by its content. A folder gives the images
  * and videos in it and below it, told by their extensions, in the byte order of their names;
- * hidden files, and what file managers and archivers leave behind, are passed over. A missing
- * input, and a folder with nothing to give, are errors. */
+ * hidden files, and what file managers and archivers leave behind, are passed over. Those with
+ * an unknown extension are mentioned. A missing input, and a folder with nothing to give, are
+ * errors. */
 gboolean nb_media_list_add(GPtrArray *list, const char *input, GError **error);
 
 /* The sorted names in one folder, less those that are passed over as above. */

@@ -11,6 +11,8 @@
 
 #define BAND_ROWS (2 * DCTSIZE)
 #define MAX_SCANS 500 /* Each is a pass over the whole picture; encoders write about ten. */
+#define START_OF_IMAGE "\xFF\xD8\xFF"
+#define MAX_PADDING 4096
 #define EXIF_MARKER (JPEG_APP0 + 1)
 
 typedef struct Decoder {
@@ -151,7 +153,19 @@ static void read_interleaved(Decoder *decoder)
     }
 }
 
-static gboolean decode(Decoder *decoder, FILE *file, guint *orientation, GError **error)
+/* As in a stereo pair, or in Motion JPEG under a still's name. */
+static gboolean has_second_picture(const struct jpeg_source_mgr *source, FILE *file)
+{
+    guint8 after[MAX_PADDING];
+    const gsize n_buffered = MIN(source->bytes_in_buffer, sizeof after);
+
+    memcpy(after, source->next_input_byte, n_buffered);
+    const gsize n = n_buffered + fread(after + n_buffered, 1, sizeof after - n_buffered, file);
+
+    return memmem(after, n, START_OF_IMAGE, strlen(START_OF_IMAGE)) != NULL;
+}
+
+static gboolean decode(Decoder *decoder, NbReading *reading, GError **error)
 {
     struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
 
@@ -159,7 +173,7 @@ static gboolean decode(Decoder *decoder, FILE *file, guint *orientation, GError 
         return nb_fail(error, NB_ERROR_INVALID, "not a whole JPEG image: %s", decoder->message);
     jpeg_create_decompress(jpeg);
     jpeg->progress = &decoder->progress;
-    jpeg_stdio_src(jpeg, file);
+    jpeg_stdio_src(jpeg, reading->file);
     jpeg_save_markers(jpeg, EXIF_MARKER, G_MAXUINT16);
     jpeg_read_header(jpeg, TRUE);
     if (!nb_check_frame_size(jpeg->image_width, jpeg->image_height, error))
@@ -168,7 +182,8 @@ static gboolean decode(Decoder *decoder, FILE *file, guint *orientation, GError 
         return nb_fail(error, NB_ERROR_INVALID, "a JPEG image of %d channels, which are no colours",
                        jpeg->num_components);
     for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next)
-        *orientation = MAX(*orientation, nb_exif_orientation(marker->data, marker->data_length));
+        reading->orientation =
+            MAX(reading->orientation, nb_exif_orientation(marker->data, marker->data_length));
 
     /* As jpegdec has them by default. */
     jpeg->dct_method = JDCT_IFAST;
@@ -180,17 +195,18 @@ static gboolean decode(Decoder *decoder, FILE *file, guint *orientation, GError 
     decoder->image = nb_image_new((int)jpeg->image_width, (int)jpeg->image_height);
     decoder->band = g_malloc_n(jpeg->image_width + 31, (gsize)4 * BAND_ROWS);
     (jpeg->raw_data_out ? read_planar : read_interleaved)(decoder);
+    reading->unread = has_second_picture(jpeg->src, reading->file) ? "picture" : NULL;
     return TRUE;
 }
 
-NbImage *nb_jpeg_read(FILE *file, guint *orientation, GError **error)
+NbImage *nb_jpeg_read(NbReading *reading, GError **error)
 {
     Decoder decoder = {.progress.progress_monitor = count_scans};
 
     decoder.jpeg.err = jpeg_std_error(&decoder.errors);
     decoder.errors.error_exit = fail;
     decoder.errors.emit_message = handle_warning;
-    if (!decode(&decoder, file, orientation, error))
+    if (!decode(&decoder, reading, error))
         g_clear_pointer(&decoder.image, nb_image_unref);
     jpeg_destroy_decompress(&decoder.jpeg);
     g_free(decoder.band);

@@ -86,6 +86,9 @@ NbImage *nb_image_orient(NbImage *image, guint orientation)
     turn(image->luma, image->stride, out->luma, out->stride, width, height, 1, walk);
     turn(image->chroma, image->stride, out->chroma, out->stride, (width + 1) / 2, (height + 1) / 2,
          2, walk);
+    if (image->presence)
+        out->presence = nb_plane_orient(image->presence, &(int){image->picture.width},
+                                        &(int){image->picture.height}, orientation);
     out->picture.limited_range = image->picture.limited_range;
     out->picture.matrix = image->picture.matrix;
     return out;

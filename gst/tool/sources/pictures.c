@@ -4,7 +4,8 @@
 
 #include "base/resources.h"
 #include "compute/devices.h"
-#include "engine/regions.h"
+#include "engine/scene.h"
+#include "engine/stretch.h"
 #include "tool/print.h"
 #include "tool/program.h"
 #include "tool/sources/still.h"
@@ -29,7 +30,8 @@ typedef struct Reader {
     const NbManifestEntry *entry;
     const NbMedia *media;
     guint n_entries_done, n_examples_done;
-    gboolean told_of_stretch;
+    NbStretcher *stretcher;
+    gboolean told_of_stretch, told_of_levels;
 } Reader;
 
 /* Takes `failure` over: as the error if the file is required, and otherwise to report and count it.
@@ -59,7 +61,9 @@ static const NbLabelledRegion *next_example(const Reader *reader)
 static gboolean mark_example(Reader *reader, const NbLabelledRegion *example,
                              const NbAnnotated *annotated, GError **error)
 {
-    const int width = annotated->image->picture.width, height = annotated->image->picture.height;
+    const NbScene *scene = annotated->image->scene;
+    const int width = scene ? scene->width : annotated->image->picture.width;
+    const int height = scene ? scene->height : annotated->image->picture.height;
     NbRegion *region = nb_annotations_add(annotated->annotations, example->region, example->label);
 
     if (nb_region_is_distorted(region, width, height)) {
@@ -127,20 +131,65 @@ static gboolean check_room(const Reader *reader, const NbAnnotated *annotated, G
     return TRUE;
 }
 
-static gboolean add_annotated(Reader *reader, NbAnnotated *annotated, GError **error)
+static gboolean add_marked(Reader *reader, NbAnnotated *annotated, GError **error)
 {
-    const NbRegion whole = {
-        .rect = {0, 0, annotated->image->picture.width, annotated->image->picture.height}};
+    const NbPicture *picture = &annotated->image->picture;
+    const guint8 *presence = annotated->image->presence;
 
-    if (!reader->entry->examples)
-        nb_annotations_add(annotated->annotations, &whole, reader->entry->label);
-    else if (!mark_examples(reader, annotated, error))
-        return FALSE;
+    annotated->annotations->presence =
+        (NbMask){picture->width, picture->height,
+                 g_memdup2(presence, (gsize)picture->width * picture->height)};
     annotated->file = reader->entry->file;
     annotated->first_group = reader->next_group;
     reader->next_group += annotated->annotations->regions->len;
     return check_room(reader, annotated, error) &&
            nb_augmenter_add(reader->augmenter, annotated, error);
+}
+
+/* Each region of a scene becomes a picture of its own. */
+static gboolean add_window(Reader *reader, NbScene *scene, const NbRegion *region, guint8 label,
+                           GError **error)
+{
+    const NbRecipe *recipe = &reader->dataset->recipe;
+    NbRect inside = region->rect;
+
+    nb_area_clip(&inside, scene->width, scene->height);
+    const NbRect window = nb_scene_window(scene, recipe, recipe->tile_size, inside);
+    g_auto(NbAnnotated) annotated = {
+        nb_scene_check(scene, recipe, error) ? scene->read(scene, window, error) : NULL,
+        nb_annotations_new(), .x = window.x, .y = window.y};
+
+    if (!annotated.image) {
+        g_prefix_error(error, "%s: ", reader->media->name);
+        return FALSE;
+    }
+    NbRegion *moved = nb_annotations_add(annotated.annotations, region, label);
+
+    moved->rect.x -= window.x;
+    moved->rect.y -= window.y;
+    for (guint i = 0; i < moved->n_corners; i++)
+        moved->corners[i] =
+            (NbPoint){moved->corners[i].x - window.x, moved->corners[i].y - window.y};
+    return add_marked(reader, &annotated, error);
+}
+
+static gboolean add_annotated(Reader *reader, NbAnnotated *annotated, GError **error)
+{
+    NbAnnotations *annotations = annotated->annotations;
+    NbScene *scene = annotated->image->scene;
+    const NbRegion whole = {
+        .rect = {0, 0, annotated->image->picture.width, annotated->image->picture.height}};
+
+    if (!reader->entry->examples)
+        nb_annotations_add(annotations, &whole, reader->entry->label);
+    else if (!mark_examples(reader, annotated, error))
+        return FALSE;
+    for (guint i = 0; scene && i < annotations->regions->len; i++) {
+        if (!add_window(reader, scene, &g_array_index(annotations->regions, NbRegion, i),
+                        annotations->labels->data[i], error))
+            return FALSE;
+    }
+    return scene || add_marked(reader, annotated, error);
 }
 
 static gboolean check_all_marked(const Reader *reader, guint32 n_frames, GError **error)
@@ -175,8 +224,14 @@ static gboolean read_still(Reader *reader, GError **error)
         .image = nb_still_queue_next(reader->stills, &failure),
         .annotations = nb_annotations_new(),
     };
+    const NbScene *scene = annotated.image ? annotated.image->scene : NULL;
 
-    if (!annotated.image || (reader->entry->mask && !read_mask(reader, &annotated, &failure)))
+    if (scene && !reader->entry->examples)
+        g_set_error(&failure, NB_ERROR, NB_ERROR_LIMIT,
+                    "%s: a picture of %dx%d is past the limit of a frame; mark examples in it with "
+                    "--regions",
+                    reader->media->name, scene->width, scene->height);
+    if (failure || (reader->entry->mask && !read_mask(reader, &annotated, &failure)))
         return skip_file(reader, failure, error);
     reader->counts->n_stills++;
     return add_annotated(reader, &annotated, error) && check_all_marked(reader, 1, error);
@@ -202,6 +257,21 @@ static void pass_over_damaged(Reader *reader, guint32 frame)
         nb_message("skipped %s: frame %" G_GUINT64_FORMAT " of %s is damaged", where,
                    example->region->frame, reader->media->name);
     }
+}
+
+static NbImage *copy_frame(Reader *reader, const NbPicture *picture)
+{
+    const NbLevels *levels = &reader->dataset->recipe.levels;
+    const char *note =
+        nb_levels_have_bands(levels) ? "bands cannot be chosen in a video, so it is read as it is"
+        : picture->format == NB_FORMAT_GRAY16_LE && !nb_levels_have_range(levels)
+            ? "its 16 bits are read over their whole range; if they use little of it, give --range"
+            : NULL;
+
+    if (note && !reader->told_of_levels)
+        nb_message("%s: %s", reader->media->name, note);
+    reader->told_of_levels |= note != NULL;
+    return nb_image_copy(nb_stretch_picture(&reader->stretcher, levels, picture));
 }
 
 /* Frames are counted, not sought: a seek need not land on the frame that a viewer numbers so. */
@@ -231,7 +301,7 @@ static gboolean read_video(Reader *reader, GError **error)
         if (!every_frame && (!next_example(reader) || next_example(reader)->region->frame != frame))
             continue;
         g_auto(NbAnnotated)
-            annotated = {nb_image_copy(picture), nb_annotations_new(), .frame = frame};
+            annotated = {copy_frame(reader, picture), nb_annotations_new(), .frame = frame};
 
         reader->counts->n_frames++;
         if (!add_annotated(reader, &annotated, error))
@@ -288,8 +358,9 @@ gboolean nb_read_pictures(const NbManifest *manifest, const NbAugmentParams *par
     if (!augmenter)
         return FALSE;
     g_autoptr(GPtrArray) paths = list_stills(manifest);
-    g_autoptr(NbStillQueue) stills =
-        nb_still_queue_new((const char *const *)paths->pdata, paths->len, params->n_threads);
+    g_autoptr(NbStillQueue) stills = nb_still_queue_new(
+        (const char *const *)paths->pdata, paths->len,
+        &(NbRasterOptions){dataset->recipe.levels, NB_LARGE_SCENE}, params->n_threads);
     g_autoptr(NbProgress) progress =
         nb_progress_new("Measuring", paths->len == manifest->entries->len ? "images" : "files",
                         manifest->entries->len);
@@ -300,7 +371,10 @@ gboolean nb_read_pictures(const NbManifest *manifest, const NbAugmentParams *par
                               (double)(dataset->n_features * sizeof(float) + BYTES_BESIDE_FEATURES);
     for (gsize i = 0; i < dataset->n_samples; i++)
         reader.next_group = MAX(reader.next_group, dataset->groups[i] + 1);
-    return read_entries(&reader, error);
+    const gboolean done = read_entries(&reader, error);
+
+    g_free(reader.stretcher);
+    return done;
 }
 
 gboolean nb_measure_pictures(const NbManifest *manifest, const NbSourceOptions *options,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Decodes TIFF, BMP, WebP and whatever else gdk-pixbuf has a loader for. */
+/* Decodes plain TIFF, BMP, WebP and whatever else gdk-pixbuf has a loader for. */
 #include "tool/sources/orient.h"
 #include "tool/sources/readers.h"
 
@@ -33,21 +33,30 @@ static gboolean write_file(GdkPixbufLoader *loader, FILE *file, GError *const *r
     return gdk_pixbuf_loader_close(loader, error);
 }
 
-static GdkPixbuf *load(FILE *file, GError **error)
+static GdkPixbuf *load(NbReading *reading, GError **error)
 {
     g_autoptr(GdkPixbufLoader) loader = gdk_pixbuf_loader_new();
     g_autoptr(GError) failure = NULL;
     GError *refusal = NULL;
 
     g_signal_connect(loader, "size-prepared", G_CALLBACK(check_size), (gpointer)&refusal);
-    GdkPixbuf *pixbuf =
-        write_file(loader, file, &refusal, &failure) ? gdk_pixbuf_loader_get_pixbuf(loader) : NULL;
+    GdkPixbuf *pixbuf = write_file(loader, reading->file, &refusal, &failure)
+                            ? gdk_pixbuf_loader_get_pixbuf(loader)
+                            : NULL;
 
     if (refusal)
         g_propagate_error(error, refusal);
+    else if (!pixbuf && reading->format &&
+             g_error_matches(failure, GDK_PIXBUF_ERROR, GDK_PIXBUF_ERROR_UNKNOWN_TYPE))
+        g_set_error(error, NB_ERROR, NB_ERROR_INVALID,
+                    "its format is %s, which gdk-pixbuf has no loader for here; install one, or "
+                    "convert the file to JPEG, PNG or TIFF",
+                    reading->format);
     else if (!pixbuf)
         g_set_error(error, NB_ERROR, NB_ERROR_INVALID, "not a readable image: %s",
                     failure ? failure->message : "it has no pixels");
+    else if (!gdk_pixbuf_animation_is_static_image(gdk_pixbuf_loader_get_animation(loader)))
+        reading->unread = "frame";
     return pixbuf && !refusal ? g_object_ref(pixbuf) : NULL;
 }
 
@@ -93,10 +102,28 @@ static guint webp_orientation(FILE *file)
     return NB_UPRIGHT;
 }
 
-NbImage *nb_pixbuf_read(FILE *file, guint *orientation, GError **error)
+static gboolean is_translucent(const GdkPixbuf *pixbuf)
 {
+    const int width = gdk_pixbuf_get_width(pixbuf);
+    const guint8 *row = gdk_pixbuf_read_pixels(pixbuf);
+    guint8 all = G_MAXUINT8;
+
+    if (!gdk_pixbuf_get_has_alpha(pixbuf))
+        return FALSE;
+    for (int y = gdk_pixbuf_get_height(pixbuf); y > 0;
+         y--, row += gdk_pixbuf_get_rowstride(pixbuf)) {
+        for (gsize x = 0; x < (gsize)width; x++)
+            all &= row[4 * x + 3];
+    }
+    return all != G_MAXUINT8;
+}
+
+NbImage *nb_pixbuf_read(NbReading *reading, GError **error)
+{
+    FILE *file = reading->file;
+
     g_mutex_lock(&lock);
-    g_autoptr(GdkPixbuf) pixbuf = load(file, error);
+    g_autoptr(GdkPixbuf) pixbuf = load(reading, error);
     g_mutex_unlock(&lock);
 
     if (!pixbuf)
@@ -107,7 +134,9 @@ NbImage *nb_pixbuf_read(FILE *file, guint *orientation, GError **error)
     }
     const char *option = gdk_pixbuf_get_option(pixbuf, "orientation");
 
-    *orientation = option ? (guint)g_ascii_strtoull(option, NULL, 10) : webp_orientation(file);
+    reading->is_translucent = reading->checks_alpha && is_translucent(pixbuf);
+    reading->orientation =
+        option ? (guint)g_ascii_strtoull(option, NULL, 10) : webp_orientation(file);
     return nb_image_copy(&(NbPicture){
         .format = gdk_pixbuf_get_has_alpha(pixbuf) ? NB_FORMAT_RGBA : NB_FORMAT_RGB,
         .width = gdk_pixbuf_get_width(pixbuf),

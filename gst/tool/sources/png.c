@@ -5,6 +5,9 @@
 
 #include <png.h>
 
+#define ANIMATION_CHUNK "acTL"
+#define DEPTH_OFFSET 24
+
 typedef struct Decoder {
     png_structp png;
     png_infop info;
@@ -23,10 +26,14 @@ static void ignore_warning(png_structp png, const char *message)
 {
 }
 
+static void ask_for_bands(const Decoder *decoder, NbPng *out)
+{
+    png_set_expand(decoder->png);
+}
+
 static void ask_for_picture(const Decoder *decoder, NbPng *out)
 {
     png_set_expand(decoder->png);
-    png_set_strip_16(decoder->png);
     png_set_strip_alpha(decoder->png);
 }
 
@@ -67,6 +74,7 @@ static void read_rows(const Decoder *decoder, NbPng *out)
 static gboolean decode(const Decoder *decoder, FILE *file, NbPng *out,
                        void (*ask)(const Decoder *, NbPng *))
 {
+    png_unknown_chunkp chunks;
     png_bytep exif;
     png_uint_32 exif_size;
 
@@ -75,7 +83,10 @@ static gboolean decode(const Decoder *decoder, FILE *file, NbPng *out,
     png_init_io(decoder->png, file);
     /* The frame limit is the one to be named. */
     png_set_user_limits(decoder->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_keep_unknown_chunks(decoder->png, PNG_HANDLE_CHUNK_ALWAYS,
+                                (png_const_bytep)ANIMATION_CHUNK, 1);
     png_read_info(decoder->png, decoder->info);
+    out->is_animated = png_get_unknown_chunks(decoder->png, decoder->info, &chunks) > 0;
     out->width = (int)png_get_image_width(decoder->png, decoder->info);
     out->height = (int)png_get_image_height(decoder->png, decoder->info);
     if (!nb_check_frame_size(out->width, out->height, decoder->error))
@@ -113,13 +124,25 @@ void nb_png_clear(NbPng *png)
     g_clear_pointer(&png->data, g_free);
 }
 
-NbImage *nb_png_read(FILE *file, guint *orientation, GError **error)
+gboolean nb_png_is_deep(FILE *file)
 {
+    return fseek(file, DEPTH_OFFSET, SEEK_SET) == 0 && getc(file) == 16;
+}
+
+NbImage *nb_png_read(NbReading *reading, GError **error)
+{
+    const gboolean chooses = nb_levels_have_bands(&reading->options->levels);
     g_auto(NbPng) png = {0};
 
-    if (!read_png(file, &png, ask_for_picture, error))
+    if (!read_png(reading->file, &png, chooses ? ask_for_bands : ask_for_picture, error))
         return NULL;
-    *orientation = png.orientation;
+    reading->orientation = png.orientation;
+    reading->unread = png.is_animated ? "frame" : NULL;
+    if (chooses || png.depth > 8)
+        return nb_read_bands(reading,
+                             nb_bands_new_packed(g_steal_pointer(&png.data), png.width, png.height,
+                                                 png.n_channels, (1U << png.depth) - 1),
+                             error);
     return nb_image_copy(&(NbPicture){
         .format = png.n_channels == 1 ? NB_FORMAT_GRAY8 : NB_FORMAT_RGB,
         .width = png.width,

@@ -15,6 +15,7 @@ typedef struct Slot {
 
 struct NbStillQueue {
     const char *const *paths;
+    NbRasterOptions options;
     GPtrArray *threads;
 
     GMutex lock; /* For all that follows. */
@@ -26,7 +27,7 @@ struct NbStillQueue {
 
 static gsize size_of(const NbImage *image)
 {
-    return image ? (gsize)image->stride * image->picture.height * 3 / 2 : 0;
+    return image ? (gsize)image->stride * image->picture.height * (image->presence ? 5 : 3) / 2 : 0;
 }
 
 /* Called with the lock, which it lets go meanwhile. FALSE if no image may be begun now. */
@@ -39,7 +40,7 @@ static gboolean decode_one(NbStillQueue *queue)
     Slot slot = {.done = TRUE};
 
     g_mutex_unlock(&queue->lock);
-    slot.image = nb_still_read(queue->paths[index], &slot.error);
+    slot.image = nb_still_read(queue->paths[index], &queue->options, &slot.error);
     g_mutex_lock(&queue->lock);
     queue->slots[index % MAX_AHEAD] = slot;
     queue->waiting_bytes += size_of(slot.image);
@@ -61,12 +62,14 @@ static gpointer work(gpointer data)
     return NULL;
 }
 
-NbStillQueue *nb_still_queue_new(const char *const *paths, guint n_paths, guint n_threads)
+NbStillQueue *nb_still_queue_new(const char *const *paths, guint n_paths,
+                                 const NbRasterOptions *options, guint n_threads)
 {
     NbStillQueue *queue = g_new0(NbStillQueue, 1);
 
     queue->paths = paths;
     queue->n_paths = n_paths;
+    queue->options = *options;
     queue->threads = g_ptr_array_new();
     g_mutex_init(&queue->lock);
     g_cond_init(&queue->finished);

@@ -2,22 +2,46 @@
 /* The decoders behind nb_still_read(). Their errors do not name the file. */
 #pragma once
 
-#include "base/error.h"
-#include "engine/image.h"
-#include "kernels/kernels.h"
+#include "tool/raster/raster.h"
 
 #include <stdio.h>
 
-/* Decodes from the start of `file`, as stored, and sets `orientation` if the file has one. */
-typedef NbImage *NbStillReader(FILE *file, guint *orientation, GError **error);
+/* One file, while it is read. */
+typedef struct NbReading {
+    const char *path;
+    FILE *file;
+    const char *format; /* Its name, if it may need a loader. */
+    const NbRasterOptions *options;
+    NbSurvey *survey;      /* If set, this gets samples, and no image need come of it. */
+    gboolean checks_alpha; /* Whether to set `is_translucent`. */
 
-NbStillReader nb_jpeg_read, nb_png_read, nb_pixbuf_read;
+    /* What the reader found. */
+    GString *notes;
+    guint orientation;
+    const char *unread; /* What the file has more of, such as "page". */
+    gboolean is_deep, has_bands, is_translucent;
+} NbReading;
 
-/* Converts `rows` into `image`, from its even row `y` on. */
-static inline void nb_image_put_rows(NbImage *image, int y, const NbPicture *rows)
+/* Decodes from the start of the file, as stored. */
+typedef NbImage *NbStillReader(NbReading *reading, GError **error);
+
+NbStillReader nb_jp2_read, nb_jpeg_read, nb_png_read, nb_pixbuf_read, nb_pnm_read, nb_tiff_read;
+
+gboolean nb_png_is_deep(FILE *file);
+gboolean nb_pnm_is_deep(FILE *file);
+gboolean nb_tiff_is_deep(FILE *file);
+gboolean nb_tiff_is_placed(const char *path, FILE *file);
+
+/* How a reader that has bands ends. Takes them over. */
+static inline NbImage *nb_read_bands(NbReading *reading, NbBands *bands, GError **error)
 {
-    nb_picture_to_nv12(rows, image->luma + y * image->stride, image->chroma + y / 2 * image->stride,
-                       image->stride);
+    reading->has_bands = TRUE;
+    reading->is_deep = bands->is_deep;
+    if (!reading->survey)
+        return nb_raster_read(bands, reading->options, reading->notes, error);
+    nb_raster_survey(bands, &reading->options->levels, reading->survey, error);
+    nb_bands_free(bands);
+    return NULL;
 }
 
 /* A PNG's samples, rows packed. */
@@ -25,10 +49,11 @@ typedef struct NbPng {
     int width, height;
     guint8 *data;
     guint n_channels; /* Grey or index; grey and alpha; RGB; RGBA. */
-    guint depth;      /* 8; or 16, high byte first, for grey without alpha. */
+    guint depth;      /* 8; or 16, high byte first: in a mask, only grey without alpha. */
     guint n_colours;  /* Of the palette; 0 if the samples are not indices. */
     guint32 palette[256];
     guint orientation;
+    gboolean is_animated;
 } NbPng;
 
 /* Keeps the values that a mask means: indices stay indices, and grey is not rescaled. */

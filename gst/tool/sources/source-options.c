@@ -22,6 +22,7 @@ void nb_source_options_add(NbSourceOptions *options, GOptionContext *context)
     };
 
     nb_options_add(context, entries);
+    nb_level_options_add(&options->levels, context);
 }
 
 /* Other weights take the place of the network that is named, or else of net. */
@@ -59,6 +60,7 @@ static gboolean fill_recipe(GOptionContext *context, GOptionGroup *group, gpoint
         (text->blocks && !nb_recipe_parse_blocks(recipe, text->blocks, error)) ||
         (text->features && !nb_recipe_parse_sets(recipe, text->features, error)) ||
         !fill_network(recipe, text, error) ||
+        !nb_level_options_apply(&options->levels, &recipe->levels, error) ||
         (text->augment && !nb_augment_parse(text->augment, &options->augment, error)) ||
         (text->group && !nb_check_group_pattern(text->group, error)) ||
         !nb_option_integer("seed", text->seed, 0, G_MAXINT64, &seed, error))
@@ -66,6 +68,8 @@ static gboolean fill_recipe(GOptionContext *context, GOptionGroup *group, gpoint
     recipe->tile_size = (guint)tile_size;
     options->recipe_given =
         text->scope || text->tile_size || text->blocks || text->features || text->network;
+    options->recipe_given |= options->levels.range || options->levels.bands;
+    options->finds_range = !options->levels.range;
     options->seed = seed;
     return TRUE;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/recipe.h"
+#include "tool/sources/level-options.h"
 
 /* As typed, or NULL. */
 typedef struct NbRecipeText {
@@ -22,6 +23,8 @@ typedef struct NbSourceOptions {
     guint augment;    /* NbAugment flags */
     guint64 seed;
     NbRecipeText typed;
+    NbLevelOptions levels;
+    gboolean finds_range; /* From the examples. */
 
     /* No option: keeps the classes that a file lists and no sample has. */
     gboolean keep_empty_classes;
@@ -29,7 +32,8 @@ typedef struct NbSourceOptions {
 
 #define NB_SOURCE_OPTIONS_INIT ((NbSourceOptions){.recipe = NB_RECIPE_DEFAULT})
 
-/* --regions, --masks, --classes and --label. `options` must outlive the context. */
+/* --regions, --masks, --classes, --label, --range and --bands. `options` must outlive the context.
+ */
 void nb_source_options_add(NbSourceOptions *options, GOptionContext *context);
 
 /* --scope and all else that makes a recipe, --augment, --group and --seed. `eval` leaves these out,

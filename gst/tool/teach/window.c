@@ -58,7 +58,7 @@ static void close_input(Playlist *playlist)
 static GstSample *read_still(Playlist *playlist, const NbMedia *media, GError **error)
 {
     if (!playlist->sample) {
-        NbImage *image = nb_still_read(media->location, error);
+        NbImage *image = nb_still_read(media->location, NULL, error);
 
         if (!image)
             return NULL;
