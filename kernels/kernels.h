@@ -92,7 +92,8 @@ typedef struct NbKernels {
     /* A network's. The first makes `n` positions of a row of the first map. */
     void (*look)(const NbLook *look, const NbRing *ring, int x, int y, int n);
     void (*convolve)(const NbConvolution *work);
-    void (*pool)(const NbRing *ring, NbTaps across, NbTaps down, float *features,
+    void (*convolve_two_rows)(const NbConvolution *work); /* May be NULL; see winograd.h. */
+    void (*pool)(const NbRing *ring, const NbTaps *across, int n, NbTaps down, float *features,
                  ptrdiff_t feature_stride);
 
     NbBlendFunc blend_8, blend_16;

@@ -47,18 +47,40 @@ static int shrink_line(const NbLook *look, int plane, NbTaps down, int x, int n,
     return side == 1 || side == 2 || side == 4 ? n : 0;
 }
 
-NB_INLINE void weigh_columns(const uint16_t *sums, int step, const int *starts,
-                             const uint16_t *weights, const int n_taps, int n,
-                             uint8_t *restrict line)
+NB_INLINE void weigh_few_columns(const uint16_t *sums, const int *starts, const uint16_t *weights,
+                                 const int n_taps, int n, uint8_t *restrict line)
 {
     for (int i = 0; i < n; i++, weights += n_taps) {
-        const uint16_t *column = sums + (ptrdiff_t)(starts[i] - starts[0]) * step;
         int sum = 0;
 
         for (ptrdiff_t tap = 0; tap < n_taps; tap++)
-            sum += weights[tap] * column[tap * step];
+            sum += weights[tap] * sums[starts[i] - starts[0] + tap];
         line[i] = nb_round_pixel(sum);
     }
+}
+
+static void weigh_many_columns(const uint16_t *sums, const int *starts, const uint16_t *weights,
+                               int n_taps, int n, uint8_t *restrict line)
+{
+    for (int i = 0; i < n; i++) {
+        const uint16_t *column = sums + (starts[i] - starts[0]);
+        int sum = 0;
+
+        for (int first = 0; first < n_taps; first += NB_TAP_UNIT, weights += NB_TAP_UNIT) {
+            /* Sums are made signed, for the instruction that multiplies and adds such pairs. */
+#pragma GCC unroll 1
+            for (int tap = 0; tap < NB_TAP_UNIT; tap++)
+                sum += (int16_t)weights[tap] * (int16_t)(column[first + tap] ^ 0x8000);
+        }
+        line[i] = nb_round_pixel(sum + 0x8000 * NB_PIXEL_WEIGHTS);
+    }
+}
+
+NB_INLINE void add_row(const uint8_t *restrict row, const int step, uint16_t weight, int n,
+                       uint16_t *restrict sums)
+{
+    for (ptrdiff_t i = 0; i < n; i++)
+        sums[i] += weight * row[i * step];
 }
 
 static void resample_line(const NbLook *look, int plane, NbTaps down, int x, int n, uint8_t *line)
@@ -66,25 +88,24 @@ static void resample_line(const NbLook *look, int plane, NbTaps down, int x, int
     const NbColumns *columns = &look->columns[plane > 0];
     const int *starts = columns->starts + (x - columns->first);
     const uint16_t *weights = columns->weights + (ptrdiff_t)(x - columns->first) * columns->n_taps;
-    const int step = plane > 0 ? look->planes.chroma_step : 1;
-    const int n_sums =
-        (nb_pixel_taps(look->view.across, plane, x + n - 1).last - *starts) * step + 1;
-    uint16_t *restrict sums = look->sums;
+    const int n_sums = nb_pixel_taps(look->view.across, plane, x + n - 1).last - *starts + 1;
 
-    memset(sums, 0, n_sums * sizeof *sums);
+    memset(look->sums, 0, n_sums * sizeof *look->sums);
     for (int y = down.first; y <= down.last; y++) {
-        const uint8_t *restrict row = nb_pixel(&look->planes, plane, *starts, y);
+        const uint8_t *row = nb_pixel(&look->planes, plane, *starts, y);
         const uint16_t weight = nb_tap_weight(down, y, NB_PIXEL_WEIGHTS);
 
-        for (int i = 0; i < n_sums; i++)
-            sums[i] += weight * row[i];
+        if (plane > 0 && look->planes.chroma_step == 2)
+            add_row(row, 2, weight, n_sums, look->sums);
+        else
+            add_row(row, 1, weight, n_sums, look->sums);
     }
     if (columns->n_taps == 2)
-        weigh_columns(sums, step, starts, weights, 2, n, line);
+        weigh_few_columns(look->sums, starts, weights, 2, n, line);
     else if (columns->n_taps == 3)
-        weigh_columns(sums, step, starts, weights, 3, n, line);
+        weigh_few_columns(look->sums, starts, weights, 3, n, line);
     else
-        weigh_columns(sums, step, starts, weights, columns->n_taps, n, line);
+        weigh_many_columns(look->sums, starts, weights, columns->n_taps, n, line);
 }
 
 static void make_line(const NbLook *look, int plane, int x, int y, int n, uint8_t *line)
@@ -116,7 +137,9 @@ static void make_inputs(const NbLook *look, int x, int y, int n,
     for (int row = 0; row < 2; row++) {
         make_line(look, 0, x, y + row, n, rows[row]);
         for (int i = 0; i < n; i++)
-            rows[row][i] = nb_luma_input(&colour, rows[row][i], from_chroma[i]);
+            rows[row][i] = nb_full_luma(&colour, rows[row][i], from_chroma[i]);
+        for (int i = 0; i < n; i++)
+            rows[row][i] = nb_luma_input(rows[row][i]);
     }
 }
 

@@ -1,6 +1,6 @@
 kernel_builds = {
   'c': [['c/kernels.c', 'c/network.c', 'cpu.c', 'extractors.c', 'kernels.c', 'network.c',
-         'picture.c'], []],
+         'picture.c', 'winograd.c'], []],
 }
 if host_machine.cpu_family() == 'x86_64'
   kernel_builds += {

@@ -14,13 +14,15 @@ NbInputColour nb_input_colour(const NbPicture *picture)
 
 static int count_taps(NbAxis axis)
 {
-    return nb_ceil_div(axis.step, NB_STEP_ONE) + 1;
+    const int n = nb_ceil_div(axis.step, NB_STEP_ONE) + 1;
+
+    return n <= 3 ? n : nb_ceil_div(n, NB_TAP_UNIT) * NB_TAP_UNIT;
 }
 
 size_t nb_look_size(const NbView *view, int n)
 {
     const size_t n_taps = count_taps(view->across), n_pixels = (size_t)n * NB_INPUT_SIDE * 3 / 2;
-    const size_t n_sums = view->across.last - view->across.first + 2 + 2 * n_taps;
+    const size_t n_sums = view->across.last - view->across.first + n_taps;
 
     return n_pixels * sizeof(int) + (n_pixels * n_taps + n_sums) * sizeof(uint16_t);
 }

@@ -15,6 +15,9 @@
 /* A kernel may write this many positions past a span, and reads what those would need. */
 #define NB_SPAN_OVERRUN 3
 
+/* Features are made for at most this many samples at once, and written for just as many. */
+#define NB_POOLED_SAMPLES 16
+
 /* The latest rows of a rectangle of a map, as [row][group][position][channel]. */
 typedef struct NbRing {
     uint8_t *start; /* Of the rectangle's first position. */
@@ -29,20 +32,25 @@ static inline uint8_t *nb_ring_at(const NbRing *ring, int x, int y)
            (ptrdiff_t)(x - ring->rect.x) * NB_GROUP;
 }
 
-/* Positions side by side that a layer is to make. */
+/* Positions side by side that a layer is to make, in one row or in a pair. */
 typedef struct NbSpan {
-    const uint8_t *in[3]; /* By kernel row: the first position that is read. */
-    uint8_t *out;
+    const uint8_t *in[4]; /* By row: the first position that is read. */
+    uint8_t *out[2];
+    uint8_t *mixed; /* For a pair: the same position, in room for four rows like the input's. */
     int n;
 } NbSpan;
 
 typedef struct NbConvolution {
     const NbLayer *layer;
     const uint8_t *packed; /* Aligned to a cache line. */
+    const struct NbWinograd *winograd;
     ptrdiff_t in_stride, out_stride;
     const NbSpan *spans; /* Those of one row run from left to right. */
     int n_spans;
 } NbConvolution;
+
+/* More than three taps are filled out to a multiple of this. */
+#define NB_TAP_UNIT 8
 
 /* The taps across of a plane's pixels in a view, from its pixel `first` on. */
 typedef struct NbColumns {

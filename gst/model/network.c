@@ -2,7 +2,7 @@
 /* Reads a network's weights, checks that no kernel can overflow on them, and packs them. */
 #include "model/network.h"
 
-#include "kernels/cpu.h"
+#include "kernels/kernels.h"
 #include "model/safetensors.h"
 #include "model/shipped.h"
 
@@ -191,6 +191,8 @@ const NbNetwork *nb_network_read(const NbSafetensors *file, GError **error)
     }
     if (!pack(network, error))
         return NULL;
+    for (int i = 0; i < network->n_layers && nb_kernels()->convolve_two_rows; i++)
+        network->winograd[i] = nb_winograd_new(&network->layers[i], network->packed);
     known = g_slist_prepend(known, network);
     return g_steal_pointer(&network);
 }

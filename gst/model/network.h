@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "kernels/network.h"
+#include "kernels/winograd.h"
 
 #define NB_MAX_LAYERS 32
 #define NB_MAX_NETWORK_BYTES (16 << 20)
@@ -20,6 +20,7 @@ typedef struct NbNetwork {
     NbLayer layers[NB_MAX_LAYERS];
     guint8 *packed; /* What the layers point into. */
     gsize packed_size;
+    NbWinograd *winograd[NB_MAX_LAYERS]; /* Where this processor can use them, else NULL. */
 
     /* As stored. */
     guint n_channels, n_weights; /* Of all layers. */

@@ -35,7 +35,7 @@ static void convolve_position(const NbConvolution *work, const NbSpan *span, ptr
 
         if (layer->has_shortcut)
             value += span->in[middle][group * work->in_stride + (x + middle) * NB_GROUP + i];
-        span->out[group * work->out_stride + x * NB_GROUP + i] =
+        span->out[0][group * work->out_stride + x * NB_GROUP + i] =
             nb_clamp(value, 0, NB_MAX_ACTIVATION);
     }
 }
@@ -54,5 +54,6 @@ void nb_network_init_c(NbKernels *kernels)
 {
     kernels->look = look_at_row;
     kernels->convolve = convolve;
+    kernels->convolve_two_rows = NULL;
     kernels->pool = pool_cells;
 }

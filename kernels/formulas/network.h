@@ -137,13 +137,15 @@ NB_INLINE int nb_from_chroma(const NbInputColour *colour, int component, int cb,
     return colour->matrix[component][1] * cb + colour->matrix[component][2] * cr + 2048;
 }
 
+NB_INLINE int nb_full_luma(const NbInputColour *colour, int luma, int from_chroma)
+{
+    return nb_clamp((colour->matrix[0][0] * (luma - colour->black) + from_chroma) >> 12, 0, 255);
+}
+
 /* Close to a logarithm: dim light is then an offset, which filters ignore more easily than a
  * factor. */
-NB_INLINE int nb_luma_input(const NbInputColour *colour, int luma, int from_chroma)
+NB_INLINE int nb_luma_input(int y)
 {
-    const short y = (short)nb_clamp(
-        (colour->matrix[0][0] * (luma - colour->black) + from_chroma) >> 12, 0, 255);
-
     return nb_min(nb_min(y * 5 >> 2, (y * 5 >> 3) + 21), (y * 9 >> 5) + 56);
 }
 

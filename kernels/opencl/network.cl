@@ -72,9 +72,9 @@ KERNEL look(NETWORK_ARGUMENTS)
     __global uchar2 *chroma = (__global uchar2 *)(to + panel.at + area + position) + quarter;
 
     for (int i = 0; i < 4; i++)
-        luma[i / 2 * 4 + i % 2] = nb_luma_input(
+        luma[i / 2 * 4 + i % 2] = nb_luma_input(nb_full_luma(
             &panel.colour, view_pixel(&planes, &panel.view, 0, 2 * x + i % 2, 2 * y + i / 2),
-            nb_from_chroma(&panel.colour, 0, cb, cr));
+            nb_from_chroma(&panel.colour, 0, cb, cr)));
     chroma[0] = (uchar2)((uchar)nb_chroma_input(nb_from_chroma(&panel.colour, 1, cb, cr)),
                          (uchar)nb_chroma_input(nb_from_chroma(&panel.colour, 2, cb, cr)));
     chroma[4] = (uchar2)(0);

@@ -77,42 +77,33 @@ NB_INLINE void add_products(const Patch patch, const uint8_t *in, int n_columns,
         sums[i / n_vectors][i % n_vectors] += widen(parts[i / n_vectors][i % n_vectors]);
 }
 
-NB_INLINE void make_patch(const Patch patch, const NbConvolution *work, const NbSpan *span,
-                          ptrdiff_t x, ptrdiff_t group)
+/* Where the groups of a patch find their shortcuts. */
+typedef struct Shortcut {
+    const uint8_t *start;
+    ptrdiff_t stride;
+} Shortcut;
+
+NB_INLINE Shortcut find_shortcut(const NbConvolution *work, const uint8_t *middle_row, ptrdiff_t x,
+                                 ptrdiff_t group)
 {
-    const NbLayer layer = *work->layer;
-    const int n_vectors = patch.n_groups * PER_GROUP, middle = layer.window / 2;
-    const ptrdiff_t row_weights = (ptrdiff_t)layer.window * NB_GROUP * NB_GROUP;
-    const ptrdiff_t group_weights = row_weights * layer.window * layer.n_inputs;
-    const ptrdiff_t in_stride = work->in_stride, out_stride = work->out_stride;
-    const uint8_t *weights = work->packed + layer.weights_at + group * group_weights;
-    const Sums *biases = (const Sums *)(work->packed + layer.biases_at) + group * PER_GROUP;
-    const float *scales = (const float *)(work->packed + layer.scales_at) + group * NB_GROUP;
-    static const uint8_t no_shortcut[MOST_WIDTH * NB_GROUP];
-    const uint8_t *shortcut = layer.has_shortcut
-                                  ? span->in[middle] + group * in_stride + (x + middle) * NB_GROUP
-                                  : no_shortcut;
-    const ptrdiff_t shortcut_stride = layer.has_shortcut * in_stride;
-    Sums sums[MOST_WIDTH][MOST_VECTORS];
+    static const uint8_t nothing[MOST_WIDTH * NB_GROUP];
+    Shortcut shortcut = {nothing, 0};
 
-    /* Settled here, since a branch after the loop makes the compiler spill the sums inside it. */
-    __asm__("" : "+r"(shortcut));
-    EACH (i, patch.width * n_vectors)
-        sums[i / n_vectors][i % n_vectors] = biases[i % n_vectors];
-    const uint8_t *const *row = span->in;
-    const uint8_t *in = *row;
+    if (work->layer->has_shortcut)
+        shortcut = (Shortcut){middle_row + group * work->in_stride +
+                                  (x + work->layer->window / 2) * NB_GROUP,
+                              work->in_stride};
+    /* The branch ends here: one that lasts past the products makes the compiler spill their sums.
+     */
+    __asm__("" : "+r"(shortcut.start), "+r"(shortcut.stride));
+    return shortcut;
+}
 
-    /* One loop over kernel rows and input groups, or the compiler moves the sums between them. */
-    for (int left = layer.window * layer.n_inputs, input = 0;; weights += row_weights) {
-        add_products(patch, in + x * patch.stride * NB_GROUP, layer.window, weights, group_weights,
-                     sums);
-        if (--left == 0)
-            break;
-        input = input + 1 < layer.n_inputs ? input + 1 : 0;
-        in = input ? in + in_stride : *++row;
-    }
-
-    uint8_t *out = span->out + group * out_stride + x * NB_GROUP;
+NB_INLINE void store_patch(const Patch patch, const NbConvolution *work, uint8_t *out,
+                           ptrdiff_t group, Shortcut shortcut, Sums sums[MOST_WIDTH][MOST_VECTORS])
+{
+    const float *scales = (const float *)(work->packed + work->layer->scales_at) + group * NB_GROUP;
+    const ptrdiff_t out_stride = work->out_stride;
 
     EACH (g, patch.n_groups) {
         EACH (store, patch.width * PER_GROUP / 4) {
@@ -126,15 +117,45 @@ NB_INLINE void make_patch(const Patch patch, const NbConvolution *work, const Nb
                                        vf_load(scales + v * NB_LANES));
             }
             const Bytes outputs =
-                pack_outputs(scaled, load_bytes(shortcut + g * shortcut_stride + at));
+                pack_outputs(scaled, load_bytes(shortcut.start + g * shortcut.stride + at));
 
-            memcpy(out + g * out_stride + at, &outputs, sizeof outputs);
+            memcpy(out + (group + g) * out_stride + at, &outputs, sizeof outputs);
         }
     }
 }
 
+typedef void PatchFunc(Patch patch, const NbConvolution *work, const NbSpan *span, ptrdiff_t x,
+                       ptrdiff_t group);
+
+NB_INLINE void make_patch(const Patch patch, const NbConvolution *work, const NbSpan *span,
+                          ptrdiff_t x, ptrdiff_t group)
+{
+    const NbLayer layer = *work->layer;
+    const int n_vectors = patch.n_groups * PER_GROUP;
+    const ptrdiff_t row_weights = (ptrdiff_t)layer.window * NB_GROUP * NB_GROUP;
+    const ptrdiff_t group_weights = row_weights * layer.window * layer.n_inputs;
+    const Sums *biases = (const Sums *)(work->packed + layer.biases_at) + group * PER_GROUP;
+    const Shortcut shortcut = find_shortcut(work, span->in[layer.window / 2], x, group);
+    const uint8_t *weights = work->packed + layer.weights_at + group * group_weights;
+    const uint8_t *const *row = span->in;
+    const uint8_t *in = *row;
+    Sums sums[MOST_WIDTH][MOST_VECTORS];
+
+    EACH (i, patch.width * n_vectors)
+        sums[i / n_vectors][i % n_vectors] = biases[i % n_vectors];
+    for (int left = layer.window * layer.n_inputs, input = 0;; weights += row_weights) {
+        add_products(patch, in + x * patch.stride * NB_GROUP, layer.window, weights, group_weights,
+                     sums);
+        if (--left == 0)
+            break;
+        input = input + 1 < layer.n_inputs ? input + 1 : 0;
+        in = input ? in + work->in_stride : *++row;
+    }
+    store_patch(patch, work, span->out[0] + x * NB_GROUP, group, shortcut, sums);
+}
+
 /* These groups' weights serve every span before the next are fetched. */
-NB_INLINE void make_groups(const bool dot, const int stride, const int n_groups,
+NB_INLINE void make_groups(PatchFunc *make, const bool dot, const int stride, const int n_groups,
                            const NbConvolution *work, int group)
 {
     const int unit = PATCH_UNIT(dot), widest = (n_groups < 3 ? 3 : 2) * unit;
@@ -143,35 +164,36 @@ NB_INLINE void make_groups(const bool dot, const int stride, const int n_groups,
         int x = 0;
 
         for (; span->n - x > widest - unit; x += widest)
-            make_patch((Patch){dot, stride, n_groups, widest}, work, span, x, group);
+            make((Patch){dot, stride, n_groups, widest}, work, span, x, group);
         if (n_groups < 3 && span->n - x > unit)
-            make_patch((Patch){dot, stride, n_groups, 2 * unit}, work, span, x, group);
+            make((Patch){dot, stride, n_groups, 2 * unit}, work, span, x, group);
         else if (span->n > x)
-            make_patch((Patch){dot, stride, n_groups, unit}, work, span, x, group);
+            make((Patch){dot, stride, n_groups, unit}, work, span, x, group);
     }
 }
 
-NB_INLINE void make_layer(const bool dot, const NbConvolution *work)
+NB_INLINE void make_layer(PatchFunc *make, const bool dot, const int most_stride,
+                          const NbConvolution *work)
 {
-    const int n_outputs = work->layer->n_outputs;
+    const int n_outputs = work->layer->n_outputs, n_kinds = most_stride * MOST_GROUPS;
 
     for (int group = 0, n; group < n_outputs; group += n) {
         n = nb_min(n_outputs - group == 3 ? 3 : nb_min(n_outputs - group, 2), MOST_GROUPS);
-        EACH (kind, 2 * MOST_GROUPS) {
-            const int stride = 1 + (int)kind % 2, n_groups = 1 + (int)kind / 2;
+        EACH (kind, n_kinds) {
+            const int stride = 1 + (int)kind % most_stride, n_groups = 1 + (int)kind / most_stride;
 
             if (stride == work->layer->stride && n_groups == n)
-                make_groups(dot, stride, n_groups, work, group);
+                make_groups(make, dot, stride, n_groups, work, group);
         }
     }
 }
 
 static void convolve_by_dots(const NbConvolution *work)
 {
-    make_layer(true, work);
+    make_layer(make_patch, true, 2, work);
 }
 
 static void convolve_by_parts(const NbConvolution *work)
 {
-    make_layer(false, work);
+    make_layer(make_patch, false, 2, work);
 }

@@ -19,11 +19,12 @@ NB_INLINE Bytes in_order(Bytes packed)
     return _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
-#include "kernels/x86/convolve.h"
+#include "kernels/x86/winograd.h"
 
 void nb_network_init_avx2(NbKernels *kernels, bool has_dot)
 {
     kernels->look = look_at_row;
     kernels->convolve = has_dot ? convolve_by_dots : convolve_by_parts;
+    kernels->convolve_two_rows = has_dot ? convolve_two_rows : NULL;
     kernels->pool = pool_cells;
 }

@@ -20,11 +20,12 @@ NB_INLINE Bytes in_order(Bytes packed)
         _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), packed);
 }
 
-#include "kernels/x86/convolve.h"
+#include "kernels/x86/winograd.h"
 
 void nb_network_init_avx512(NbKernels *kernels, bool has_dot)
 {
     kernels->look = look_at_row;
     kernels->convolve = has_dot ? convolve_by_dots : convolve_by_parts;
+    kernels->convolve_two_rows = has_dot ? convolve_two_rows : NULL;
     kernels->pool = pool_cells;
 }

@@ -23,7 +23,7 @@ static const struct {
     {"mode", check_mode},         {"mean", check_mean},         {"gradient", check_gradient},
     {"features", check_features}, {"score", check_score},       {"blend", check_blend},
     {"fitting", check_fitting},   {"multiply", check_multiply}, {"look", check_look},
-    {"convolve", check_convolve}, {"pool", check_pool},
+    {"convolve", check_convolve}, {"winograd", check_winograd}, {"pool", check_pool},
 };
 
 static struct {

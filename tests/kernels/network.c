@@ -2,6 +2,8 @@
 /* Cases for a network's kernels. */
 #include "check.h"
 
+#include "kernels/winograd.h"
+
 #include <string.h>
 
 #define MOST_WIDTH 45
@@ -43,9 +45,8 @@ static void fill_weights(Check *check, const NbLayer *layer, int8_t *weights)
     }
 }
 
-static const uint8_t *make_layer(Check *check, NbLayer *layer)
+static uint8_t *make_layer(Check *check, NbLayer *layer)
 {
-    layer->window = check_int(check, 1, 3);
     layer->stride = layer->window == 2 ? 2 : 1;
     layer->has_shortcut = layer->stride == 1 && check_int(check, 0, 1);
     layer->n_outputs = check_int(check, 1, 5);
@@ -68,35 +69,84 @@ static const uint8_t *make_layer(Check *check, NbLayer *layer)
     return packed;
 }
 
-bool check_convolve(Check *check)
+/* Two rows of a layer: singly, or with `winograd` as a pair. */
+static NbRing convolve(Check *check, const NbKernels *kernels, NbConvolution work, const NbRing *in,
+                       int n)
 {
-    NbLayer layer;
-    const uint8_t *packed = make_layer(check, &layer);
-    const int n = check_int(check, 1, MOST_WIDTH), room = n + NB_SPAN_OVERRUN;
-    const NbRing in =
-        ring_of(check, 0, (room - 1) * layer.stride + layer.window, 4, layer.n_inputs);
-    NbRing out[2];
+    const NbRing out = ring_of(check, 0, n + NB_SPAN_OVERRUN, N_SPANS, work.layer->n_outputs);
+    NbSpan spans[N_SPANS];
 
-    check_describe(check, ", window %d, %d to %d groups, %d wide", layer.window, layer.n_inputs,
-                   layer.n_outputs, n);
-    for (int i = 0; i < 2; i++) {
-        NbSpan spans[N_SPANS];
-
-        out[i] = ring_of(check, 0, room, N_SPANS, layer.n_outputs);
-        for (int y = 0; y < N_SPANS; y++)
-            spans[y] = (NbSpan){
-                {nb_ring_at(&in, 0, y), nb_ring_at(&in, 0, y + 1), nb_ring_at(&in, 0, y + 2)},
-                nb_ring_at(&out[i], 0, y),
-                n};
-        (i ? &check->tested : &check->reference)
-            ->convolve(&(NbConvolution){&layer, packed, in.stride, out[i].stride, spans, N_SPANS});
+    for (int y = 0; y < N_SPANS; y++) {
+        spans[y] = (NbSpan){.out = {nb_ring_at(&out, 0, y), nb_ring_at(&out, 0, y + 1)}, .n = n};
+        for (int row = 0; row < NB_MIXED_ROWS; row++)
+            spans[y].in[row] = nb_ring_at(in, 0, y + row);
     }
-    for (ptrdiff_t row = 0; row < (ptrdiff_t)N_SPANS * layer.n_outputs; row++) {
-        if (memcmp(out[0].start + row * out[0].stride, out[1].start + row * out[1].stride,
+    spans[0].mixed = ring_of(check, 0, in->rect.width, NB_MIXED_ROWS, in->n_groups).start;
+    work.in_stride = in->stride;
+    work.out_stride = out.stride;
+    work.spans = spans;
+    work.n_spans = work.winograd ? 1 : N_SPANS;
+    (work.winograd ? kernels->convolve_two_rows : kernels->convolve)(&work);
+    return out;
+}
+
+static bool gives_the_reference(Check *check, NbConvolution work)
+{
+    const NbLayer *layer = work.layer;
+    const int n = check_int(check, 1, MOST_WIDTH);
+    const NbRing in = ring_of(check, 0, (n + NB_SPAN_OVERRUN - 1) * layer->stride + layer->window,
+                              NB_MIXED_ROWS, layer->n_inputs);
+
+    check_describe(check, ", window %d, %d to %d groups, %d wide", layer->window, layer->n_inputs,
+                   layer->n_outputs, n);
+    const NbRing actual = convolve(check, &check->tested, work, &in, n);
+
+    work.winograd = NULL;
+    const NbRing expected = convolve(check, &check->reference, work, &in, n);
+
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)N_SPANS * layer->n_outputs; row++) {
+        if (memcmp(expected.start + row * expected.stride, actual.start + row * actual.stride,
                    (size_t)n * NB_GROUP) != 0)
             return false;
     }
     return true;
+}
+
+bool check_convolve(Check *check)
+{
+    NbLayer layer = {.window = check_int(check, 1, 3)};
+    const uint8_t *packed = make_layer(check, &layer);
+
+    return gives_the_reference(check, (NbConvolution){.layer = &layer, .packed = packed});
+}
+
+/* With weights whose mixtures fit a byte, but for a few. */
+bool check_winograd(Check *check)
+{
+    NbLayer layer = {.window = 3};
+    uint8_t *packed = make_layer(check, &layer);
+    int8_t *weights = (int8_t *)packed + layer.weights_at;
+
+    if (!check->tested.convolve_two_rows)
+        return true;
+    for (size_t i = 0; i < nb_packed_weight(&layer, layer.n_outputs * NB_GROUP, 0, 0, 0); i++)
+        weights[i] = (int8_t)(weights[i] * 2 / 3);
+    for (int i = 0; i < 3; i++) {
+        const int output = check_int(check, 0, layer.n_outputs * NB_GROUP - 1),
+                  column = check_int(check, 0, 2);
+        const int input = check_int(check, 0, layer.n_inputs * NB_GROUP - 1);
+
+        for (int row = 0; row < 3; row++)
+            weights[nb_packed_weight(&layer, output, row, column, input)] =
+                check_int(check, 0, 1) ? NB_MAX_WEIGHT : -NB_MAX_WEIGHT;
+    }
+    NbWinograd *winograd = nb_winograd_new(&layer, packed);
+    const bool same = winograd && gives_the_reference(check, (NbConvolution){.layer = &layer,
+                                                                             .packed = packed,
+                                                                             .winograd = winograd});
+
+    free(winograd);
+    return same;
 }
 
 bool check_look(Check *check)
@@ -125,13 +175,14 @@ bool check_look(Check *check)
 bool check_pool(Check *check)
 {
     const NbRing ring = ring_of(check, 0, 6, 6, check_int(check, 1, 5));
-    const size_t size = sizeof(float) * 2 * ring.n_groups * NB_GROUP;
+    const size_t size = sizeof(float) * NB_POOLED_SAMPLES * ring.n_groups * NB_GROUP;
     uint32_t *expected = check_alloc(check, size), *actual = check_alloc(check, size);
-    NbTaps taps[2];
+    const int n = check_int(check, 1, NB_POOLED_SAMPLES);
+    NbTaps taps[1 + NB_POOLED_SAMPLES];
 
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i <= NB_POOLED_SAMPLES; i++)
         taps[i] = nb_taps(check_int(check, 0, 6 * 256), check_int(check, 1, 6 * 256), 0, 5);
-    check->reference.pool(&ring, taps[0], taps[1], (float *)expected, 2);
-    check->tested.pool(&ring, taps[0], taps[1], (float *)actual, 2);
+    check->reference.pool(&ring, taps + 1, n, taps[0], (float *)expected, NB_POOLED_SAMPLES);
+    check->tested.pool(&ring, taps + 1, n, taps[0], (float *)actual, NB_POOLED_SAMPLES);
     return memcmp(expected, actual, size) == 0;
 }

@@ -32,14 +32,16 @@ static gsize ring_size(const NbRing *ring)
 static void lay_out_maps(NbNetworkRun *run)
 {
     const NbNetworkUse *use = run->use;
-    gsize size = 0;
+    const int unit = nb_kernels()->convolve_two_rows ? 2 : 1;
+    gsize size = 0, mixed_size = 0;
     guint8 *memory;
 
     for (int i = use->n_layers; i >= 0; i--) {
         const NbRect rect = nb_map_rect(&run->panel.view, use->maps[i], run->panel.cells);
         const NbLayer *reader = &use->network->layers[i];
         NbMap *map = &run->maps[i];
-        const int batch = CLAMP(BATCH_POSITIONS / rect.width, 1, rect.height);
+        const int batch =
+            nb_ceil_div(CLAMP(BATCH_POSITIONS / rect.width, 1, rect.height), unit) * unit;
         const int n_rows = i == use->n_layers
                                ? run->panel.tallest + batch
                                : (map[1].batch - 1) * reader->stride + reader->window;
@@ -49,13 +51,17 @@ static void lay_out_maps(NbNetworkRun *run)
                        batch,
                        0};
         size += ring_size(&map->ring);
+        if (i < use->n_layers && use->network->winograd[i])
+            mixed_size = MAX(mixed_size,
+                             ring_size(&map->ring) / n_rows * NB_MIXED_ROWS * (map[1].batch / 2));
     }
-    memory = nb_scratch(NB_SCRATCH_MAPS, size + run->maps[0].ring.rect.width);
+    memory = nb_scratch(NB_SCRATCH_MAPS, size + mixed_size + run->maps[0].ring.rect.width);
     for (int i = 0; i <= use->n_layers; i++) {
         run->maps[i].ring.start = memory + NB_CACHE_LINE;
         memory += ring_size(&run->maps[i].ring);
     }
-    run->marks = memory;
+    run->mixed = memory;
+    run->marks = memory + mixed_size;
 }
 
 static void begin_panel(NbNetworkRun *run, const NbPlan *plan, const NbRow *row, const NbRow *last)
@@ -72,8 +78,8 @@ static void begin_panel(NbNetworkRun *run, const NbPlan *plan, const NbRow *row,
     run->direct = nb_picture_planes(run->picture, &run->look.planes);
 }
 
-/* Marks the positions in a row of a map that some strip depends on. */
-static void mark_row(NbNetworkRun *run, int index, int y)
+/* Marks the positions across a map that some strip depends on, in any of `n` rows. */
+static void mark_rows(NbNetworkRun *run, int index, int y, int n)
 {
     NbMap *map = &run->maps[index];
 
@@ -82,7 +88,7 @@ static void mark_row(NbNetworkRun *run, int index, int y)
         const NbRect rect =
             nb_map_rect(&run->panel.view, run->use->maps[index], run->panel.rows[i].cells);
 
-        if (rect.y > y)
+        if (rect.y >= y + n)
             break;
         if (rect.y + rect.height > y)
             memset(run->marks + (rect.x - map->ring.rect.x), 1, rect.width);
@@ -110,7 +116,7 @@ static void look_at_rows(NbNetworkRun *run, int top, int bottom)
     const NbRing *ring = &run->maps[0].ring;
 
     for (int y = top; y < bottom; y++) {
-        mark_row(run, 0, y);
+        mark_rows(run, 0, y, 1);
         for (NbRect span = {ring->rect.x, y, 0, 1}; next_span(run, ring, &span);) {
             if (!run->direct)
                 nb_unpack_to_scratch(run->picture, nb_view_reach(&run->panel.view, span),
@@ -120,31 +126,41 @@ static void look_at_rows(NbNetworkRun *run, int top, int bottom)
     }
 }
 
-static void convolve_rows(NbNetworkRun *run, int index, int top, int bottom)
+/* Makes rows `n` at a time: singly, or in pairs. */
+static void convolve_rows(NbNetworkRun *run, int index, int top, int bottom, int n)
 {
+    void (*convolve)(const NbConvolution *) =
+        n == 2 ? nb_kernels()->convolve_two_rows : nb_kernels()->convolve;
     const NbNetwork *network = run->use->network;
     const NbLayer *layer = &network->layers[index - 1];
     const NbRing *in = &run->maps[index - 1].ring, *out = &run->maps[index].ring;
+    const NbRing mixed = {run->mixed + NB_CACHE_LINE, in->rect, G_MAXINT, in->n_groups, in->stride};
     const int border = layer->window == 3, last_row = in->rect.y + in->rect.height - 1;
     NbSpan spans[MOST_SPANS];
-    NbConvolution work = {layer, network->packed, in->stride, out->stride, spans, 0};
+    NbConvolution work = {
+        layer, network->packed, network->winograd[index - 1], in->stride, out->stride, spans, 0};
 
-    for (int y = top; y < bottom; y++) {
-        mark_row(run, index, y);
+    for (int y = top; y < bottom; y += n) {
+        mark_rows(run, index, y, n);
         for (NbRect rect = {out->rect.x, y, 0, 1}; next_span(run, out, &rect);) {
             NbSpan *span = &spans[work.n_spans++];
+            const int x = rect.x * layer->stride - border;
 
-            *span = (NbSpan){.out = nb_ring_at(out, rect.x, y), .n = rect.width};
-            for (int row = 0; row < layer->window; row++)
-                span->in[row] = nb_ring_at(in, rect.x * layer->stride - border,
-                                           CLAMP(y * layer->stride + row - border, 0, last_row));
+            span->n = rect.width;
+            span->mixed = n == 2 ? nb_ring_at(&mixed, x, (y - top) / 2 * NB_MIXED_ROWS) : NULL;
+            for (int row = 0; row < n; row++)
+                span->out[row] = nb_ring_at(out, rect.x, y + row);
+            for (int row = 0; row < layer->window + n - 1; row++)
+                span->in[row] =
+                    nb_ring_at(in, x, CLAMP(y * layer->stride + row - border, 0, last_row));
             if (work.n_spans == MOST_SPANS) {
-                nb_kernels()->convolve(&work);
+                convolve(&work);
                 work.n_spans = 0;
             }
         }
     }
-    nb_kernels()->convolve(&work);
+    if (work.n_spans > 0)
+        convolve(&work);
 }
 
 /* Only a ring at the edge of its map is read past its own. */
@@ -174,9 +190,14 @@ static void make_rows(NbNetworkRun *run, int index, int end) // NOLINT(misc-no-r
         if (index == 0) {
             look_at_rows(run, map->next, bottom);
         } else {
+            const int paired = run->use->network->winograd[index - 1]
+                                   ? bottom - (bottom - map->next) % 2
+                                   : map->next;
+
             make_rows(run, index - 1,
                       bottom * layers[index - 1].stride + (layers[index - 1].window == 3));
-            convolve_rows(run, index, map->next, bottom);
+            convolve_rows(run, index, map->next, paired, 2);
+            convolve_rows(run, index, paired, bottom, 1);
         }
         if (index < run->use->n_layers && layers[index].window == 3)
             repeat_edges(&map->ring, map->next, bottom);
@@ -205,11 +226,16 @@ void nb_network_features(const NbNetworkRun *run, const NbRow *row, int first, i
     const NbTaps down = nb_cell_taps(view->down, side, strip->rect.y, strip->rect.height);
 
     features += use->first_feature * stride;
-    for (int i = 0; i < n; i++) {
-        const NbRect sample = nb_strip_slot(strip, strip->margin + first + i);
+    for (int done = 0; done < n; done += NB_POOLED_SAMPLES) {
+        const int count = MIN(n - done, NB_POOLED_SAMPLES);
+        NbTaps across[NB_POOLED_SAMPLES];
 
-        nb_kernels()->pool(&run->maps[use->n_layers].ring,
-                           nb_cell_taps(view->across, side, sample.x, sample.width), down,
-                           features + i, stride);
+        for (int i = 0; i < count; i++) {
+            const NbRect sample = nb_strip_slot(strip, strip->margin + first + done + i);
+
+            across[i] = nb_cell_taps(view->across, side, sample.x, sample.width);
+        }
+        nb_kernels()->pool(&run->maps[use->n_layers].ring, across, count, down, features + done,
+                           stride);
     }
 }

@@ -19,6 +19,7 @@ typedef struct NbNetworkRun {
     NbLook look;
     gboolean direct;
     guint8 *marks; /* A byte for each position of a row. */
+    guint8 *mixed; /* Room for the mixed inputs of any layer's batch. */
     NbMap maps[NB_MAX_LAYERS + 1];
 } NbNetworkRun;
 
@@ -27,6 +28,7 @@ typedef struct NbNetworkRun {
 void nb_network_advance(NbNetworkRun *run, const NbNetworkUse *use, const NbPlan *plan,
                         const NbRow *row, const NbRow *last);
 
-/* Fills the network's part of features[feature][stride], for `n` of that row's samples. */
+/* Fills the network's part of features[feature][stride], for `n` of that row's samples. Its rows
+ * have room for NB_POOLED_SAMPLES more. */
 void nb_network_features(const NbNetworkRun *run, const NbRow *row, int first, int n,
                          float *features, ptrdiff_t stride);
