@@ -1,3 +1,6 @@
-# The copy lets the build tree find shipped models by name, as an installation does.
-configure_file(input: 'landcover.nbm', output: 'landcover.nbm', copy: true)
-install_data('landcover.nbm', 'landcover.md', install_dir: models_dir)
+# The copies let the build tree find shipped files by name, as an installation does.
+foreach file : ['landcover.nbm', 'net.nbn']
+  configure_file(input: file, output: file, copy: true)
+  install_data(file, install_dir: models_dir)
+endforeach
+install_data('landcover.md', install_dir: models_dir)
