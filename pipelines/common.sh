@@ -38,3 +38,26 @@ decode_from() {
     fi
     decode+=(! videoconvert ! videoflip video-direction=auto)
 }
+
+# sort_options OPTION...: sets the array "for_run" to those that `nbclassify run` has, with their
+# values, and "for_other" to the rest. A zones file gets its absolute path.
+sort_options() {
+    local known
+    known=$(nbclassify run --help-all)
+    for_run=() for_other=()
+    while (($#)); do
+        if [[ $1 == --?*=* && $known == *" ${1%%=*}="* ]]; then
+            set -- "${1%%=*}" "${1#*=}" "${@:2}"
+        fi
+        if [[ $1 == --zones && $# -gt 1 ]]; then
+            for_run+=("$1" "$(realpath "$2")") && shift
+        elif [[ $1 == --?* && $known == *" $1="* && $# -gt 1 ]]; then
+            for_run+=("$1" "$2") && shift
+        elif [[ $1 == --?* && $known == *$'\n'"  $1 "* ]]; then
+            for_run+=("$1")
+        else
+            for_other+=("$1")
+        fi
+        shift
+    done
+}

@@ -80,6 +80,16 @@ def test_defect_alarm_rings_while_a_patch_is_there(recipe, paint, film, tmp_path
     assert 1 <= float(lines[1][1]) <= 1.4 and 2 <= float(lines[2][1]) <= 2.6
 
 
+def test_defect_alarm_judges_each_picture_of_a_folder(recipe, paint, film, tmp_path):
+    film(tmp_path / "good.mkv", [paint(["rrrrrrrr"] * 6, seed=n) for n in range(30)])
+    (tmp_path / "parts").mkdir()
+    film(tmp_path / "parts/a, b.mkv", [paint([row] * 6) for row in ("rrssssrr", "rrrrrrrr")])
+    film(tmp_path / "parts/c.mkv", [paint(["rrrrrrrr"] * 6)])
+    paint(["rrssssrr"] * 6).save(tmp_path / "parts/d.png")
+    assert recipe("defect-alarm", "good.mkv", "parts", ".15").stdout.splitlines() == [
+        "ALARM parts/a, b.mkv", "clear parts/c.mkv", "ALARM parts/d.png"]
+
+
 def test_record_when_keeps_only_the_frames_around_the_class(recipe, model, paint, film, frames_of,
                                                             tmp_path):
     film(tmp_path / "in.mkv", [paint(["ss" if 20 <= n < 30 else "gg", "gg"], seed=n)
@@ -94,9 +104,10 @@ def test_to_mqtt_publishes_each_change(recipe, broker, model, paint, film, tmp_p
     # The broker keeps this client's messages until it comes back for them.
     subscribe = ["mosquitto_sub", *broker, "-t", "yard/labels", "-q", "1", "-c", "-i", "test"]
     subprocess.run([*subscribe, "-E"], check=True, timeout=60)
-    recipe("to-mqtt", model, "in.mkv", *broker, "-t", "yard/labels")
+    (tmp_path / "zones.csv").write_text("name,x,y,width,height\ngate,0,0,32,32\n")
+    recipe("to-mqtt", model, "in.mkv", *broker, "--zones", "zones.csv", "-t", "yard/labels")
     lines = subprocess.check_output([*subscribe, "-C", "2", "-W", "30"]).splitlines()
-    assert [json.loads(line)["label"] for line in lines] == ["grass", "sky"]
+    assert [json.loads(line)["regions"][0]["label"] for line in lines] == ["grass", "sky"]
 
 
 def test_land_cover_maps_a_mosaic_of_satellite_scenes(recipe, data, tmp_path):
@@ -135,6 +146,16 @@ def test_archive_run_does_only_what_is_missing(recipe, model, paint, film, tmp_p
     (tmp_path / "results/a.mkv.jsonl").write_text("done before")
     recipe("archive-run", model, "the archive", "results")
     assert (tmp_path / "results/a.mkv.jsonl").read_text() == "done before"
+
+
+def test_archive_run_takes_the_options_of_run(recipe, model, paint, film, tmp_path):
+    (tmp_path / "archive").mkdir()
+    film(tmp_path / "archive/a.mkv", [paint(["gs"])] * 20)
+    (tmp_path / "it's {} $(z).csv").write_text("name,x,y,width,height\ngate,32,0,32,32\n")
+    recipe("archive-run", model, "archive", "results", "--zones=it's {} $(z).csv", "--jobs", "1",
+           "--fps", "1", "--probabilities")
+    found = map(json.loads, (tmp_path / "results/a.mkv.jsonl").read_text().splitlines())
+    assert [(r["frame"], r["regions"][0]["label"]) for r in found] == [(0, "sky"), (10, "sky")]
 
 
 def test_archive_train_joins_shards_with_different_classes(recipe, nbclassify, class_folders,
