@@ -42,7 +42,8 @@ static char *describe_missing_result(GstBuffer *buffer)
         return g_strdup_printf("no result has this result-id; the frame's latest is \"%s\"",
                                gst_nb_result_get_id(latest));
     return g_strdup("Frames come with no result: put nbclassify upstream, and nothing between "
-                    "that drops metadata, as videoflip and videocrop may");
+                    "that drops metadata, as videoflip, videocrop, videobox and deinterlace may. "
+                    "After a compositor, set result-id");
 }
 
 /* NULL if nothing is missing that has not been warned of. */

@@ -3,6 +3,7 @@
 #include "config.h"
 
 #include "elements/elements.h"
+#include "meta/meta.h"
 
 #define PACKAGE "nbclassify"
 
@@ -16,6 +17,8 @@ static gboolean plugin_init(GstPlugin *plugin)
     registered &= GST_ELEMENT_REGISTER(nbtrigger, plugin);
     registered &= GST_ELEMENT_REGISTER(nbteach, plugin);
     g_type_ensure(gst_nb_plugin_classifier_get_type());
+    /* Metadata from another process is looked up by its name. */
+    gst_nb_meta_get_info();
     return registered;
 }
 

@@ -83,6 +83,23 @@ static NbPart make_grid(NbRect rect, guint tile_size)
                     .rows = count_tiles(rect.height, tile_size)};
 }
 
+gsize nb_result_shape_n_samples(const NbResultShape *shape)
+{
+    const NbRect whole = {0, 0, shape->width, shape->height};
+    gsize n = 0;
+    for (guint i = 0; i < (shape->by_regions ? shape->n_regions : 1); i++) {
+        const NbPart grid =
+            make_grid(shape->by_regions ? shape->regions[i].rect : whole, shape->tile_size);
+        n += nb_part_n_samples(&grid);
+    }
+    return n;
+}
+
+gsize nb_plane_sample_size(NbPlane plane, guint n_classes)
+{
+    return planes[plane].sample_bytes + (gsize)planes[plane].class_bytes * n_classes;
+}
+
 GstNbResult *nb_result_new(NbResultInfo *info, const NbResultShape *shape, const NbStamp *stamp)
 {
     const guint n_regions = shape->by_regions ? shape->n_regions : 0;
@@ -92,16 +109,15 @@ GstNbResult *nb_result_new(NbResultInfo *info, const NbResultShape *shape, const
     const gsize pixels_size = sizeof(guint64) * (1 + info->n_classes);
     gsize size = GST_ROUND_UP_8(sizeof(GstNbResult)) +
                  (GST_ROUND_UP_8(sizeof(NbPart)) + pixels_size) * (1 + n_regions);
-    gsize n_samples = nb_part_n_samples(&frame), sample_bytes[NB_N_PLANES] = {0};
+    const gsize n_samples = nb_result_shape_n_samples(shape);
+    gsize sample_bytes[NB_N_PLANES] = {0};
     for (guint i = 0; i < n_regions; i++) {
         const NbRegion *region = &shape->regions[i];
-        const NbPart grid = make_grid(region->rect, shape->tile_size);
-        n_samples += nb_part_n_samples(&grid);
         size += GST_ROUND_UP_8(strlen(region->name) + 1) + sizeof(NbPoint) * region->n_corners;
     }
     for (NbPlane p = 0; p < NB_N_PLANES; p++) {
         if (!planes[p].optional || shape->optional_planes & 1U << p)
-            sample_bytes[p] = planes[p].sample_bytes + planes[p].class_bytes * info->n_classes;
+            sample_bytes[p] = nb_plane_sample_size(p, info->n_classes);
         size += GST_ROUND_UP_8(n_samples * sample_bytes[p]);
     }
 

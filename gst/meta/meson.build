@@ -4,7 +4,7 @@ meta_deps = [gst_dep, gst_video_dep, m_dep]
 # Linked into the library and into whatever makes results, so that the library exports only the
 # public API.
 meta_private_lib = static_library('meta-private',
-  'build.c', 'summary.c', 'text.c', '../base/polygon.c',
+  'build.c', 'summary.c', 'text.c', 'variant.c', '../base/polygon.c',
   c_args: vector_args,
   include_directories: includes,
   dependencies: meta_deps,

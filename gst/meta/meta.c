@@ -5,6 +5,7 @@
 #include "meta/private.h"
 
 #include <gst/video/video.h>
+#include <math.h>
 
 /* Where a result's frame lies in a buffer. Transforms change only this. */
 typedef struct Placement {
@@ -17,6 +18,8 @@ struct _GstNbMeta {
     GstNbResult *result;
     Placement placement;
     guint64 order; /* Larger for a later classifier, in whatever order metadata gets copied. */
+    gconstpointer copied_from; /* The buffer, only to be compared. */
+    gboolean is_inset;         /* Its picture is one of several that were composed into this. */
 };
 
 GType gst_nb_meta_api_get_type(void)
@@ -32,7 +35,7 @@ GType gst_nb_meta_api_get_type(void)
 
 static gboolean init_meta(GstMeta *meta, gpointer params, GstBuffer *buffer)
 {
-    ((GstNbMeta *)meta)->result = NULL;
+    *(GstNbMeta *)meta = (GstNbMeta){.meta = *meta};
     return TRUE;
 }
 
@@ -115,6 +118,16 @@ static gboolean move(Placement *placement, GQuark type, gconstpointer data)
     return GST_META_TRANSFORM_IS_COPY(type);
 }
 
+static void note_composing(GstBuffer *buffer, GstNbMeta *added)
+{
+    gpointer state = NULL;
+    for (GstNbMeta *other; (other = (GstNbMeta *)gst_buffer_iterate_meta_filtered(
+                                buffer, &state, GST_NB_META_API_TYPE));) {
+        if (other->copied_from && other->copied_from != added->copied_from)
+            other->is_inset = added->is_inset = TRUE;
+    }
+}
+
 static gboolean transform_meta(GstBuffer *to, GstMeta *from, GstBuffer *buffer, GQuark type,
                                gpointer data)
 {
@@ -123,19 +136,82 @@ static gboolean transform_meta(GstBuffer *to, GstMeta *from, GstBuffer *buffer, 
     if (!meta->result || !move(&placement, type, data))
         return FALSE;
     GstNbMeta *copy = add_meta(to, meta->result, &placement);
-    if (copy)
-        copy->order = meta->order;
-    return copy != NULL;
+    if (!copy)
+        return FALSE;
+    copy->order = meta->order;
+    copy->copied_from = buffer;
+    copy->is_inset = meta->is_inset;
+    if (!GST_META_TRANSFORM_IS_COPY(type))
+        note_composing(to, copy);
+    return TRUE;
 }
+
+#if GST_CHECK_VERSION(1, 24, 0)
+/* The placement, the order, is_inset and the result, in this machine's byte order. */
+#define SERIALIZED "((dddddd)iitbv)"
+#define MAX_COEFFICIENT 1e9
+
+static gboolean serialize(const GstMeta *from, GstByteArrayInterface *bytes, guint8 *version)
+{
+    const GstNbMeta *meta = (const GstNbMeta *)from;
+    const NbAffine *map = &meta->placement.map;
+    if (!meta->result)
+        return FALSE;
+    g_autoptr(GVariant) variant = g_variant_ref_sink(g_variant_new(
+        SERIALIZED, map->xx, map->yx, map->xy, map->yy, map->x0, map->y0, meta->placement.width,
+        meta->placement.height, meta->order, meta->is_inset, nb_result_to_variant(meta->result)));
+    return gst_byte_array_interface_append_data(bytes, g_variant_get_data(variant),
+                                                g_variant_get_size(variant));
+}
+
+static GstMeta *deserialize(const GstMetaInfo *info, GstBuffer *buffer, const guint8 *data,
+                            gsize size, guint8 version)
+{
+    g_autoptr(GBytes) aligned = g_bytes_new(data, size);
+    g_autoptr(GVariant) inner = NULL, variant = g_variant_ref_sink(g_variant_new_from_bytes(
+                                          G_VARIANT_TYPE(SERIALIZED), aligned, FALSE));
+    Placement placement;
+    NbAffine *map = &placement.map;
+    guint64 order;
+    gboolean is_inset;
+    g_variant_get(variant, SERIALIZED, &map->xx, &map->yx, &map->xy, &map->yy, &map->x0, &map->y0,
+                  &placement.width, &placement.height, &order, &is_inset, &inner);
+
+    const double extent = fabs(map->xx) + fabs(map->yx) + fabs(map->xy) + fabs(map->yy) +
+                          fabs(map->x0) + fabs(map->y0);
+    g_autoptr(GstNbResult) result =
+        version == 0 && extent < MAX_COEFFICIENT ? nb_result_from_variant(inner) : NULL;
+    GstNbMeta *meta = result ? add_meta(buffer, result, &placement) : NULL;
+    if (!meta)
+        return NULL;
+    meta->order = order;
+    meta->is_inset = is_inset;
+    return &meta->meta;
+}
+
+static const GstMetaInfo *register_meta(void)
+{
+    GstMetaInfo *info = gst_meta_info_new(GST_NB_META_API_TYPE, "GstNbMeta", sizeof(GstNbMeta));
+    info->init_func = init_meta;
+    info->free_func = free_meta;
+    info->transform_func = transform_meta;
+    info->serialize_func = serialize;
+    info->deserialize_func = deserialize;
+    return gst_meta_info_register(info);
+}
+#else
+static const GstMetaInfo *register_meta(void)
+{
+    return gst_meta_register(GST_NB_META_API_TYPE, "GstNbMeta", sizeof(GstNbMeta), init_meta,
+                             free_meta, transform_meta);
+}
+#endif
 
 const GstMetaInfo *gst_nb_meta_get_info(void)
 {
     static const GstMetaInfo *info;
-    if (g_once_init_enter(&info)) {
-        g_once_init_leave(&info,
-                          gst_meta_register(GST_NB_META_API_TYPE, "GstNbMeta", sizeof(GstNbMeta),
-                                            init_meta, free_meta, transform_meta));
-    }
+    if (g_once_init_enter(&info))
+        g_once_init_leave(&info, register_meta());
     return info;
 }
 
@@ -149,8 +225,12 @@ void gst_buffer_add_nb_result(GstBuffer *buffer, GstNbResult *result)
         placement.map.y0 += crop->y;
     }
     GstNbMeta *meta = add_meta(buffer, result, &placement);
-    if (meta)
-        meta->order = gst_meta_get_seqnum(&meta->meta);
+    gpointer state = NULL;
+    for (const GstNbMeta *other; meta && (other = (GstNbMeta *)gst_buffer_iterate_meta_filtered(
+                                              buffer, &state, GST_NB_META_API_TYPE));) {
+        if (other != meta)
+            meta->order = MAX(meta->order, other->order + 1);
+    }
 }
 
 static const GstNbMeta *find_meta(GstBuffer *buffer, const gchar *result_id)
@@ -159,7 +239,8 @@ static const GstNbMeta *find_meta(GstBuffer *buffer, const gchar *result_id)
     gpointer state = NULL;
     while ((meta = (GstNbMeta *)gst_buffer_iterate_meta_filtered(buffer, &state,
                                                                  GST_NB_META_API_TYPE))) {
-        if (!meta->result || (result_id && g_strcmp0(meta->result->info->id, result_id) != 0))
+        if (!meta->result ||
+            (result_id ? g_strcmp0(meta->result->info->id, result_id) != 0 : meta->is_inset))
             continue;
         if (!latest || meta->order > latest->order)
             latest = meta;

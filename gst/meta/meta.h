@@ -10,8 +10,8 @@ G_BEGIN_DECLS
  * GstNbMeta: (skip)
  *
  * One for each classifier that the frame has passed. It is copied with the buffer and follows the
- * picture through scaling and, where GStreamer tells of them, flips and crops. Read it with
- * gst_buffer_get_nb_result().
+ * picture through scaling and, where GStreamer tells of them, flips and crops. From GStreamer 1.24
+ * it can be serialized. Read it with gst_buffer_get_nb_result().
  */
 typedef struct _GstNbMeta GstNbMeta;
 
@@ -31,7 +31,8 @@ GST_NB_API const GstMetaInfo *gst_nb_meta_get_info(void);
  * @buffer: a buffer
  * @result_id: (nullable): a classifier's `result-id`, or %NULL or "" for the last classifier passed
  *
- * Returns: (transfer full) (nullable): the result, or %NULL if the buffer has none of that name
+ * Returns: (transfer full) (nullable): the result, or %NULL if the buffer has none of that name.
+ * The results of pictures that were composed into one are found only by name.
  */
 GST_NB_API GstNbResult *gst_buffer_get_nb_result(GstBuffer *buffer, const gchar *result_id);
 

@@ -92,6 +92,9 @@ static inline gsize nb_part_n_samples(const NbPart *part)
     return (gsize)part->columns * part->rows;
 }
 
+gsize nb_result_shape_n_samples(const NbResultShape *shape);
+gsize nb_plane_sample_size(NbPlane plane, guint n_classes);
+
 /* Copies all. `model` may be NULL; the lists end in NULL. */
 NbResultInfo *nb_result_info_new(const char *id, const char *model, const char *const *classes,
                                  const char *const *devices);
@@ -111,3 +114,8 @@ GstNbResult *nb_result_new_view(GstNbResult *result);
 
 /* Such a view for a later frame, which was not classified. */
 GstNbResult *nb_result_new_reused(GstNbResult *result, const NbStamp *stamp);
+
+/* A frame's result as a floating variant, without its map; and back, from one that was read from
+ * bytes. That need not be trusted: it gives NULL if it is no result. */
+GVariant *nb_result_to_variant(const GstNbResult *result);
+GstNbResult *nb_result_from_variant(GVariant *variant);

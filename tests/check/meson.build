@@ -36,6 +36,7 @@ check_tests = {
   'nbtrigger': [],
   'properties': [],
   'scarce-memory': [],
+  'travelling': [],
 }
 if analytics_dep.found()
   check_tests += {'nbclassify-analytics': []}

@@ -28,8 +28,8 @@ static GstAnalyticsClsMtd find_classes(const GstAnalyticsMtd *of)
 {
     GstAnalyticsClsMtd found;
     g_assert_true(gst_analytics_relation_meta_get_direct_related(
-        of->meta, of->id, GST_ANALYTICS_REL_TYPE_ANY, gst_analytics_cls_mtd_get_mtd_type(), NULL,
-        &found));
+        of->meta, of->id, GST_ANALYTICS_REL_TYPE_RELATE_TO, gst_analytics_cls_mtd_get_mtd_type(),
+        NULL, &found));
     return found;
 }
 
@@ -67,6 +67,30 @@ static void test_tiles_are_one_mask(void)
 #endif
 }
 
+static void test_a_stretched_mask_lies_on_the_tiles(void)
+{
+#if GST_CHECK_VERSION(1, 26, 0)
+    GstBuffer *frame = nb_test_frame("abc/caa", 0);
+    GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta(frame);
+    *crop = (GstVideoCropMeta){crop->meta, .width = 40, .height = 20};
+    g_autoptr(GstBuffer) buffer = classify("", "abc/caa", frame);
+    const GstAnalyticsSegmentationMtd segments =
+        find_first(buffer, gst_analytics_segmentation_mtd_get_mtd_type());
+    int x, y;
+    guint width, height;
+    g_autoptr(GstBuffer) mask =
+        gst_analytics_segmentation_mtd_get_mask(&segments, &x, &y, &width, &height);
+    const GstVideoMeta *size = gst_buffer_get_video_meta(mask);
+    g_assert_true(width == 40 && height == 20 && size->width == 5 && size->height == 5);
+    g_assert_cmpint(gst_buffer_memcmp(mask, 15, "\1\1\2\2\3\3\3\1\1\1", 10), ==, 0);
+    g_assert_true(gst_analytics_relation_meta_get_direct_related(
+        segments.meta, segments.id, GST_ANALYTICS_REL_TYPE_N_TO_N,
+        gst_analytics_cls_mtd_get_mtd_type(), NULL, &(GstAnalyticsMtd){0}));
+#else
+    g_test_skip("GStreamer has segmentation from 1.26 on");
+#endif
+}
+
 static void test_a_detected_object_gets_its_label(void)
 {
     GstBuffer *frame = nb_test_frame("aac", 0);
@@ -96,6 +120,7 @@ int main(int argc, char **argv)
     model = nb_test_model_file("shades", NB_SCOPE_TILES, "dark,grey,bright");
     nb_test_add(test_the_frame_has_its_label);
     nb_test_add(test_tiles_are_one_mask);
+    nb_test_add(test_a_stretched_mask_lies_on_the_tiles);
     nb_test_add(test_a_detected_object_gets_its_label);
     nb_test_add(test_a_zone_becomes_an_object);
     return nb_test_run();

@@ -34,6 +34,7 @@ static void add_roi(GArray *rois, GQuark type, NbRect rect)
 /* Relations are a square matrix, which every copy of the buffer copies. */
 #define MAX_DESCRIBED_REGIONS 256
 #define MAX_MASK_VALUES 256
+#define MAX_CELLS_A_TILE 32
 
 static void read_objects(GstBuffer *buffer, GArray *rois)
 {
@@ -65,21 +66,41 @@ static GstAnalyticsClsMtd add_label(GstAnalyticsRelationMeta *meta, const GstNbR
 
 #if GST_CHECK_VERSION(1, 26, 0)
 
-/* Readers stretch a mask evenly over its rectangle, and take its stride to be its width. */
-static GstBuffer *make_mask(const GstNbResult *result)
+/* Readers stretch a mask evenly over its rectangle, though the last tile may be cut short. So a
+ * cell is the largest that divides both the tile and the side, within a bound. */
+static guint count_cells(guint length, guint tile_size)
 {
-    gsize n;
-    const gint16 *labels = gst_nb_result_get_tile_labels(result, &n);
-    guint8 *values = g_malloc(n);
-    for (gsize i = 0; i < n; i++)
-        values[i] = MAX(labels[i] + 1, 0);
+    const guint cell = gst_util_greatest_common_divisor((int)length, (int)tile_size);
+    return MIN(length / cell, (length * MAX_CELLS_A_TILE + tile_size - 1) / tile_size);
+}
 
-    GstBuffer *mask = gst_buffer_new_wrapped(values, n);
-    const guint columns = gst_nb_result_get_columns(result);
+static guint find_tile(guint cell, guint n_cells, guint length, guint tile_size)
+{
+    return (2 * (guint64)cell + 1) * length / (2 * (guint64)n_cells * tile_size);
+}
+
+/* Readers take its stride to be its width. */
+static GstBuffer *make_mask(const NbPart *part)
+{
+    const guint columns = count_cells(part->rect.width, part->tile_size);
+    const guint rows = count_cells(part->rect.height, part->tile_size);
+    guint8 *values = g_malloc((gsize)columns * rows);
+    for (guint y = 0, last_row = G_MAXUINT; y < rows; y++) {
+        const guint row = find_tile(y, rows, part->rect.height, part->tile_size);
+        const gint16 *labels = (gint16 *)part->planes[NB_PLANE_LABELS] + (gsize)row * part->columns;
+        guint8 *line = values + (gsize)y * columns;
+        if (row == last_row)
+            memcpy(line, line - columns, columns);
+        for (guint x = 0; row != last_row && x < columns; x++)
+            line[x] = MAX(labels[find_tile(x, columns, part->rect.width, part->tile_size)] + 1, 0);
+        last_row = row;
+    }
+
+    GstBuffer *mask = gst_buffer_new_wrapped(values, (gsize)columns * rows);
     const gsize offsets[GST_VIDEO_MAX_PLANES] = {0};
     const gint strides[GST_VIDEO_MAX_PLANES] = {(int)columns};
     gst_buffer_add_video_meta_full(mask, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_FORMAT_GRAY8, columns,
-                                   gst_nb_result_get_rows(result), 1, offsets, strides);
+                                   rows, 1, offsets, strides);
     return mask;
 }
 
@@ -102,12 +123,13 @@ static gboolean add_mask(GstAnalyticsRelationMeta *meta, const GstNbResult *resu
     GstAnalyticsSegmentationMtd mask;
     GstAnalyticsClsMtd classes;
     if (!gst_analytics_relation_meta_add_segmentation_mtd(
-            meta, make_mask(result), GST_SEGMENTATION_TYPE_SEMANTIC, n, values, rect.x, rect.y,
-            rect.width, rect.height, &mask) ||
+            meta, make_mask(result->part), GST_SEGMENTATION_TYPE_SEMANTIC, n, values, rect.x,
+            rect.y, rect.width, rect.height, &mask) ||
         !gst_analytics_relation_meta_add_cls_mtd(meta, n, coverage, names, &classes))
         return FALSE;
-    gst_analytics_relation_meta_set_relation(meta, GST_ANALYTICS_REL_TYPE_N_TO_N, mask.id,
-                                             classes.id);
+    gst_analytics_relation_meta_set_relation(
+        meta, GST_ANALYTICS_REL_TYPE_N_TO_N | GST_ANALYTICS_REL_TYPE_RELATE_TO, mask.id,
+        classes.id);
     *id = mask.id;
     return TRUE;
 }

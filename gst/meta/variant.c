@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A result as a GVariant, for another process. Only its samples travel, and are summed up anew. */
+#include "meta/private.h"
+
+#include <math.h>
+#include <string.h>
+
+/* id, model, classes, devices, roi_list */
+#define NAMES "(ayayaayaayb)"
+#define NAMES_FORMAT "(^ay^ay^aay^aayb)"
+/* name, rectangle, corners */
+#define REGION "(ay(iiii)a(dd))"
+/* frame, pts, utc, reused, unfamiliar */
+#define STAMP "(ttxbb)"
+/* width, height, tile size, by_regions, regions */
+#define SHAPE "(iiuba" REGION ")"
+/* Then each plane's bytes, and the untypical pixels of the frame and of each region. */
+#define RESULT "(" NAMES STAMP SHAPE "aayat)"
+
+#define MAX_SIDE (1 << 20)
+
+static const NbPart *get_part(const GstNbResult *result, guint index)
+{
+    return index ? &result->regions[index - 1] : result->part;
+}
+
+static gsize count_samples(const GstNbResult *result)
+{
+    gsize n = 0;
+    for (guint i = 0; i <= result->n_regions; i++)
+        n += nb_part_n_samples(get_part(result, i));
+    return n;
+}
+
+static GVariant *write_shape(const GstNbResult *result)
+{
+    GVariantBuilder regions = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" REGION));
+    for (guint i = 0; i < result->n_regions; i++) {
+        const NbPart *part = &result->regions[i];
+        g_variant_builder_add(&regions, "(^ay(iiii)@a(dd))", part->name, part->rect.x, part->rect.y,
+                              part->rect.width, part->rect.height,
+                              g_variant_new_fixed_array(G_VARIANT_TYPE("(dd)"), part->corners,
+                                                        part->n_corners, sizeof(NbPoint)));
+    }
+    return g_variant_new(SHAPE, result->part->rect.width, result->part->rect.height,
+                         get_part(result, result->n_regions)->tile_size, result->regions != NULL,
+                         &regions);
+}
+
+GVariant *nb_result_to_variant(const GstNbResult *result)
+{
+    const NbResultInfo *info = result->info;
+    const NbStamp *stamp = &result->stamp;
+    GVariantBuilder planes = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aay"));
+    GVariantBuilder untypical = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("at"));
+    for (NbPlane p = 0; p < NB_N_PLANES; p++) {
+        gconstpointer plane = result->part->planes[p];
+        const gsize size = count_samples(result) * nb_plane_sample_size(p, info->n_classes);
+        g_variant_builder_add_value(
+            &planes, g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, plane, plane ? size : 0, 1));
+    }
+    for (guint i = 0; i <= result->n_regions; i++)
+        g_variant_builder_add(&untypical, "t", get_part(result, i)->untypical_pixels);
+    return g_variant_new("(" NAMES_FORMAT STAMP "@" SHAPE "aayat)", info->id ? info->id : "",
+                         info->model, info->classes, info->devices, info->roi_list, stamp->frame,
+                         stamp->pts, stamp->utc, stamp->reused, result->unfamiliar,
+                         write_shape(result), &planes, &untypical);
+}
+
+static NbResultInfo *read_names(GVariant *names)
+{
+    g_autofree char *id = NULL, *model = NULL;
+    g_auto(GStrv) classes = NULL, devices = NULL;
+    gboolean roi_list;
+    g_variant_get(names, NAMES_FORMAT, &id, &model, &classes, &devices, &roi_list);
+    if (!*classes || g_strv_length(classes) > NB_MAX_CLASSES)
+        return NULL;
+    NbResultInfo *info =
+        nb_result_info_new(id, model, (const char *const *)classes, (const char *const *)devices);
+    info->roi_list = roi_list;
+    return info;
+}
+
+static gboolean is_within_reach(NbRect rect)
+{
+    return rect.x >= -MAX_SIDE && rect.x <= MAX_SIDE && rect.y >= -MAX_SIDE && rect.y <= MAX_SIDE &&
+           rect.width >= 0 && rect.width <= MAX_SIDE && rect.height >= 0 && rect.height <= MAX_SIDE;
+}
+
+/* The region borrows from the variant's data. */
+static gboolean read_region(GVariant *list, gsize index, NbRegion *region)
+{
+    g_autoptr(GVariant) corners = NULL;
+    NbRect *rect = &region->rect;
+    gsize n;
+    g_variant_get_child(list, index, "(^&ay(iiii)@a(dd))", &region->name, &rect->x, &rect->y,
+                        &rect->width, &rect->height, &corners);
+    region->corners = (NbPoint *)g_variant_get_fixed_array(corners, &n, sizeof(NbPoint));
+    region->n_corners = n;
+    for (gsize i = 0; i < n; i++) {
+        if (!(fabs(region->corners[i].x) <= MAX_SIDE && fabs(region->corners[i].y) <= MAX_SIDE))
+            return FALSE;
+    }
+    return is_within_reach(*rect) && n <= NB_MAX_POLYGON_CORNERS;
+}
+
+static gboolean are_samples_valid(const GstNbResult *result)
+{
+    const gint16 *labels = result->part->planes[NB_PLANE_LABELS];
+    const float *confidences = result->part->planes[NB_PLANE_CONFIDENCES];
+    const guint8 *devices = result->part->planes[NB_PLANE_DEVICES];
+    const guint n_devices = g_strv_length(result->info->devices);
+    for (gsize i = 0, n = count_samples(result); i < n; i++) {
+        if (labels[i] < GST_NB_LABEL_SKIPPED || labels[i] >= (int)result->info->n_classes ||
+            !(confidences[i] >= 0 && confidences[i] < 2) ||
+            (labels[i] != GST_NB_LABEL_SKIPPED && devices[i] >= n_devices))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Nothing is allocated for samples that the variant does not hold. */
+static GstNbResult *read_samples(NbResultInfo *info, NbResultShape *shape, const NbStamp *stamp,
+                                 GVariant *planes)
+{
+    const gsize n_samples = nb_result_shape_n_samples(shape);
+    gconstpointer bytes[NB_N_PLANES];
+    gsize sizes[NB_N_PLANES];
+    for (NbPlane p = 0; p < NB_N_PLANES; p++) {
+        g_autoptr(GVariant) plane = g_variant_get_child_value(planes, p);
+        bytes[p] = g_variant_get_fixed_array(plane, &sizes[p], 1);
+        if (sizes[p] != n_samples * nb_plane_sample_size(p, info->n_classes) &&
+            (sizes[p] || p <= NB_PLANE_DEVICES))
+            return NULL;
+        shape->optional_planes |= (guint)(sizes[p] > 0) << p;
+    }
+    g_autoptr(GstNbResult) result = nb_result_new(info, shape, stamp);
+    for (NbPlane p = 0; p < NB_N_PLANES; p++) {
+        if (sizes[p])
+            memcpy(result->part->planes[p], bytes[p], sizes[p]);
+    }
+    return are_samples_valid(result) ? g_steal_pointer(&result) : NULL;
+}
+
+GstNbResult *nb_result_from_variant(GVariant *variant)
+{
+    g_autoptr(GVariant) names = NULL, list = NULL, planes = NULL, untypical = NULL;
+    NbResultShape shape = {0};
+    NbStamp stamp;
+    gboolean unfamiliar;
+    if (!g_variant_is_of_type(variant, G_VARIANT_TYPE(RESULT)))
+        return NULL;
+    g_variant_get(variant, "(@" NAMES STAMP "(iiub@a" REGION ")@aay@at)", &names, &stamp.frame,
+                  &stamp.pts, &stamp.utc, &stamp.reused, &unfamiliar, &shape.width, &shape.height,
+                  &shape.tile_size, &shape.by_regions, &list, &planes, &untypical);
+
+    g_autoptr(NbResultInfo) info = read_names(names);
+    const gsize n_regions = shape.by_regions ? g_variant_n_children(list) : 0;
+    if (!info || n_regions > NB_MAX_REGIONS || shape.tile_size > MAX_SIDE ||
+        !is_within_reach((NbRect){0, 0, shape.width, shape.height}) ||
+        g_variant_n_children(planes) != NB_N_PLANES ||
+        g_variant_n_children(untypical) != 1 + n_regions)
+        return NULL;
+    g_autofree NbRegion *regions = g_new0(NbRegion, n_regions);
+    for (shape.regions = regions; shape.n_regions < n_regions; shape.n_regions++) {
+        if (!read_region(list, shape.n_regions, &regions[shape.n_regions]))
+            return NULL;
+    }
+
+    GstNbResult *result = read_samples(info, &shape, &stamp, planes);
+    if (!result)
+        return NULL;
+    nb_result_sum_up(result, NULL);
+    result->unfamiliar = unfamiliar;
+    for (guint i = 0; i <= n_regions; i++)
+        g_variant_get_child(untypical, i, "t", &((NbPart *)get_part(result, i))->untypical_pixels);
+    return result;
+}
