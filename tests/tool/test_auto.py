@@ -115,3 +115,10 @@ def test_train_hints_at_it(nbclassify, class_folders, tmp_path):
         return nbclassify("train", class_folders, *options, "-o", tmp_path / "a.nbm").stderr
 
     assert "--auto" in said() and "--auto" not in said("--features", "detail")
+
+
+def test_a_network_gets_its_size_chosen(auto, class_folders, root):
+    options = [class_folders, "--scope", "whole", "--network", root / "tests/fixtures/tiny.nbn"]
+    found = auto(*options)
+    assert len(found.compared) > 2 and all("net --size" in recipe for recipe in found.compared)
+    assert auto(*options, "--size", 96).compared == ["--features net --size 96"]

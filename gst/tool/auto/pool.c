@@ -31,7 +31,8 @@ typedef struct Filling {
     GRand *random;
     GArray *entries;
     double weights[NB_MAX_CLASSES], weight;
-    guint64 n_regions[NB_MAX_CLASSES], n_seen;
+    guint64 n_regions[NB_MAX_CLASSES];
+    NbPool *pool;
 } Filling;
 
 /* As a part of the pool. */
@@ -139,6 +140,21 @@ static gboolean drop_one(Filling *filling)
     return TRUE;
 }
 
+static void count_seen(NbPool *pool, const NbAnnotated *annotated)
+{
+    const NbPicture *picture = &annotated->image->picture;
+    const GArray *regions = annotated->annotations->regions;
+
+    pool->n_seen++;
+    pool->n_regions += regions->len;
+    for (guint i = 0; i < regions->len; i++) {
+        NbRect rect = g_array_index(regions, NbRegion, i).rect;
+
+        if (nb_area_clip(&rect, picture->width, picture->height))
+            pool->n_pixels += (double)rect.width * rect.height;
+    }
+}
+
 static void offer(const NbAnnotated *annotated, gpointer data)
 {
     Filling *filling = data;
@@ -156,7 +172,7 @@ static void offer(const NbAnnotated *annotated, gpointer data)
     g_array_append_val(filling->entries, entry);
     filling->weights[entry.label] += entry.weight;
     filling->weight += entry.weight;
-    filling->n_seen++;
+    count_seen(filling->pool, annotated);
     while (filling->weight > 1 && drop_one(filling))
         continue;
 }
@@ -211,18 +227,17 @@ NbPool *nb_pool_read(const NbManifest *manifest, const NbSourceOptions *options,
     g_autoptr(GRand) random = nb_rand_new(options->seed);
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     g_autoptr(NbDataset) empty = nb_dataset_new(&options->recipe, 1);
+    g_autoptr(NbPool) pool = g_new(NbPool, 1);
     Filling filling = {options->recipe.scope, 1.0 / count_pictures(manifest), random,
-                       .entries = entries};
+                       .entries = entries, .pool = pool};
     const NbAugmentParams params = {.n_threads = n_threads, .emit = offer, .data = &filling};
 
+    *pool = (NbPool){manifest, .pictures = g_array_new(FALSE, FALSE, sizeof(NbPooled))};
+    g_array_set_clear_func(pool->pictures, clear_pooled);
     g_array_set_clear_func(entries, clear_entry);
     if (!check_files(manifest, error) ||
         !nb_read_pictures(manifest, &params, empty, &(NbPictureCounts){0}, error))
         return NULL;
-    NbPool *pool = g_new(NbPool, 1);
-
-    *pool = (NbPool){manifest, g_array_new(FALSE, FALSE, sizeof(NbPooled)), filling.n_seen};
-    g_array_set_clear_func(pool->pictures, clear_pooled);
     for (guint i = 0; i < entries->len; i++) {
         const NbAnnotated *annotated = &g_array_index(entries, Entry, i).annotated;
         const NbPooled pooled = {nb_annotated_copy(annotated),
@@ -230,11 +245,18 @@ NbPool *nb_pool_read(const NbManifest *manifest, const NbSourceOptions *options,
 
         g_array_append_val(pool->pictures, pooled);
     }
-    return pool;
+    return g_steal_pointer(&pool);
 }
 
 void nb_pool_free(NbPool *pool)
 {
     g_array_unref(pool->pictures);
     g_free(pool);
+}
+
+double nb_pool_count_all(const NbPool *pool, const NbRecipe *recipe)
+{
+    return recipe->scope == NB_SCOPE_WHOLE
+               ? (double)pool->n_regions
+               : pool->n_pixels / (recipe->tile_size * recipe->tile_size);
 }

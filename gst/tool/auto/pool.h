@@ -14,7 +14,8 @@ typedef struct NbPooled {
 typedef struct NbPool {
     const NbManifest *manifest; /* Borrowed. The labels index its classes. */
     GArray *pictures;           /* NbPooled, in the order of the sources. */
-    guint64 n_seen;             /* Pictures in the sources. */
+    guint64 n_seen, n_regions;  /* Pictures in the sources, and their regions. */
+    double n_pixels;            /* Of those regions. */
 } NbPool;
 
 /* Reads the manifest's pictures, without augmentation. A stream is refused, since the sources are
@@ -23,3 +24,6 @@ NbPool *nb_pool_read(const NbManifest *manifest, const NbSourceOptions *options,
                      GError **error);
 void nb_pool_free(NbPool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbPool, nb_pool_free)
+
+/* About how many samples the recipe finds in all of the sources. */
+double nb_pool_count_all(const NbPool *pool, const NbRecipe *recipe);

@@ -3,6 +3,7 @@
 #include "tool/auto/trial.h"
 
 #include "learn/bayes/bayes.h"
+#include "tool/sources/augment.h"
 #include "tool/sources/groups.h"
 
 /* By the manifest's classes: pixels, or whole samples. */
@@ -44,7 +45,6 @@ static void measure(Measured *measured, const NbPool *pool, NbEngine *engine)
         nb_batch_add(&annotated, batch);
     }
     nb_batch_flush(batch);
-    dataset->probing = TRUE;
 }
 
 static void name_classes(Measured *measured, const NbDataset *all)
@@ -101,8 +101,9 @@ static double mean_share(const Tally *tally)
     return sum / MAX(n, 1);
 }
 
-gboolean nb_trial_run(NbTrial *trial, const NbPool *pool, const NbRecipe *recipe, const char *group,
-                      NbEngine *engine, const NbFitParams *params, GError **error)
+gboolean nb_trial_run(NbTrial *trial, const NbPool *pool, const NbRecipe *recipe,
+                      const NbSourceOptions *options, NbEngine *engine, const NbFitParams *params,
+                      GError **error)
 {
     const NbManifest *manifest = pool->manifest;
     g_auto(Measured) measured = {
@@ -115,11 +116,12 @@ gboolean nb_trial_run(NbTrial *trial, const NbPool *pool, const NbRecipe *recipe
 
     *trial = (NbTrial){0};
     measure(&measured, pool, engine);
+    dataset->probing = !(options->augment & NB_AUGMENT_NIGHT);
     name_classes(&measured, manifest->labels);
     if (dataset->n_classes < 2)
         return TRUE;
-    if (!nb_merge_groups(dataset, (const NbOrigin *)measured.origins->data, manifest->files, group,
-                         error))
+    if (!nb_merge_groups(dataset, (const NbOrigin *)measured.origins->data, manifest->files,
+                         options->typed.group, error))
         return FALSE;
     g_autoptr(NbModel) calibration = nb_model_new();
     g_autoptr(NbHoldout) holdout = nb_bayes_try(dataset, params, calibration);

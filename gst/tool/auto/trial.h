@@ -12,6 +12,7 @@ typedef struct NbTrial {
     guint n_scored;    /* Samples; 0 if none could be held out. */
 } NbTrial;
 
-/* `group` is the pattern of --group, or NULL. It is all that can fail. */
-gboolean nb_trial_run(NbTrial *trial, const NbPool *pool, const NbRecipe *recipe, const char *group,
-                      NbEngine *engine, const NbFitParams *params, GError **error);
+/* Of the options, --group counts, which is all that can fail, and --augment night. */
+gboolean nb_trial_run(NbTrial *trial, const NbPool *pool, const NbRecipe *recipe,
+                      const NbSourceOptions *options, NbEngine *engine, const NbFitParams *params,
+                      GError **error);
