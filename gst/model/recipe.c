@@ -83,6 +83,13 @@ gboolean nb_recipe_parse_sets(NbRecipe *recipe, const char *text, GError **error
     return recipe->network != NULL;
 }
 
+gboolean nb_recipe_load_network(NbRecipe *recipe, const char *path, GError **error)
+{
+    recipe->sets |= recipe->sets & NB_NETWORK_SETS ? 0 : 1U << NB_SET_NET;
+    recipe->network = nb_network_load(path, error);
+    return recipe->network != NULL;
+}
+
 gboolean nb_recipe_parse_scale(NbRecipe *recipe, const char *text, GError **error)
 {
     char *end;

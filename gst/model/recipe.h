@@ -51,6 +51,8 @@ NB_API gboolean nb_recipe_parse_sets(NbRecipe *recipe, const char *text, GError 
 NB_API gboolean nb_recipe_parse_scale(NbRecipe *recipe, const char *text, GError **error);
 NB_API gboolean nb_recipe_parse_size(NbRecipe *recipe, const char *text, GError **error);
 NB_API gboolean nb_recipe_parse_depth(NbRecipe *recipe, const char *text, GError **error);
+/* Other weights take the place of the network that the sets name, or else join them as net. */
+NB_API gboolean nb_recipe_load_network(NbRecipe *recipe, const char *path, GError **error);
 /* The sets alone, for a caller that brings the weights. */
 NB_API gboolean nb_parse_set_names(const char *text, guint *sets, GError **error);
 

@@ -18,7 +18,7 @@
 #define EXAMPLES_ENDING ".examples.csv"
 
 typedef struct Options {
-    const char *output, *examples, *classes, *tile_size, *features;
+    const char *output, *examples, *classes, *tile_size, *features, *scale, *network;
     const char *threshold, *novelty, *smoothing, *opacity;
     NbEngineOptions engine;
 } Options;
@@ -34,7 +34,11 @@ static GStrv parse(Options *options, int argc, char **argv, GError **error)
         {"tile-size", 0, 0, G_OPTION_ARG_STRING, &options->tile_size,
          "A multiple of 8 (default: 32)", "PIXELS"},
         {"features", 0, 0, G_OPTION_ARG_STRING, &options->features,
-         "The feature sets, as for train (default: texture)", "LIST"},
+         "As for train: texture (default) is fastest; net holds in poor light", "LIST"},
+        {"scale", 0, 0, G_OPTION_ARG_STRING, &options->scale,
+         "How large a network sees the picture: 2, 1 (default), 0.5 or 0.25", "S"},
+        {"network", 0, 0, G_OPTION_ARG_FILENAME, &options->network,
+         "Other weights than those of net or net-large", "FILE"},
         {"threshold", 0, 0, G_OPTION_ARG_STRING, &options->threshold,
          "Leave tiles below this confidence uncoloured", "P"},
         {"novelty", 0, 0, G_OPTION_ARG_STRING, &options->novelty,
@@ -81,6 +85,7 @@ static gboolean check_outputs(Options *options, const char *input, GError **erro
     if (g_str_equal(model, examples))
         return nb_fail(error, NB_ERROR_USAGE, "%s is named for two outputs", options->output);
     nb_input_files_add(input_files, input);
+    nb_input_files_add(input_files, options->network);
     nb_input_files_add(input_files, options->examples);
     if (!nb_check_output(input_files, options->output, error))
         return FALSE;
@@ -107,11 +112,14 @@ static gboolean configure(const NbWindow *window, const Options *options, GError
         !nb_option_integer("tile-size", options->tile_size, NB_MIN_TILE_SIZE, NB_MAX_TILE_SIZE,
                            &tile_size, error) ||
         (tile_size && !nb_check_tile_size(tile_size, error)) ||
-        (options->features && !nb_recipe_parse_sets(&recipe, options->features, error)))
+        (options->features && !nb_recipe_parse_sets(&recipe, options->features, error)) ||
+        (options->scale && !nb_recipe_parse_scale(&recipe, options->scale, error)) ||
+        (options->network && !nb_recipe_load_network(&recipe, options->network, error)))
         return FALSE;
     g_object_set(window->teach, "classes", options->classes, "tile-size", (guint)tile_size,
-                 "features", options->features, "location", options->output, "examples",
-                 options->examples, "autosave", TRUE, NULL);
+                 "features", options->features, "scale", (double)recipe.scale, "network",
+                 options->network, "location", options->output, "examples", options->examples,
+                 "autosave", TRUE, NULL);
     nb_engine_options_apply(&options->engine, classify);
     return nb_option_property("threshold", options->threshold, classify, error) &&
            nb_option_property("novelty", options->novelty, classify, error) &&

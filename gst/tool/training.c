@@ -59,6 +59,7 @@ static gboolean check_output(const NbTraining *training, GError **error)
     nb_input_files_add_all(input_files, training->source_options.regions);
     nb_input_files_add_all(input_files, training->source_options.masks);
     nb_input_files_add(input_files, training->source_options.classes);
+    nb_input_files_add(input_files, training->source_options.typed.network);
     return nb_check_output(input_files, training->output, error) &&
            nb_save_check(training->output, error);
 }

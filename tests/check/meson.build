@@ -18,7 +18,10 @@ check_dep = declare_dependency(
   include_directories: '.',
   dependencies: check_deps,
 )
-check_env = {'GST_REGISTRY': meson.current_build_dir() / 'registry.bin'}
+check_env = {
+  'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+  'G_TEST_SRCDIR': meson.project_source_root() / 'tests',
+}
 
 # Each is NAME.c, with the suites that it is in beside `check`.
 check_tests = {

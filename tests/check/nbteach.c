@@ -378,6 +378,24 @@ static void test_refuses_examples_of_another_recipe(void)
     gst_element_set_state(element, GST_STATE_NULL);
 }
 
+static void test_learns_with_a_network_and_goes_on_with_it(void)
+{
+    const char *examples = nb_test_path("network.nbf");
+    g_auto(Rig) first =
+        set_up("network=\"%s\" scale=2 examples=%s",
+               g_test_get_filename(G_TEST_DIST, "fixtures/tiny.nbn", NULL), examples);
+
+    teach_scene(&first);
+    g_assert_true(act(&first, "save"));
+
+    g_autoptr(NbDataset) saved = nb_dataset_load(examples, NULL);
+    g_auto(Rig) second = set_up("examples=%s", examples);
+
+    g_assert_cmpuint(saved->recipe.sets, ==, 1U << NB_SET_NET);
+    g_assert_cmpfloat(saved->recipe.scale, ==, 2);
+    assert_classified(&second, SCENE, SCENE);
+}
+
 static void test_memory_is_bounded(void)
 {
     const char *examples = nb_test_path("many.nbf");
@@ -491,6 +509,7 @@ int main(int argc, char **argv)
     nb_test_add(test_stays_once_if_it_cannot_save_on_quitting);
     nb_test_add(test_a_corrupted_frame_is_not_taught);
     nb_test_add(test_refuses_examples_of_another_recipe);
+    nb_test_add(test_learns_with_a_network_and_goes_on_with_it);
     nb_test_add(test_memory_is_bounded);
     nb_test_add(test_pause_holds_a_live_picture);
     nb_test_add(test_pause_makes_a_file_wait_and_loses_no_frame);

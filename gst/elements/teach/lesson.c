@@ -250,30 +250,45 @@ static void match_groups(NbLesson *lesson, const NbDataset *saved)
     }
 }
 
+static gboolean ask_for_network(NbRecipe *recipe, const NbLessonRecipe *asked, GError **error)
+{
+    char scale[G_ASCII_DTOSTR_BUF_SIZE];
+
+    g_ascii_formatd(scale, sizeof scale, "%g", asked->scale);
+    return (!asked->network || nb_recipe_load_network(recipe, asked->network, error)) &&
+           (asked->scale == 0 || nb_recipe_parse_scale(recipe, scale, error));
+}
+
 static gboolean choose_recipe(NbRecipe *recipe, const NbDataset *saved, const char *saved_path,
-                              guint tile_size, const char *features, GError **error)
+                              const NbLessonRecipe *asked, GError **error)
 {
     *recipe = saved ? saved->recipe : NB_RECIPE_DEFAULT;
     if (recipe->scope != NB_SCOPE_TILES || !recipe->sets)
         return nb_fail(error, NB_ERROR_INVALID, "%s does not hold the features of tiles",
                        saved_path);
-    if (tile_size)
-        recipe->tile_size = tile_size;
-    if ((features && !nb_recipe_parse_sets(recipe, features, error)) ||
-        !nb_recipe_check(recipe, error))
+    if (asked->tile_size)
+        recipe->tile_size = asked->tile_size;
+    if (asked->network && !saved)
+        recipe->sets = 0;
+    if ((asked->features && !nb_recipe_parse_sets(recipe, asked->features, error)) ||
+        !ask_for_network(recipe, asked, error) || !nb_recipe_check(recipe, error))
         return FALSE;
     if (!saved || nb_recipe_equal(recipe, &saved->recipe))
         return TRUE;
 
     g_autofree char *sets = nb_recipe_set_names(&saved->recipe);
+    g_autofree char *seen = nb_recipe_network(&saved->recipe)
+                                ? g_strdup_printf(", at scale %g with the network that it holds",
+                                                  nb_recipe_scale(&saved->recipe))
+                                : NULL;
 
     return nb_fail(error, NB_ERROR_USAGE,
-                   "%s was measured with tile-size %u and features %s; keep to those, or move it "
+                   "%s was measured with tile-size %u and features %s%s; keep to those, or move it "
                    "away",
-                   saved_path, saved->recipe.tile_size, sets);
+                   saved_path, saved->recipe.tile_size, sets, seen ? seen : "");
 }
 
-NbLesson *nb_lesson_load(const char *path, guint tile_size, const char *features, GError **error)
+NbLesson *nb_lesson_load(const char *path, const NbLessonRecipe *asked, GError **error)
 {
     const gboolean exists = path && g_file_test(path, G_FILE_TEST_EXISTS);
     g_autofree char *features_path = exists ? get_features_path(path) : NULL;
@@ -287,7 +302,7 @@ NbLesson *nb_lesson_load(const char *path, guint tile_size, const char *features
     if (exists && !is_features_path(path) &&
         !(regions = nb_regions_load(path, NB_REGIONS_LESSON, error)))
         return NULL;
-    if (!choose_recipe(&recipe, saved, features_path, tile_size, features, error))
+    if (!choose_recipe(&recipe, saved, features_path, asked, error))
         return NULL;
 
     g_autoptr(NbLesson) lesson = new_lesson(&recipe);

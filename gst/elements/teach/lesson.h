@@ -20,6 +20,13 @@ typedef struct NbLesson {
     gboolean is_edited;  /* Rows were deleted or renamed there since the features were saved. */
 } NbLesson;
 
+/* What is asked of the recipe. 0 and NULL follow the saved features, or else the default. */
+typedef struct NbLessonRecipe {
+    guint tile_size;
+    double scale;
+    char *features, *network;
+} NbLessonRecipe;
+
 /* The samples that a lesson keeps, which bounds its memory and the time of a fit. */
 #define NB_LESSON_BUDGET 8192
 
@@ -34,9 +41,9 @@ gboolean nb_example_is_on(const NbLessonExample *example, const char *file);
  * lie beside it, in the same path with .nbf added: a row that has none there, or has been moved,
  * waits for its frame.
  *
- * A `tile_size` of 0 and NULL `features` follow the saved features, or else the default; others
- * must agree with them. A `path` that is NULL or does not exist gives an empty lesson. */
-NbLesson *nb_lesson_load(const char *path, guint tile_size, const char *features, GError **error);
+ * What is `asked` must agree with the saved features. A `path` that is NULL or does not exist gives
+ * an empty lesson. */
+NbLesson *nb_lesson_load(const char *path, const NbLessonRecipe *asked, GError **error);
 
 /* Replaces each file whole. Rows that are as they were read stay, with their other columns. */
 gboolean nb_lesson_save(const NbLesson *lesson, const char *path, GError **error);

@@ -36,16 +36,8 @@ static gboolean holds_centre(const NbPlace *place, int x, int y, int size)
     return !place->wanted || place->wanted[(gsize)row * place->columns + column];
 }
 
-/* The engine reaches past the tile as far as the recipe needs, as it does in a frame. */
-static void measure_tile(NbEngine *engine, const NbRecipe *recipe, const NbPicture *picture, int x,
-                         int y, float *features)
-{
-    NbArea area = {.rect = {x, y, (int)recipe->tile_size, (int)recipe->tile_size}};
-
-    nb_area_clip(&area.rect, picture->width, picture->height);
-    nb_engine_measure(engine, recipe, &(NbInput){picture, 1, &area, 1, 0}, features);
-}
-
+/* In one call, so that the tiles share a network's work. The engine reaches past each as far as the
+ * recipe needs, as it does in a frame. */
 static void measure_place(NbLessonExample *example, NbEngine *engine, const NbRecipe *recipe,
                           const NbPicture *picture, const NbPlace *place)
 {
@@ -53,6 +45,8 @@ static void measure_place(NbLessonExample *example, NbEngine *engine, const NbRe
     const gsize n_features = nb_recipe_n_features(recipe);
     int step = MAX(size / STEPS_IN_A_TILE, 2);
     Slide across, down;
+    NbArea tiles[MAX_TILES];
+    guint n = 0;
 
     do {
         across = plan_slide(place->rect.x, place->rect.width, picture->width, size, step);
@@ -60,14 +54,18 @@ static void measure_place(NbLessonExample *example, NbEngine *engine, const NbRe
         step += 2;
     } while (across.n * down.n > MAX_TILES);
 
-    example->features = g_renew(float, example->features, n_features *across.n *down.n);
     for (int i = 0; i < across.n * down.n; i++) {
         int x = slide_to(across, i % across.n), y = slide_to(down, i / across.n);
 
-        if (holds_centre(place, x, y, size))
-            measure_tile(engine, recipe, picture, x, y,
-                         &example->features[example->n_samples++ * n_features]);
+        if (!holds_centre(place, x, y, size))
+            continue;
+        tiles[n] = (NbArea){.rect = {x, y, size, size}};
+        nb_area_clip(&tiles[n++].rect, picture->width, picture->height);
     }
+    example->n_samples = n;
+    example->features = g_renew(float, example->features, n_features *n);
+    if (n > 0)
+        nb_engine_measure(engine, recipe, &(NbInput){picture, 1, tiles, n, 0}, example->features);
 }
 
 gboolean nb_example_measure(NbLessonExample *example, NbEngine *engine, const NbRecipe *recipe,

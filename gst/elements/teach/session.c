@@ -93,15 +93,16 @@ static gboolean open_lesson(NbSession *session, GError **error)
     if (session->flowing)
         return TRUE;
 
-    g_autofree char *with = g_strdup_printf("%u\n%s\n%s", session->tile_size,
-                                            session->features ? session->features : "",
+    const NbLessonRecipe *asked = &session->recipe;
+    g_autofree char *with = g_strdup_printf("%u\n%g\n%s\n%s\n%s", asked->tile_size, asked->scale,
+                                            asked->features ? asked->features : "",
+                                            asked->network ? asked->network : "",
                                             session->examples ? session->examples : "");
 
     if (session->teacher && g_str_equal(with, session->opened_with))
         return TRUE;
 
-    NbLesson *lesson =
-        nb_lesson_load(session->examples, session->tile_size, session->features, error);
+    NbLesson *lesson = nb_lesson_load(session->examples, asked, error);
     g_autofree char *name = name_model(session->location);
 
     if (!lesson)

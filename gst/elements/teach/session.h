@@ -12,8 +12,8 @@
 /* The element reads and writes the fields down to `quitting`, with the lock. */
 typedef struct NbSession {
     GMutex lock;
-    char *features, *location, *examples;
-    guint tile_size;
+    char *location, *examples;
+    NbLessonRecipe recipe;
     gboolean autosave, unsaved;
     NbControls controls;
     NbTeachMarks *marks; /* NULL when what they show has changed. */

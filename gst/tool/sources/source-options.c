@@ -25,21 +25,17 @@ void nb_source_options_add(NbSourceOptions *options, GOptionContext *context)
     nb_level_options_add(&options->levels, context);
 }
 
-/* Other weights take the place of the network that is named, or else of net. */
 static gboolean fill_network(NbRecipe *recipe, const NbRecipeText *text, GError **error)
 {
-    if (text->network) {
-        recipe->network = nb_network_load(text->network, error);
-        recipe->sets = text->features ? recipe->sets : 0;
-        recipe->sets |= recipe->sets & NB_NETWORK_SETS ? 0 : 1U << NB_SET_NET;
-    }
+    if (text->network && !text->features)
+        recipe->sets = 0;
     if (text->scale && recipe->scope == NB_SCOPE_WHOLE)
         return nb_fail(error, NB_ERROR_USAGE,
                        "--scale is for tiles; with --scope whole, give --size");
     if (text->size && recipe->scope == NB_SCOPE_TILES)
         return nb_fail(error, NB_ERROR_USAGE,
                        "--size needs --scope whole; for tiles, give --scale");
-    return (!text->network || recipe->network) &&
+    return (!text->network || nb_recipe_load_network(recipe, text->network, error)) &&
            (!text->scale || nb_recipe_parse_scale(recipe, text->scale, error)) &&
            (!text->size || nb_recipe_parse_size(recipe, text->size, error)) &&
            (!text->depth || nb_recipe_parse_depth(recipe, text->depth, error));
