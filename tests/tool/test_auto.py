@@ -52,7 +52,7 @@ def test_what_was_given_stays(auto, class_folders):
 def test_threads_and_instruction_sets_do_not_change_it(auto, class_folders):
     one = auto(class_folders, "--tile-size", 16, "--features", "texture", "--n-threads", 1)
     other = auto(class_folders, "--tile-size", 16, "--features", "texture", "--n-threads", 3,
-                 env={"NBCLASSIFY_SIMD": "c", "OPENBLAS_CORETYPE": "Nehalem"})
+                 env={"NBCLASSIFY_CPU": "c", "OPENBLAS_CORETYPE": "Nehalem"})
     assert "and rbf" in one.stdout and (one.stdout, one.raw) == (other.stdout, other.raw)
 
 
