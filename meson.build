@@ -60,7 +60,8 @@ subdir('kernels')
 subdir('gst')
 subdir('models')
 if not get_option('tool').disabled()
-  install_man('docs/nbclassify.1', mpi_dep.found() ? 'docs/nbclassify-mpi.1' : [])
+  install_man('docs/nbclassify.1', mpi_dep.found() ? 'docs/nbclassify-mpi.1' : [],
+    have_serve ? 'docs/nbclassify-serve.1' : [])
 endif
 if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   subdir('tests')

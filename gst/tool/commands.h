@@ -14,6 +14,7 @@ NbCommandFunc nb_command_tune;
 NbCommandFunc nb_command_teach;
 NbCommandFunc nb_command_eval;
 NbCommandFunc nb_command_run;
+NbCommandFunc nb_command_serve;
 NbCommandFunc nb_command_info;
 NbCommandFunc nb_command_convert;
 NbCommandFunc nb_command_devices;

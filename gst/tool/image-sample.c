@@ -14,16 +14,24 @@ static const GstVideoColorMatrix matrices[] = {
     [NB_MATRIX_FCC] = GST_VIDEO_COLOR_MATRIX_FCC,
 };
 
+GstVideoColorimetry nb_image_colorimetry(const NbImage *image)
+{
+    GstVideoColorimetry colorimetry;
+
+    gst_video_colorimetry_from_string(&colorimetry, GST_VIDEO_COLORIMETRY_BT601);
+    colorimetry.matrix = matrices[image->picture.matrix];
+    if (!image->picture.limited_range)
+        colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
+    return colorimetry;
+}
+
 /* Takes the image. Its layout is GStreamer's own, but for the chroma's place at an odd height. */
 static GstBuffer *wrap(NbImage *image, GstVideoInfo *info)
 {
     const NbPicture *picture = &image->picture;
 
     gst_video_info_set_format(info, GST_VIDEO_FORMAT_NV12, picture->width, picture->height);
-    gst_video_colorimetry_from_string(&info->colorimetry, GST_VIDEO_COLORIMETRY_BT601);
-    info->colorimetry.matrix = matrices[picture->matrix];
-    if (!picture->limited_range)
-        info->colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
+    info->colorimetry = nb_image_colorimetry(image);
     info->chroma_site = GST_VIDEO_CHROMA_SITE_JPEG;
     info->offset[1] = image->chroma - image->luma;
     info->size = info->offset[1] + (gsize)image->stride * ((picture->height + 1) / 2);

@@ -8,6 +8,8 @@
 
 #include <gst/video/video.h>
 
+GstVideoColorimetry nb_image_colorimetry(const NbImage *image);
+
 /* Takes the image, on which elements can then draw. The PTS is 0. */
 GstSample *nb_image_to_sample(NbImage *image);
 

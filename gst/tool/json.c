@@ -68,7 +68,7 @@ static gboolean shorten_number(const GMatchInfo *match, GString *out, gpointer u
 }
 
 /* The generator writes 0.91 as 0.91000000000000003, and has no setting for that. */
-static GString *to_line(JsonBuilder *builder)
+GString *nb_json_to_line(JsonBuilder *builder)
 {
     /* Numbers with a point or an exponent, outside strings. */
     g_autoptr(GRegex) numbers = g_regex_new(
@@ -86,7 +86,7 @@ static GString *to_line(JsonBuilder *builder)
 
 void nb_json_print(JsonBuilder *builder)
 {
-    g_autoptr(GString) line = to_line(builder);
+    g_autoptr(GString) line = nb_json_to_line(builder);
 
     nb_print("%s", line->str);
 }
@@ -131,7 +131,7 @@ gboolean nb_stats_save(const GstStructure *stats, const char *path, GError **err
     g_autoptr(JsonBuilder) builder = json_builder_new();
 
     add_structure(builder, NULL, stats);
-    g_autoptr(GString) line = to_line(builder);
+    g_autoptr(GString) line = nb_json_to_line(builder);
 
     return nb_save_bytes(path, line->str, line->len, error);
 }

@@ -15,8 +15,10 @@ void nb_json_add_strv(JsonBuilder *builder, const char *name, const char *const 
 void nb_json_begin_object(JsonBuilder *builder, const char *name);
 void nb_json_begin_array(JsonBuilder *builder, const char *name);
 
-/* One line, through nb_print(). Numbers have at most nine digits, those that are not finite become
- * null, and bytes that are not UTF-8 become U+FFFD. */
+/* One line, with its end. Numbers have at most nine digits, those that are not finite become null,
+ * and bytes that are not UTF-8 become U+FFFD. */
+GString *nb_json_to_line(JsonBuilder *builder);
+/* The same through nb_print(). */
 void nb_json_print(JsonBuilder *builder);
 
 /* Writes the structure as such a line. Replaces `path` whole, or leaves it as it was. */

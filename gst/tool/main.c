@@ -20,6 +20,7 @@ static const Command commands[] = {
     {"teach", nb_command_teach, "Teach a model by pointing at a picture in a window"},
     {"eval", nb_command_eval, "Measure a model on labelled examples"},
     {"run", nb_command_run, "Classify images, videos and streams"},
+    {"serve", nb_command_serve, "Watch cameras, taught in a browser, for Home Assistant"},
     {"info", nb_command_info, "Show what a model is"},
     {"convert", nb_command_convert, "Convert an rbf model to or from LIBSVM's form"},
     {"devices", nb_command_devices, "List the CPU and the OpenCL devices"},

@@ -142,7 +142,7 @@ tool_rpath = ':'.join(
   '$ORIGIN' / relative['bin_to_lib'] / 'nbclassify',
 )
 
-tool = executable('nbclassify', 'main.c',
+tool = executable('nbclassify', 'main.c', 'serve.c',
   dependencies: tool_dep,
   install: true,
   install_rpath: tool_rpath,
@@ -152,6 +152,46 @@ mpi_dep = dependency('ompi-c', required: get_option('mpi'), include_type: 'syste
 if mpi_dep.found()
   executable('nbclassify-mpi', 'rbf/mpi.c',
     dependencies: [tool_dep, mpi_dep],
+    install: true,
+    install_rpath: tool_rpath,
+  )
+endif
+
+# A program of its own, so that no other command loads these libraries.
+serve_deps = [
+  dependency('libsoup-3.0', version: '>= 3.2', required: get_option('serve')),
+  dependency('libmosquitto', version: '>= 2.0', required: get_option('serve')),
+  dependency('libxcrypt', required: get_option('serve')),
+]
+have_serve = serve_deps[0].found() and serve_deps[1].found() and serve_deps[2].found()
+if have_serve
+  executable('nbclassify-serve',
+    'serve/album.c',
+    'serve/announce.c',
+    'serve/api-pictures.c',
+    'serve/api-setup.c',
+    'serve/api-teaching.c',
+    'serve/api.c',
+    'serve/camera.c',
+    'serve/conf.c',
+    'serve/course.c',
+    'serve/fitting.c',
+    'serve/guard.c',
+    'serve/http.c',
+    'serve/main.c',
+    'serve/measuring.c',
+    'serve/mqtt.c',
+    'serve/painting.c',
+    'serve/player.c',
+    'serve/report.c',
+    'serve/service.c',
+    'serve/sight.c',
+    'serve/thumbnail.c',
+    'serve/watcher.c',
+    'serve/work.c',
+    import('gnome').compile_resources('page', 'serve/page/files.xml', source_dir: 'serve/page'),
+    c_args: vector_args,
+    dependencies: [tool_dep, serve_deps],
     install: true,
     install_rpath: tool_rpath,
   )

@@ -262,6 +262,30 @@ const NbPicture *nb_video_next(NbVideo *video, GError **error)
     return NULL;
 }
 
+GstSample *nb_video_sample_at(NbVideo *video, double part, GError **error)
+{
+    g_autoptr(GstSample) first = nb_video_next_sample(video, error);
+    const GstClockTime duration = first ? nb_pipeline_get_duration(video->pipeline) : 0;
+
+    if (!first || part == 0)
+        return g_steal_pointer(&first);
+    /* The sink of GStreamer 1.22 writes to its last sample on a flush. */
+    g_clear_pointer(&first, gst_sample_unref);
+    /* The very end is past the last frame. */
+    const double time = MIN(part * (double)duration, (double)duration - GST_SECOND / 20.0);
+
+    if (time > 0 &&
+        gst_element_seek_simple(video->pipeline->bin, GST_FORMAT_TIME,
+                                GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE, (gint64)time)) {
+        GstSample *sample = nb_video_next_sample(video, NULL);
+
+        if (sample)
+            return sample;
+    }
+    g_set_error(error, NB_ERROR, NB_ERROR_INVALID, "%s: cannot go to that time in it", video->name);
+    return NULL;
+}
+
 guint64 nb_video_frame_number(const NbVideo *video)
 {
     return video->number;

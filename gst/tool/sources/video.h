@@ -53,6 +53,9 @@ GstSample *nb_video_next_sample(NbVideo *video, GError **error);
 /* The same as a picture, with its colour range and matrix, valid until the next call. */
 const NbPicture *nb_video_next(NbVideo *video, GError **error);
 
+/* In place of the two above, once: the frame at this part of a recording, from 0 to 1. */
+GstSample *nb_video_sample_at(NbVideo *video, double part, GError **error);
+
 /* The last frame's place in the video, from 0. Frames that were passed over count. */
 guint64 nb_video_frame_number(const NbVideo *video);
 

@@ -1,0 +1,23 @@
+<gresources>
+  <gresource prefix="/nbclassify/page">
+    <file>style.css</file>
+    <file>index.html</file>
+    <file>api.js</file>
+    <file>app.js</file>
+    <file>camera.js</file>
+    <file>dom.js</file>
+    <file>forms.js</file>
+    <file>gallery.js</file>
+    <file>history.js</file>
+    <file>mask.js</file>
+    <file>outlines.js</file>
+    <file>overview.js</file>
+    <file>painter.js</file>
+    <file>quality.js</file>
+    <file>stage.js</file>
+    <file>tiles.js</file>
+    <file>viewport.js</file>
+    <file>words.js</file>
+    <file>icon.svg</file>
+  </gresource>
+</gresources>

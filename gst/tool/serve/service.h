@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* All that runs, kept in step with the configuration. The service's folder is the working
+ * directory. Main thread only. */
+#pragma once
+
+#include "tool/serve/camera.h"
+#include "tool/serve/mqtt.h"
+
+/* Takes over the part of a new configuration that is not the service's, or refuses it whole. */
+typedef gboolean NbConfigFunc(NbConfig *config, gpointer data, GError **error);
+
+typedef struct NbService {
+    char *folder;
+    NbConfig *config;
+    char *problem;                            /* Why the file is not what runs; or NULL. */
+    GHashTable *cameras, *watchers, *courses; /* By name. */
+    NbMqtt *mqtt;
+
+    NbConfigFunc *accept;
+    gpointer data;
+    NbFileWatch file;
+    guint timer;
+} NbService;
+
+NbService *nb_service_new(const char *folder, NbConfigFunc *accept, gpointer data, GError **error);
+void nb_service_free(NbService *service);
+
+/* Reads the configuration, the models and the examples again. */
+void nb_service_reload(NbService *service);
+
+/* As nb_config_edit(), and the change runs when this returns. */
+gboolean nb_service_edit(NbService *service, const char *section, GHashTable *values,
+                         GError **error);
