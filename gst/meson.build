@@ -14,7 +14,7 @@ core_lib = shared_library('nbclassify-core',
   include_directories: includes,
   dependencies: [glib_dep, json_dep, gst_tag_dep, opencl_dep, m_dep, threads_dep,
     cc.find_library('dl', required: false)],
-  link_whole: [kernel_libs, decide_lib],
+  link_whole: [kernel_libs, engine_loops_lib],
   gnu_symbol_visibility: 'hidden',
   # Its threads outlive the plugin that started them.
   link_args: '-Wl,-z,nodelete',

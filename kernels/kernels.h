@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/cpu.h"
+#include "kernels/edges.h"
 #include "kernels/formulas/scoring.h"
 #include "kernels/formulas/sums.h"
 #include "kernels/formulas/unpack.h"
@@ -97,6 +98,7 @@ typedef struct NbKernels {
                  ptrdiff_t feature_stride);
 
     NbBlendFunc blend_8, blend_16;
+    NbEdgeKernels edges;
 
     /* For fitting. The first turns products into squared distances. */
     void (*distances)(float *products, float norm, const float *norms, size_t n);

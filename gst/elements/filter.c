@@ -3,6 +3,7 @@
  * are not there. */
 #include "elements/filter.h"
 
+#include "compute/devices.h"
 #include "elements/marks.h"
 #include "elements/properties.h"
 #include "meta/meta.h"
@@ -17,6 +18,21 @@ GParamSpec *nb_result_id_spec(void)
     return g_param_spec_string("result-id", "Result ID",
                                "Whose result to use (default: the last classifier's)", NULL,
                                NB_PARAM_PLAYING);
+}
+
+GParamSpec *nb_edges_spec(gboolean by_default)
+{
+    return g_param_spec_boolean("edges", "Edges", "Follow the picture's edges, not the tiles'",
+                                by_default, NB_PARAM_PLAYING);
+}
+
+GParamSpec *nb_edge_threads_spec(void)
+{
+    return g_param_spec_uint(
+        "n-threads", "Threads",
+        "CPU threads that find a frame's edges, the streaming thread included; "
+        "0 follows the affinity mask and the cgroup quota",
+        0, NB_MAX_THREADS, 0, NB_PARAM_READY);
 }
 
 static gboolean has_class(const GstNbResult *result, const char *name)

@@ -25,6 +25,8 @@ typedef struct NbResultFilter {
 } NbResultFilter;
 
 GParamSpec *nb_result_id_spec(void);
+GParamSpec *nb_edges_spec(gboolean by_default);
+GParamSpec *nb_edge_threads_spec(void);
 
 /* The chosen result, or NULL; and a copy of the chosen classes, or NULL for all. Warns once of
  * either's being missing, unless nbteach may yet teach it. Takes the element's object lock. */

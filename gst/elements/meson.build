@@ -26,6 +26,8 @@ plugin_sources = files(
   'nbexport.c',
   'export/record.c',
 
+  'nbmask.c',
+
   'nboverlay.c',
   'overlay/canvas.c',
   'overlay/colours.c',

@@ -23,6 +23,7 @@ GST_DEBUG_CATEGORY_STATIC(overlay_debug);
 
 #define DEFAULT_OPACITY 0.4
 #define DEFAULT_LEGEND TRUE
+#define DEFAULT_EDGES FALSE
 #define DEFAULT_SHOW NB_SHOW_CLASSES
 
 G_DECLARE_FINAL_TYPE(GstNbOverlay, gst_nb_overlay, GST, NB_OVERLAY, GstBaseTransform)
@@ -33,6 +34,7 @@ struct _GstNbOverlay {
     /* Properties. The classes for `style` are in `filter`. */
     NbResultFilter filter;
     NbOverlayStyle style;
+    guint n_threads;
 
     /* The streaming thread's. */
     GstVideoInfo info;
@@ -51,7 +53,7 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *in, GstCaps *out)
         return FALSE;
     GST_INFO_OBJECT(self, "drawing on %s", GST_VIDEO_INFO_NAME(&self->info));
     g_clear_pointer(&self->painter, nb_painter_free);
-    self->painter = nb_painter_new(&self->info);
+    self->painter = nb_painter_new(&self->info, self->n_threads);
     return TRUE;
 }
 
@@ -176,6 +178,8 @@ static void gst_nb_overlay_class_init(GstNbOverlayClass *class)
         {FIELD(style.legend),
          g_param_spec_boolean("legend", "Legend", "List the colours, with their coverage",
                               DEFAULT_LEGEND, NB_PARAM_PLAYING)},
+        {FIELD(style.edges), nb_edges_spec(DEFAULT_EDGES)},
+        {FIELD(n_threads), nb_edge_threads_spec()},
         {FIELD(style.show), g_param_spec_enum("show", "Show", "What the colours stand for",
                                               nb_register_enum("GstNbOverlayShow", shows),
                                               DEFAULT_SHOW, NB_PARAM_PLAYING)},

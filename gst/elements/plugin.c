@@ -12,6 +12,7 @@ static gboolean plugin_init(GstPlugin *plugin)
     gboolean registered = TRUE;
     registered &= GST_ELEMENT_REGISTER(nbclassify, plugin);
     registered &= GST_ELEMENT_REGISTER(nbexport, plugin);
+    registered &= GST_ELEMENT_REGISTER(nbmask, plugin);
     registered &= GST_ELEMENT_REGISTER(nboverlay, plugin);
     registered &= GST_ELEMENT_REGISTER(nbregions, plugin);
     registered &= GST_ELEMENT_REGISTER(nbtrigger, plugin);

@@ -29,7 +29,7 @@ if opencl_dep.found()
   )
 endif
 
-decide_lib = static_library('decide', 'decide.c',
+engine_loops_lib = static_library('engine-loops', 'decide.c', 'edges/edges.c', 'edges/guide.c',
   c_args: vector_args,
   include_directories: includes,
   dependencies: glib_dep,

@@ -16,7 +16,7 @@
 #define MAX_PRINTED_CLASSES 24
 
 typedef struct EvalOptions {
-    gboolean json;
+    gboolean json, edges;
     char *report, *threshold, *novelty, *tile_size;
 } EvalOptions;
 
@@ -179,9 +179,13 @@ static gboolean evaluate(char **arguments, const EvalOptions *options, NbSourceO
         return FALSE;
     g_autoptr(NbEvaluation) evaluation =
         nb_evaluate(engine, model, examples->dataset, threshold, novelty);
-    g_autoptr(NbPixelIou) iou = nb_pixel_iou_new(
-        examples, engine, model, &(NbPixelIouParams){tile_size, threshold, novelty});
+    g_autoptr(NbPixelIou) iou =
+        nb_pixel_iou_new(examples, engine, model,
+                         &(NbPixelIouParams){tile_size, threshold, novelty, options->edges,
+                                             engine_params->n_threads});
 
+    if (options->edges && !iou)
+        nb_message("--edges changes only pixel IoU, which needs pictures with --masks");
     nb_warn_of_idle_novelty(model, novelty);
     mention_foreign_classes(evaluation, model);
     (options->json ? print_json : print_text)(evaluation, iou, model);
@@ -201,6 +205,8 @@ gboolean nb_command_eval(int argc, char **argv, GError **error)
          "Below this confidence a sample is unknown (default: 0)", "P"},
         {"novelty", 0, 0, G_OPTION_ARG_STRING, &options.novelty,
          "A sample less typical than all but this part of its class is unknown (default: 0)", "P"},
+        {"edges", 0, 0, G_OPTION_ARG_NONE, &options.edges,
+         "For pixel IoU, let the labels follow the picture's edges", NULL},
         {"tile-size", 0, 0, G_OPTION_ARG_STRING, &options.tile_size,
          "In pixels (default: 0, the model's own)", "N"},
         G_OPTION_ENTRY_NULL,

@@ -3,12 +3,14 @@
 #include "tool/pixel-iou.h"
 
 #include "engine/decide.h"
+#include "meta/private.h"
 #include "model/names.h"
 #include "tool/json.h"
 #include "tool/print.h"
 #include "tool/sources/mask.h"
 #include "tool/sources/still.h"
 #include "tool/table.h"
+#include "video/masker.h"
 
 #include <math.h>
 
@@ -17,29 +19,46 @@ typedef struct Tally {
     NbModel *model;
     const NbPixelIouParams *params;
     const NbLevels *levels;
-    guint64 pixels[NB_UNLABELLED + 1][1 + NB_MAX_CLASSES]; /* [mask's label][1 + model's label] */
+    NbResultInfo *info;
+    NbMasker *masker;                                   /* NULL for tiles. */
+    guint64 pixels[NB_UNLABELLED + 1][NB_NO_CLASS + 1]; /* [mask's label][model's label] */
 } Tally;
 
-static void count_picture(Tally *tally, const NbPicture *picture, const NbMask *mask)
+static GstNbResult *classify(const Tally *tally, const NbPicture *picture)
 {
     const NbRecipe *recipe = &tally->model->recipe;
     const NbArea area = {.rect = {0, 0, picture->width, picture->height}};
     const NbInput input = {picture, 1, &area, 1, tally->params->tile_size};
-    const int side = recipe->scope == NB_SCOPE_WHOLE
-                         ? MAX(picture->width, picture->height)
-                         : (int)(input.tile_size ? input.tile_size : recipe->tile_size);
-    const gsize n = nb_input_n_samples(&input, recipe), columns = nb_ceil_div(picture->width, side);
-    g_autofree gint16 *labels = g_new(gint16, n);
-    g_autofree float *confidence = g_new(float, n), *distance = g_new(float, n);
-    const NbOutput output = {.labels = labels, .confidence = confidence, .distance = distance};
-    const guint8 *truth = mask->labels;
+    NbResultShape shape = {.width = picture->width, .height = picture->height};
+
+    if (recipe->scope == NB_SCOPE_TILES)
+        shape.tile_size = input.tile_size ? input.tile_size : recipe->tile_size;
+    GstNbResult *result = nb_result_new(tally->info, &shape, &(NbStamp){0});
+    const gsize n = nb_part_n_samples(result->part);
+    g_autofree float *distance = g_new(float, n);
+    const NbOutput output = {.labels = result->part->planes[NB_PLANE_LABELS],
+                             .confidence = result->part->planes[NB_PLANE_CONFIDENCES],
+                             .distance = distance};
 
     nb_engine_classify(tally->engine, tally->model, &input, &output);
     nb_decide(tally->model, tally->params->threshold, tally->params->novelty, &output, n);
-    for (int y = 0; y < picture->height; y++) {
-        for (int x = 0; x < picture->width; x++)
-            tally->pixels[*truth++][1 + labels[y / side * columns + x / side]]++;
-    }
+    return result;
+}
+
+static void count_picture(Tally *tally, const NbPicture *picture, const NbMask *mask)
+{
+    const gsize n = (gsize)picture->width * picture->height;
+    g_autoptr(GstNbResult) result = classify(tally, picture);
+    g_autofree guint8 *labels = g_malloc(n);
+    const NbByteMap map = {labels, picture->width, picture->width, picture->height};
+    const NbMaskValues values = nb_mask_values_of_classes();
+
+    if (tally->masker)
+        nb_masker_run(tally->masker, result, picture, &values, FALSE, &map);
+    else
+        nb_mask_tiles(result, &values, &map);
+    for (gsize i = 0; i < n; i++)
+        tally->pixels[mask->labels[i]][labels[i]]++;
 }
 
 /* What cannot be read was reported when the examples were. */
@@ -75,10 +94,10 @@ static NbPixelIou *conclude(const Tally *tally, const NbClasses *classes)
         const guint truth = known < 0 ? iou->n_classes : (guint)known;
         const guint64 *row = tally->pixels[name];
 
-        either[truth] += row[0];
+        either[truth] += row[NB_NO_CLASS];
         for (guint label = 0; label < model->n_classes; label++) {
-            either[truth] += row[1 + label];
-            (label == truth ? both : either)[label] += row[1 + label];
+            either[truth] += row[label];
+            (label == truth ? both : either)[label] += row[label];
         }
         if (known < 0 && either[truth] > 0)
             iou->classes[iou->n_classes++] = g_strdup(classes->names[name]);
@@ -102,7 +121,12 @@ NbPixelIou *nb_pixel_iou_new(const NbExamples *examples, NbEngine *engine, NbMod
         return NULL;
     g_autofree Tally *tally = g_new0(Tally, 1);
     g_autoptr(NbProgress) progress = nb_progress_new("Comparing", "masks", manifest->entries->len);
+    g_autoptr(NbMasker) masker = params->edges ? nb_masker_new(params->n_threads) : NULL;
+    g_autoptr(NbResultInfo) info =
+        nb_result_info_new("", NULL, (const char *const *)model->classes, (const char *[]){NULL});
 
+    tally->info = info;
+    tally->masker = masker;
     tally->engine = engine;
     tally->model = model;
     tally->params = params;

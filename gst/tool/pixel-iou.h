@@ -18,6 +18,8 @@ typedef struct NbPixelIou {
 typedef struct NbPixelIouParams {
     guint tile_size; /* 0: the model's. */
     double threshold, novelty;
+    gboolean edges;
+    guint n_threads; /* For those. */
 } NbPixelIouParams;
 
 /* Reads the examples' masked pictures again. NULL if there are none. */

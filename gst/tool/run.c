@@ -61,9 +61,12 @@ static gboolean check_overlay(NbRunSettings *settings, GError **error)
 {
     const char *path = settings->overlay;
     const char *drawing_option = nb_properties_any(settings->properties, "nboverlay");
+    const gboolean suits_maps =
+        !g_strcmp0(drawing_option, "colours") || !g_strcmp0(drawing_option, "edges");
 
-    if (!path && drawing_option)
-        return nb_fail(error, NB_ERROR_USAGE, "--%s needs --overlay", drawing_option);
+    if (!path && drawing_option && !(suits_maps && settings->maps))
+        return nb_fail(error, NB_ERROR_USAGE, "--%s needs --overlay%s", drawing_option,
+                       suits_maps ? " or --maps" : "");
     if (!path)
         return TRUE;
 

@@ -4,6 +4,7 @@
 
 #include "kernels/arithmetic.h"
 #include "kernels/blend.h"
+#include "kernels/edge-loops.h"
 #include "kernels/formulas/blocks.h"
 #include "kernels/formulas/cell.h"
 
@@ -123,4 +124,5 @@ void nb_kernels_init_c(NbKernels *kernels)
         .blend_16 = blend_16,
     };
     init_arithmetic(kernels);
+    init_edges(kernels);
 }

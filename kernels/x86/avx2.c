@@ -4,6 +4,7 @@
 
 #include "kernels/arithmetic.h"
 #include "kernels/blend.h"
+#include "kernels/edge-loops.h"
 #include "kernels/simd/cells.h"
 #include "kernels/simd/gradient.h"
 #include "kernels/simd/mean.h"
@@ -13,6 +14,7 @@
 void nb_kernels_init_avx2(NbKernels *kernels)
 {
     init_arithmetic(kernels);
+    init_edges(kernels);
     kernels->cells[NB_PASS_TEXTURE] = texture;
     kernels->cells[NB_PASS_DETAIL] = detail;
     kernels->block[NB_PASS_MODE] = mode;

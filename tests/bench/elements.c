@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What nboverlay and nbexport cost at 1080p, in copies of the frame.
+/* What nboverlay, nbmask and nbexport cost at 1080p, in copies of the frame.
  *
  * Each figure is the median over many frames, with the copy timed in turn with the element and both
  * in cache. Exits with 1 if a target is missed. */
@@ -17,6 +17,8 @@
 #define N_CLASSES 10
 #define N_FRAMES 501
 
+#define MATTE "nbmask classes=grass n-threads=1 ! capsfilter caps=video/x-raw,format=GRAY8"
+
 typedef struct Case {
     const char *line;
     GstVideoFormat format;
@@ -33,6 +35,13 @@ static const Case cases[] = {
     {"nboverlay", GST_VIDEO_FORMAT_BGRx, 4, 6},
     {"nboverlay", GST_VIDEO_FORMAT_P010_10LE, 4, 6},
     {"nboverlay show=confidence", GST_VIDEO_FORMAT_NV12, 4, 6},
+    {"nboverlay edges=true n-threads=1", GST_VIDEO_FORMAT_NV12, 4, 0},
+    {MATTE, GST_VIDEO_FORMAT_NV12, 4, 25},
+    {MATTE, GST_VIDEO_FORMAT_NV12, 1, 25},
+    {MATTE, GST_VIDEO_FORMAT_I420, 4, 25},
+    {MATTE, GST_VIDEO_FORMAT_BGRx, 4, 25},
+    {"nbmask classes=grass n-threads=1", GST_VIDEO_FORMAT_I420, 4, 0},
+    {"nbmask classes=grass n-threads=1", GST_VIDEO_FORMAT_BGRx, 4, 0},
     {"nbexport", GST_VIDEO_FORMAT_NV12, 1, 1},
     {"nbexport detail=full", GST_VIDEO_FORMAT_NV12, 1, 0},
     {"nbexport format=csv", GST_VIDEO_FORMAT_NV12, 1, 0},
@@ -79,9 +88,11 @@ static gboolean measure(const Case *test, NbResultInfo *names)
     gst_video_info_set_format(&info, test->format, WIDTH, HEIGHT);
     nb_test_set_info(harness, &info);
 
-    g_autofree guint8 *source = memset(g_malloc(info.size), 100, info.size);
+    g_autofree guint8 *source = g_malloc(info.size);
     g_autofree guint8 *pixels = g_malloc(info.size);
 
+    for (gsize i = 0; i < info.size; i++)
+        source[i] = i / 40 % 97 + 80 + g_rand_int_range(random, 0, 8);
     for (guint i = 0; i < N_FRAMES; i++) {
         g_autoptr(GstNbResult) result = make_result(names, test->patch, random);
         GstBuffer *buffer =

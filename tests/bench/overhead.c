@@ -2,12 +2,16 @@
 /* What nbclassify adds to the engine's time on a 1080p frame.
  *
  * Each figure is the median, over many frames, of the time to pass through a harness less the time
- * that the engine reports for the same frame. */
+ * that the engine reports for the same frame. Then the same for a call of GstNbClassifier, less the
+ * element's time in turn with it. Exits with 1 if that misses its target. */
 #include "running.h"
+
+#include "meta/classifier.h"
 
 #include <stdlib.h>
 
 #define N_FRAMES 1001
+#define MOST_CALL_MICROSECONDS 50
 
 static int compare_times(const void *a, const void *b)
 {
@@ -52,6 +56,37 @@ static void measure(const char *model, guint tile_size, const char *properties)
     g_print("%4u-pixel tiles  %-28s %6.1f us\n", tile_size, properties, 1e6 * added[N_FRAMES >> 1]);
 }
 
+static gboolean measure_call(const char *model)
+{
+    g_autoptr(GstHarness) harness =
+        nb_test_harness("nbclassify model=%s device=cpu n-threads=1", model);
+    g_autoptr(GstNbClassifier) classifier = gst_nb_classifier_new(model, NULL);
+    GstVideoInfo info;
+    gst_video_info_set_format(&info, GST_VIDEO_FORMAT_NV12, 1920, 1080);
+    gst_harness_set_live(harness, FALSE);
+    nb_test_set_info(harness, &info);
+    g_object_set(classifier, "device", "cpu", "n-threads", 1, NULL);
+    g_autoptr(GBytes) pixels =
+        g_bytes_new_take(memset(g_malloc(info.size), 128, info.size), info.size);
+
+    double added[N_FRAMES];
+    for (guint i = 0; i < N_FRAMES; i++) {
+        GstBuffer *buffer = gst_buffer_new_wrapped_bytes(pixels);
+        const GstClockTime start = gst_util_get_timestamp();
+        gst_buffer_unref(gst_harness_push_and_pull(harness, buffer));
+        const GstClockTime between = gst_util_get_timestamp();
+        gst_nb_result_unref(
+            gst_nb_classifier_classify(classifier, pixels, 1920, 1080, 0, "NV12", NULL));
+        added[i] = ((double)(gst_util_get_timestamp() - between) - (double)(between - start)) /
+                   GST_USECOND;
+    }
+    qsort(added, N_FRAMES, sizeof *added, compare_times);
+    const gboolean met = added[N_FRAMES >> 1] <= MOST_CALL_MICROSECONDS;
+    g_print("A call of GstNbClassifier, less the element    %6.1f us%s\n", added[N_FRAMES >> 1],
+            met ? "" : "  MISSED");
+    return met;
+}
+
 int main(int argc, char **argv)
 {
     static const char *const settings[] = {"", "threshold=0.7 novelty=0.01", "smoothing=0.5"};
@@ -62,6 +97,7 @@ int main(int argc, char **argv)
         measure(model, 32, settings[i]);
         measure(model, 16, settings[i]);
     }
+    const gboolean met = measure_call(model);
     nb_test_clean_up();
-    return 0;
+    return !met;
 }

@@ -33,6 +33,7 @@ check_tests = {
   'nbclassify-regions': [],
   'nbclassify-swaps': ['threads'],
   'nbexport': [],
+  'nbmask': ['threads'],
   'nboverlay': [],
   'nbregions': [],
   'nbteach': [],

@@ -51,7 +51,7 @@ static void test_setting_one_leaves_the_others(gconstpointer factory)
 
 int main(int argc, char **argv)
 {
-    static const char *const paths[] = {"/nbclassify", "/nbexport", "/nboverlay",
+    static const char *const paths[] = {"/nbclassify", "/nbexport", "/nbmask",   "/nboverlay",
                                         "/nbregions",  "/nbteach",  "/nbtrigger"};
 
     nb_test_init(&argc, &argv);

@@ -24,6 +24,7 @@ static const struct {
     {"features", check_features}, {"score", check_score},       {"blend", check_blend},
     {"fitting", check_fitting},   {"multiply", check_multiply}, {"look", check_look},
     {"convolve", check_convolve}, {"winograd", check_winograd}, {"pool", check_pool},
+    {"edges", check_edges},
 };
 
 static struct {

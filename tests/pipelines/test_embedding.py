@@ -113,3 +113,43 @@ def test_python_reads_a_result_that_outlives_its_pipeline(installed, python, mod
     assert seen == {"other": None, "classes": ["grass", "road", "sky"], "reused": False,
                     "name": "gate", "rect": [16, 16, 32, 16], "labels": [2, 1],
                     "tile": [32, 16, 16, 16], "devices": ["cpu", "cpu"], "outside": True}
+
+
+CLASSIFIER = """
+import json, sys, gi, numpy
+from PIL import Image
+gi.require_version("GstNb", "1.0")
+from gi.repository import GLib, GstNb
+classifier = GstNb.Classifier.new(sys.argv[1])
+classifier.set_properties(device="cpu", probabilities=True)
+padded = numpy.pad(numpy.asarray(Image.open(sys.argv[2])), ((0, 0), (0, 5), (0, 0)))
+pixels = GLib.Bytes.new(padded.tobytes())
+result = classifier.classify(pixels, 96, 96, padded.strides[0], "RGB")
+floats = numpy.frombuffer(result.get_tile_probability_bytes().get_data(), numpy.float32)
+refusals = []
+for height, name in (97, "RGB"), (96, "RBG"):
+    try:
+        classifier.classify(pixels, 96, height, padded.strides[0], name)
+    except GLib.Error as error:
+        refusals.append(error.message)
+print(json.dumps([result.get_tile_labels(), floats.tolist(), refusals]))
+"""
+
+
+def test_python_classifies_an_array_as_the_element_does(installed, python, nbclassify, model,
+                                                        picture):
+    labels, floats, refusals = json.loads(installed.run(python, "-c", CLASSIFIER, model, picture))
+    tiles = json.loads(nbclassify("run", model, picture, "--detail", "full", "--probabilities",
+                                  "--device", "cpu").stdout)["tiles"]
+    assert labels == tiles["labels"] == [0, 0, 0, 0, 2, 1, 0, 1, 1]
+    assert floats == pytest.approx(tiles["probabilities"], abs=1e-4)
+    assert "bytes" in refusals[0] and "RBG" in refusals[1]
+
+
+@pytest.mark.slow
+def test_the_opencv_application(installed, python, root, model, paint, film, tmp_path):
+    program = root / "pipelines/opencv-frames.py"
+    video = film(tmp_path / "a.mkv", [paint(["gg", "gs"]), paint(["rr", "ss"])])
+    assert installed.run(python, program, model, video).splitlines() == [
+        "frame 0: grass 75%, road 0%, sky 25%", "frame 1: grass 0%, road 50%, sky 50%"]
+    assert "nowhere.nbm" in installed.run(python, program, "nowhere.nbm", video, status=1)

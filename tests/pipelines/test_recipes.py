@@ -99,6 +99,21 @@ def test_record_when_keeps_only_the_frames_around_the_class(recipe, model, paint
     assert with_sky[:10] == [True] * 10 and not any(with_sky[10:]) and 19 <= len(with_sky) <= 21
 
 
+def test_replace_class_shows_a_picture_or_a_blur(recipe, model, paint, film, frames_of, tmp_path):
+    scene = paint(["ggggrrrr"] * 6)
+    film(tmp_path / "in.mkv", [scene] * 25)
+    Image.new("RGB", (50, 70), (220, 20, 200)).save(tmp_path / "a ! b.png")
+    recipe("replace-class", model, "grass", "in.mkv", "replaced.mkv", "a ! b.png")
+    recipe("replace-class", model, "grass", "in.mkv", "blurred.mkv")
+    replaced, blurred = (frames_of(tmp_path / f"{name}.mkv").astype(int)
+                         for name in ("replaced", "blurred"))
+    assert len(replaced) == len(blurred) == 25
+    assert abs(replaced[:, :, :120] - (220, 20, 200)).mean() < 8
+    assert blurred[:, :, :100, 1].std() < np.asarray(scene)[:, :100, 1].std() / 3
+    for frames in replaced, blurred:
+        assert abs(frames[:, :, 136:] - np.asarray(scene)[:, 136:]).mean() < 5
+
+
 def test_to_mqtt_publishes_each_change(recipe, broker, model, paint, film, tmp_path):
     film(tmp_path / "in.mkv", [paint(["gg" if n < 10 else "ss"], seed=n) for n in range(30)])
     # The broker keeps this client's messages until it comes back for them.

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-ELEMENTS = ["nbclassify", "nbexport", "nboverlay", "nbregions", "nbteach", "nbtrigger"]
+ELEMENTS = ["nbclassify", "nbexport", "nbmask", "nboverlay", "nbregions", "nbteach", "nbtrigger"]
 INHERITED = {"name", "parent", "qos"}
 KINDS = ["plain", "bayes", "pairs", "votes", "budget"]
 

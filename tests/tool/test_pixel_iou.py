@@ -45,3 +45,39 @@ def test_a_class_that_is_nowhere_stays_out_of_the_mean(nbclassify, tiled, tmp_pa
     sources = save(tmp_path / "test", painted, painted)
     figures = json.loads(nbclassify("eval", tiled, *sources, "--json").stdout)
     assert (figures["mean_iou"], figures["iou"]) == (1, {"water": 1, "grass": None, "brick": None})
+
+
+@pytest.fixture
+def slanted(tmp_path):
+    """Three classes, whose borders cut through tiles."""
+    y, x = np.mgrid[:150, :203]
+    painted = np.where(np.hypot(x - 130, y - 70) < 45, 2, x + y > 120)
+    return painted, save(tmp_path / "test", painted, painted)
+
+
+def test_eval_with_edges_scores_the_maps_that_run_writes(nbclassify, tiled, slanted, tmp_path):
+    painted, sources = slanted
+    scores = []
+    for options in [], ["--edges"]:
+        nbclassify("run", tiled, tmp_path / "test/images/a.png", "--maps", tmp_path, *options)
+        labels = np.asarray(Image.open(tmp_path / "a.png"))
+        scores.append(metrics.jaccard_score(painted.ravel(), labels.ravel(), average="macro"))
+        figures = json.loads(nbclassify("eval", tiled, *sources, "--json", *options).stdout)
+        assert figures["mean_iou"] == pytest.approx(scores[-1])
+    assert scores[0] < 0.9 and scores[1] > 0.97
+
+
+def test_the_overlay_and_maps_take_edges_and_colours(nbclassify, tiled, slanted, tmp_path):
+    nbclassify("run", tiled, tmp_path / "test/images/a.png", "--edges", "--colours", "brick=#f0f",
+               "--opacity", 1, "--legend", "false", "--overlay", tmp_path / "drawn.png",
+               "--maps", tmp_path)
+    for name in "drawn.png", "a.png":
+        red, green, blue = np.asarray(Image.open(tmp_path / name).convert("RGB"), int).T
+        is_magenta = (np.minimum(red, blue) - green > 128).T
+        assert metrics.jaccard_score(slanted[0].ravel() == 2, is_magenta.ravel()) > 0.95
+
+
+def test_edges_that_would_change_nothing_are_named(nbclassify, model, class_folders):
+    picture = class_folders / "sky/0.png"
+    assert "--overlay or --maps" in nbclassify("run", model, picture, "--edges", status=2).stderr
+    assert "--masks" in nbclassify("eval", model, class_folders, "--edges").stderr

@@ -15,7 +15,7 @@ typedef enum NbShow {
 typedef struct NbOverlayStyle {
     NbShow show;
     double opacity;
-    gboolean legend;
+    gboolean legend, edges;
     GStrv classes; /* NULL: all. */
     GStrv picks;   /* See video/palette.h. */
 } NbOverlayStyle;

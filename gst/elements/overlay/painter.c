@@ -6,6 +6,7 @@
 #include "elements/overlay/panels.h"
 #include "elements/overlay/shapes.h"
 #include "model/names.h"
+#include "video/picture.h"
 
 /* More tags than this would hide the picture and each other. */
 #define MAX_TAGS 128
@@ -21,11 +22,14 @@ struct NbPainter {
     NbColourTable colours;
     gboolean grey;
     GArray *corners; /* Of NbPoint: the region at hand, if it is a polygon. */
+
+    NbMasker *masker;
+    GByteArray *entries; /* [pixel], with edges. */
 };
 
 typedef void DrawRegionFunc(NbPainter *painter, const GstNbResult *region);
 
-NbPainter *nb_painter_new(const GstVideoInfo *info)
+NbPainter *nb_painter_new(const GstVideoInfo *info, guint n_threads)
 {
     NbPainter *painter = g_new0(NbPainter, 1);
 
@@ -33,6 +37,8 @@ NbPainter *nb_painter_new(const GstVideoInfo *info)
     painter->panels = nb_panels_new(painter->canvas);
     painter->grey = GST_VIDEO_INFO_IS_GRAY(info);
     painter->corners = g_array_new(FALSE, FALSE, sizeof(NbPoint));
+    painter->masker = nb_masker_new(n_threads);
+    painter->entries = g_byte_array_new();
     return painter;
 }
 
@@ -42,6 +48,8 @@ void nb_painter_free(NbPainter *painter)
     nb_panels_free(painter->panels);
     nb_canvas_free(painter->canvas);
     g_array_unref(painter->corners);
+    nb_masker_free(painter->masker);
+    g_byte_array_unref(painter->entries);
     g_free(painter);
 }
 
@@ -169,15 +177,42 @@ static void draw_patches(NbPainter *painter, GstBuffer *buffer, const GstNbResul
     }
 }
 
-static void draw_result(NbPainter *painter, GstBuffer *buffer, GstNbResult *result)
+/* FALSE if the result is to be drawn by tiles. */
+static gboolean tint_by_edges(NbPainter *painter, const GstVideoFrame *frame, GstNbResult *result)
 {
-    nb_paint_tiles(painter->canvas, painter->view, &painter->colours, result);
-    draw_each_region(painter, result, tint_region);
+    const NbColourTable *colours = &painter->colours;
+    const NbRect view = painter->view;
+    NbMaskValues values = {.skipped = NB_NO_CLASS};
+    NbPicture picture;
+
+    if (colours->show != NB_SHOW_CLASSES || !nb_picture_from_video_frame(&picture, frame, NULL))
+        return FALSE;
+    for (guint i = 0; i < colours->n_entries; i++) {
+        const guint index = (i + 1) % colours->n_entries; /* Unknown's entry is the last. */
+
+        values.labels[index] =
+            colours->chosen[index] && !colours->entries[i].hollow ? i : NB_NO_CLASS;
+    }
+    g_byte_array_set_size(painter->entries, (guint)view.width * view.height);
+    const NbByteMap map = {painter->entries->data, view.width, view.width, view.height};
+
+    nb_masker_run(painter->masker, result, &picture, &values, FALSE, &map);
+    nb_paint_pixels(painter->canvas, view, colours, &map);
+    return TRUE;
+}
+
+static void draw_result(NbPainter *painter, const GstVideoFrame *frame, GstNbResult *result,
+                        gboolean edges)
+{
+    if (!edges || !tint_by_edges(painter, frame, result)) {
+        nb_paint_tiles(painter->canvas, painter->view, &painter->colours, result);
+        draw_each_region(painter, result, tint_region);
+    }
     draw_each_region(painter, result, outline_region);
     if (gst_nb_result_get_n_regions(result) <= MAX_TAGS)
         draw_each_region(painter, result, tag_region);
     if (!gst_nb_result_has_regions(result))
-        draw_patches(painter, buffer, result);
+        draw_patches(painter, frame->buffer, result);
 }
 
 static void draw_legend(NbPainter *painter)
@@ -296,7 +331,7 @@ void nb_painter_draw(NbPainter *painter, GstVideoFrame *frame, NbRect view, GstN
         nb_colours_set_palette(&painter->colours, get_palette_classes(result, marks), style->picks,
                                painter->grey);
         nb_colours_fill(&painter->colours, painter->canvas, result, style);
-        draw_result(painter, frame->buffer, result);
+        draw_result(painter, frame, result, style->edges);
     }
     if (marks) {
         nb_colours_set_palette(&painter->colours, (const char *const *)marks->classes, style->picks,

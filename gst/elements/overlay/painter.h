@@ -8,7 +8,7 @@
 /* For frames of one format and size. One thread at a time. */
 typedef struct NbPainter NbPainter;
 
-NbPainter *nb_painter_new(const GstVideoInfo *info);
+NbPainter *nb_painter_new(const GstVideoInfo *info, guint n_threads);
 void nb_painter_free(NbPainter *painter);
 
 /* Draws on `view`, the visible part of a frame that is mapped for writing. One of `result` and

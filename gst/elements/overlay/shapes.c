@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Paints polygons and grids of tiles on a canvas. */
+/* Paints polygons, grids of tiles and maps of pixels on a canvas. */
 #include "elements/overlay/shapes.h"
 
 #include "base/polygon.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Tiles that are smaller than this on the picture get no lines. */
 #define LEAST_LINED_TILE 12
+/* In pixels. A thinner one would miss half of its chroma. */
+#define LINE 2
 
 /* One direction of the picture. After a flip or a quarter turn it is either one of the grid's. */
 typedef struct Axis {
@@ -146,7 +149,7 @@ static void paint_upright(NbCanvas *canvas, NbRect view, const NbColourTable *co
                           const GstNbResult *part, const guint16 *entries)
 {
     const int size = (int)gst_nb_result_get_tile_size(part);
-    const int line = size < LEAST_LINED_TILE ? 0 : 2;
+    const int line = size < LEAST_LINED_TILE ? 0 : LINE;
     const NbInk *inks[NB_NO_ENTRY + 1][2];
     Axis across, down;
 
@@ -217,4 +220,49 @@ void nb_paint_tiles(NbCanvas *canvas, NbRect view, const NbColourTable *colours,
         paint_upright(canvas, view, colours, part, entries);
     else
         paint_slanted(canvas, view, colours, part, entries, grid);
+}
+
+/* Gives each pixel of a row twice its entry, and 1 more if it lies on a line. */
+static void find_lines(const NbByteMap *map, int y, guint16 *restrict codes)
+{
+    const guint8 *row = map->bytes + y * map->stride;
+    const guint8 *above = map->bytes + MAX(y - LINE, 0) * map->stride;
+    const guint8 *below = map->bytes + MIN(y + LINE, map->height - 1) * map->stride;
+    const int width = map->width;
+
+    for (int x = 0; x < width; x++)
+        codes[x] = 2 * row[x] + ((row[x] != above[x]) | (row[x] != below[x]));
+    for (int x = LINE; x < width - LINE; x++)
+        codes[x] |= (row[x] != row[x - LINE]) | (row[x] != row[x + LINE]);
+}
+
+void nb_paint_pixels(NbCanvas *canvas, NbRect view, const NbColourTable *colours,
+                     const NbByteMap *map)
+{
+    enum {
+        STEP = 8
+    };
+    g_autofree guint16 *codes = g_new(guint16, map->width);
+    g_autofree int *edges = g_new(int, map->width + 1);
+    g_autofree const NbInk **inks = g_new(const NbInk *, map->width);
+
+    for (int y = 0; y < map->height; y++) {
+        guint n = 0;
+
+        find_lines(map, y, codes);
+        for (int x = 0; x < map->width; n++) {
+            const NbColourEntry *entry = &colours->entries[codes[x] / 2];
+
+            edges[n] = view.x + x;
+            inks[n] = codes[x] / 2 == NB_NO_CLASS ? NULL
+                      : codes[x] % 2              ? &entry->border
+                                                  : &entry->fill;
+            while (x + STEP < map->width && !memcmp(codes + x, codes + x + 1, STEP * sizeof *codes))
+                x += STEP;
+            for (x++; x < map->width && codes[x] == codes[x - 1];)
+                x++;
+        }
+        edges[n] = view.x + map->width;
+        nb_canvas_band(canvas, view.y + y, view.y + y + 1, edges, inks, n);
+    }
 }

@@ -4,6 +4,7 @@
 
 #include "compute/devices.h"
 #include "meta/meta.h"
+#include "model/names.h"
 #include "tool/harness.h"
 #include "tool/image-sample.h"
 #include "tool/paths.h"
@@ -15,6 +16,8 @@
 #include "tool/sources/inputs.h"
 #include "tool/sources/still.h"
 #include "video/image-meta.h"
+#include "video/masker.h"
+#include "video/palette.h"
 
 #include <string.h>
 
@@ -25,6 +28,8 @@ struct NbPictures {
     GStrv stems; /* [input] */
     NbWriter *writer;
     NbHarness *overlay;
+    NbMasker *masker; /* For maps with edges. */
+    GStrv picks;
     gboolean told_of_gdal;
 
     guint input;
@@ -213,7 +218,11 @@ NbPictures *nb_pictures_new(const NbRunSettings *settings, GError **error)
     pictures->settings = settings;
     pictures->stems = make_stems(settings->inputs);
     pictures->writer = nb_writer_new(n_threads ? n_threads : nb_cpu_count());
-    if (check_paths(pictures, error) && (!settings->overlay || start_overlay(pictures, error)))
+    pictures->picks = nb_class_list_parse(nb_properties_get(settings->properties, "colours"));
+    if (nb_properties_get(settings->properties, "edges"))
+        pictures->masker = nb_masker_new(n_threads);
+    if (nb_picks_check(pictures->picks, error) && check_paths(pictures, error) &&
+        (!settings->overlay || start_overlay(pictures, error)))
         return pictures;
     nb_pictures_close(pictures, NULL);
     return NULL;
@@ -350,17 +359,42 @@ static gboolean can_write_geotiff(NbPictures *pictures)
     return error == NULL;
 }
 
-static gboolean add_map(NbPictures *pictures, GstNbResult *result, gboolean is_scene,
-                        GError **error)
+/* Each pixel's label, by the picture's edges. */
+static guint8 *find_labels(NbMasker *masker, GstCaps *caps, GstBuffer *buffer, GstNbResult *result,
+                           GError **error)
+{
+    g_autoptr(NbImage) image = nb_image_from_buffer(caps, buffer, NULL, error);
+    const NbMaskValues values = nb_mask_values_of_classes();
+
+    if (!image)
+        return NULL;
+    const int width = image->picture.width, height = image->picture.height;
+    const NbByteMap map = {g_malloc((gsize)width * height), width, width, height};
+
+    nb_masker_run(masker, result, &image->picture, &values, FALSE, &map);
+    return map.bytes;
+}
+
+static gboolean add_map(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer, GstNbResult *result,
+                        gboolean is_scene, GError **error)
 {
     const NbMedia *media = media_of(pictures, pictures->input);
     const gboolean is_tiff = (is_scene || is_placed(media)) && can_write_geotiff(pictures);
     g_autofree char *path =
         map_path(pictures, pictures->input, gst_nb_result_get_frame(result), is_tiff);
+    NbLabelMap map = {.picks = pictures->picks, .raster = is_tiff ? media->location : NULL};
 
-    return nb_check_output(pictures->settings->input_files, path, error) &&
-           nb_writer_add_map(pictures->writer, result, is_tiff ? media->location : NULL, path,
-                             error);
+    if (!nb_check_output(pictures->settings->input_files, path, error))
+        return FALSE;
+    if (pictures->masker && is_scene)
+        nb_message(
+            "%s: its map follows the tiles, since --edges needs a picture within a frame's limits",
+            media->location);
+    else if (pictures->masker &&
+             !(map.labels = find_labels(pictures->masker, caps, buffer, result, error)))
+        return FALSE;
+    map.result = gst_nb_result_ref(result);
+    return nb_writer_add_map(pictures->writer, map, path, error);
 }
 
 /* Makes a scene's result refer to the buffer's own pixels, as videoscale would. */
@@ -385,7 +419,7 @@ gboolean nb_pictures_add(NbPictures *pictures, GstCaps *caps, GstBuffer *buffer,
     const gboolean fresh = !gst_nb_result_is_reused(result);
 
     pictures->n_frames++;
-    if (fresh && settings->maps && !add_map(pictures, result, is_scene, error))
+    if (fresh && settings->maps && !add_map(pictures, caps, frame, result, is_scene, error))
         return FALSE;
     if (fresh && settings->crops && !add_crops(pictures, caps, frame, result, error))
         return FALSE;
@@ -400,6 +434,8 @@ gboolean nb_pictures_close(NbPictures *pictures, GError **error)
 
     closed = nb_writer_close(pictures->writer, closed ? error : NULL) && closed;
     nb_harness_free(pictures->overlay);
+    g_clear_pointer(&pictures->masker, nb_masker_free);
+    g_strfreev(pictures->picks);
     g_strfreev(pictures->stems);
     g_free(pictures);
     return closed;

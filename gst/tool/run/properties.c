@@ -21,9 +21,11 @@ static const struct {
     {"nbclassify", "probabilities", NULL, "With --detail full, write every class's probability"},
     {"nboverlay", "opacity", "PART", "Of the overlay's colours, from 0 to 1"},
     {"nboverlay", "classes", "LIST", "Draw only these classes"},
-    {"nboverlay", "colours", "LIST", "Such as 'grass=#3c4,cloud=#f0f'"},
     {"nboverlay", "legend", "BOOL", "true (default) or false"},
     {"nboverlay", "show", "WHAT", "Draw classes (default), confidence or devices"},
+    /* Maps take these too. They come last, so that nb_properties_any() names the others first. */
+    {"nboverlay", "colours", "LIST", "Of the overlay and maps, such as 'grass=#3c4,cloud=#f0f'"},
+    {"nboverlay", "edges", NULL, "The overlay and maps follow the picture's edges"},
 };
 
 struct NbProperties {
@@ -103,5 +105,7 @@ NbHarness *nb_properties_make_harness(const NbProperties *properties, const char
     }
     if (g_str_equal(factory, "nbclassify"))
         nb_engine_options_apply(&properties->engine, element);
+    if (g_str_equal(factory, "nboverlay"))
+        g_object_set(element, "n-threads", properties->engine.params.n_threads, NULL);
     return g_steal_pointer(&harness);
 }

@@ -7,20 +7,19 @@
 #include "tool/paths.h"
 #include "tool/raster/gdal.h"
 #include "tool/sources/encode.h"
+#include "video/masker.h"
 #include "video/palette.h"
 
 /* One image is always let in, however large. */
 #define MAX_QUEUED_PIXELS (64 << 20)
 #define MAX_QUEUED_IMAGES 64
-#define NO_CLASS 255
 
-/* Of an image or of a result. */
+/* Of an image or of a map. */
 typedef struct Item {
     NbImage *image;
-    GstNbResult *result;
+    NbLabelMap map;
     char *path;
     gsize pixels;
-    const char *raster;
 } Item;
 
 struct NbWriter {
@@ -32,81 +31,17 @@ struct NbWriter {
     GError *error; /* The first. */
 };
 
-/* The rows from `top` to `bottom` of a map. */
-typedef struct Map {
-    guint8 *values;
-    int width, top, bottom;
-} Map;
-
-static NbRect clip(const Map *map, NbRect rect)
+static void paint(guint8 *rows, int top, int n_rows, gpointer data)
 {
-    const int left = MAX(rect.x, 0), right = MIN(rect.x + rect.width, map->width);
-    const int top = MAX(rect.y, map->top), bottom = MIN(rect.y + rect.height, map->bottom);
-
-    return (NbRect){left, top, MAX(right - left, 0), MAX(bottom - top, 0)};
-}
-
-static void fill(const Map *map, NbRect rect, int label)
-{
-    if (label == GST_NB_LABEL_SKIPPED)
-        return;
-    rect = clip(map, rect);
-    for (int y = rect.y; rect.width && y < rect.y + rect.height; y++)
-        memset(map->values + (gsize)(y - map->top) * map->width + rect.x,
-               label < 0 ? NO_CLASS : label, rect.width);
-}
-
-static void paint_tiles(const Map *map, const GstNbResult *result)
-{
-    const guint columns = gst_nb_result_get_columns(result);
-    gsize n_tiles;
-    const gint16 *labels = gst_nb_result_get_tile_labels(result, &n_tiles);
-
-    for (gsize i = 0; i < n_tiles; i++) {
-        NbRect tile;
-
-        gst_nb_result_get_tiles_rect(result, i % columns, i / columns, 1, 1, &tile.x, &tile.y,
-                                     &tile.width, &tile.height);
-        if (i % columns == 0 && (tile.y >= map->bottom || tile.y + tile.height <= map->top))
-            i += columns - 1;
-        else
-            fill(map, tile, labels[i]);
-    }
-}
-
-/* A polygon that is one sample covers its own outline, not its bounds. */
-static void paint_polygon(const Map *map, const GstNbResult *region)
-{
-    NbRect rect;
-
-    gst_nb_result_get_rect(region, &rect.x, &rect.y, &rect.width, &rect.height);
-    rect = clip(map, rect);
-    for (int y = rect.y; y < rect.y + rect.height; y++) {
-        for (int x = rect.x; x < rect.x + rect.width; x++)
-            fill(map, (NbRect){x, y, 1, 1}, gst_nb_result_get_label_at(region, x, y));
-    }
-}
-
-static void paint(guint8 *values, int top, int n_rows, gpointer data)
-{
-    GstNbResult *result = data;
+    const NbLabelMap *map = data;
+    const NbMaskValues values = nb_mask_values_of_classes();
     int width, height;
 
-    gst_nb_result_get_frame_size(result, &width, &height);
-    const Map *map = &(Map){values, width, top, top + n_rows};
-
-    memset(values, NO_CLASS, (gsize)width * n_rows);
-    paint_tiles(map, result);
-    /* Where regions overlap, the first one counts. */
-    for (guint i = gst_nb_result_get_n_regions(result); i-- > 0;) {
-        g_autoptr(GstNbResult) region = gst_nb_result_get_region(result, i);
-        double x, y;
-
-        if (gst_nb_result_get_tile_size(region) == 0 && gst_nb_result_get_corner(region, 0, &x, &y))
-            paint_polygon(map, region);
-        else
-            paint_tiles(map, region);
-    }
+    gst_nb_result_get_frame_size(map->result, &width, &height);
+    if (map->labels)
+        memcpy(rows, map->labels + (gsize)top * width, (gsize)n_rows * width);
+    else
+        nb_mask_rows(map->result, &values, top, &(NbByteMap){rows, width, width, n_rows});
 }
 
 static gboolean write_geotiff(const NbGeoMap *map, const char *path, GError **error)
@@ -119,24 +54,23 @@ static gboolean write_geotiff(const NbGeoMap *map, const char *path, GError **er
            nb_save_bytes(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
 }
 
-static gboolean write_map(const Item *item, GError **error)
+static gboolean write_map(NbLabelMap *map, const char *path, GError **error)
 {
-    GstNbResult *result = item->result;
-    const char *const *classes = gst_nb_result_get_classes(result);
-    const guint n_classes = gst_nb_result_get_n_classes(result);
+    const char *const *classes = gst_nb_result_get_classes(map->result);
+    const guint n_classes = gst_nb_result_get_n_classes(map->result);
     guint32 colours[NB_MAX_CLASSES];
     int width, height;
 
-    gst_nb_result_get_frame_size(result, &width, &height);
-    nb_palette_fill(classes, n_classes, NULL, colours);
-    if (item->raster)
+    gst_nb_result_get_frame_size(map->result, &width, &height);
+    nb_palette_fill(classes, n_classes, map->picks, colours);
+    if (map->raster)
         return write_geotiff(
-            &(NbGeoMap){item->raster, width, height, classes, colours, NO_CLASS, paint, result},
-            item->path, error);
+            &(NbGeoMap){map->raster, width, height, classes, colours, NB_NO_CLASS, paint, map},
+            path, error);
     g_autofree guint8 *values = g_malloc((gsize)width * height);
 
-    paint(values, 0, height, result);
-    return nb_map_write(values, width, height, colours, n_classes, item->path, error);
+    paint(values, 0, height, map);
+    return nb_map_write(values, width, height, colours, n_classes, path, error);
 }
 
 static void write_item(gpointer data, gpointer user_data)
@@ -149,10 +83,11 @@ static void write_item(gpointer data, gpointer user_data)
         if (item->image)
             nb_still_write(item->image, item->path, &error);
         else
-            write_map(item, &error);
+            write_map(&item->map, item->path, &error);
     }
     g_clear_pointer(&item->image, nb_image_unref);
-    g_clear_pointer(&item->result, gst_nb_result_unref);
+    g_clear_pointer(&item->map.result, gst_nb_result_unref);
+    g_free(item->map.labels);
     g_free(item->path);
 
     g_mutex_lock(&writer->lock);
@@ -210,16 +145,13 @@ gboolean nb_writer_add_image(NbWriter *writer, NbImage *image, const char *path,
 {
     const gsize pixels = (gsize)image->picture.width * image->picture.height;
 
-    return add_item(writer, (Item){nb_image_ref(image), NULL, g_strdup(path), pixels, NULL}, error);
+    return add_item(writer, (Item){nb_image_ref(image), {0}, g_strdup(path), pixels}, error);
 }
 
-gboolean nb_writer_add_map(NbWriter *writer, GstNbResult *result, const char *raster,
-                           const char *path, GError **error)
+gboolean nb_writer_add_map(NbWriter *writer, NbLabelMap map, const char *path, GError **error)
 {
     int width, height;
 
-    gst_nb_result_get_frame_size(result, &width, &height);
-    const gsize pixels = (gsize)width * height;
-    return add_item(writer, (Item){NULL, gst_nb_result_ref(result), g_strdup(path), pixels, raster},
-                    error);
+    gst_nb_result_get_frame_size(map.result, &width, &height);
+    return add_item(writer, (Item){NULL, map, g_strdup(path), (gsize)width * height}, error);
 }

@@ -13,10 +13,17 @@ NbWriter *nb_writer_new(guint n_threads);
 /* Waits for what is queued, and frees. `error` may be NULL. */
 gboolean nb_writer_close(NbWriter *writer, GError **error);
 
-/* Both take a reference of their own. */
+/* Takes a reference of its own. */
 gboolean nb_writer_add_image(NbWriter *writer, NbImage *image, const char *path, GError **error);
-/* A palette PNG of the frame's size in the overlay's colours: each pixel is its label, or 255 where
- * it has no class. */
-/* With a `raster`, which is borrowed until the end, the map is a GeoTIFF in its place. */
-gboolean nb_writer_add_map(NbWriter *writer, GstNbResult *result, const char *raster,
-                           const char *path, GError **error);
+
+/* A palette picture of the frame's size: each pixel is its label, or 255 where it has no class. */
+typedef struct NbLabelMap {
+    GstNbResult *result;
+    guint8 *labels; /* [y][x]; NULL for those of the tiles. */
+    /* Borrowed until the end. */
+    GStrv picks;
+    const char *raster; /* With one, the map is a GeoTIFF in its place; else a PNG. */
+} NbLabelMap;
+
+/* Takes the map's result and labels. */
+gboolean nb_writer_add_map(NbWriter *writer, NbLabelMap map, const char *path, GError **error);
