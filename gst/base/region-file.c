@@ -14,6 +14,7 @@ static const struct {
     {"region_shape_attributes|\"shape_attributes\"", "VIA's own format"},
     {"\"(rectangle|polygon|brush)labels\"", "Label Studio's own format"},
     {"\\A\\s*(<\\?xml|<annotation)", "XML, as Pascal VOC and CVAT have it"},
+    {"\\A\\s*(```|//|/\\*).*\\s*[{[]", "JSON with a comment or other text before it"},
     {"\\A\\s*\\d+( +[01]\\.\\d+){4}", "YOLO's format"},
 };
 

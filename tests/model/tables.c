@@ -275,6 +275,7 @@ static void test_columns_that_matter_are_not_passed_over(void)
          "f:1: the header has no column \"frame_height\""},
         {"label,xmin,ymin,xmax,ymax\na,50,50,20,20", "f:2: xmax and ymax must be greater"},
         {"0 0.5 0.5 0.25 0.25\n", "f: this is YOLO's format"},
+        {"// By hand\n{\"shapes\": []}", "f: this is JSON with a comment"},
     };
 
     check_examples(cases, G_N_ELEMENTS(cases));
