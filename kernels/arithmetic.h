@@ -68,7 +68,7 @@ static void score(const NbScoring *model, const float *samples, ptrdiff_t featur
 
     nb_score_axes(model, (NbSheet){(float *)samples, feature_stride}, sheet);
     for (int group = 0; group < model->n_groups; group++)
-        nb_rbf_group(model, sheet, group);
+        nb_score_group(model, sheet, group);
     nb_score_labels(model, sheet);
 }
 

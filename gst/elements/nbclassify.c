@@ -178,7 +178,8 @@ static void check_result(GstNbClassify *self, const GstNbResult *result)
 {
     const NbClassifyConfig *config = self->stream.config;
     Warnings *warnings = &self->stream.warnings;
-    if (config->options.novelty > 0 && config->model->n_bounds == 0 && !warnings->posted_novelty) {
+    if (config->options.novelty > 0 && config->model->n_bounds == 0 &&
+        !config->model->nearest.n_cells && !warnings->posted_novelty) {
         warnings->posted_novelty = TRUE;
         GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS,
                             ("novelty will reject nothing: the model \"%s\" has no novelty bounds. "

@@ -158,6 +158,7 @@ static void gst_nb_overlay_class_init(GstNbOverlayClass *class)
         {NB_SHOW_CLASSES, "Each tile's class", "classes"},
         {NB_SHOW_CONFIDENCE, "How sure the classifier is of each tile", "confidence"},
         {NB_SHOW_DEVICES, "Which device classified each tile", "devices"},
+        {NB_SHOW_ANOMALY, "How abnormal each tile is, as a heat map", "anomaly"},
         {0},
     };
     const NbPropertyField fields[] = {

@@ -2,6 +2,8 @@
 /* When a sample is unknown, when it is untypical, and when a frame is unfamiliar. */
 #include "engine/decide.h"
 
+#include "engine/anomaly.h"
+
 #include <math.h>
 
 #define FIRST_CLASS (-NB_LABEL_SKIPPED)
@@ -74,6 +76,12 @@ gsize nb_decide(const NbModel *model, double threshold, double novelty, const Nb
 
     nb_decider_init(&decider, model, threshold, novelty);
     nb_reject_novel(&decider, output, n, untypical);
+    if (model->classifier == NB_CLASSIFIER_NEAREST) {
+        g_autofree float *anomalies = g_new(float, n);
+
+        nb_rate_samples(model, output, n, anomalies);
+        nb_reject_anomalies(model, anomalies, n, output->labels, untypical);
+    }
     nb_reject_unsure(&decider, output, n);
     for (gsize i = 0; i < n; i++)
         n_untypical += untypical[i];

@@ -29,7 +29,8 @@ if opencl_dep.found()
   )
 endif
 
-engine_loops_lib = static_library('engine-loops', 'decide.c', 'edges/edges.c', 'edges/guide.c',
+engine_loops_lib = static_library('engine-loops',
+  'anomaly.c', 'decide.c', 'edges/edges.c', 'edges/guide.c',
   c_args: vector_args,
   include_directories: includes,
   dependencies: glib_dep,

@@ -2,12 +2,14 @@
 /* Packs models for the kernels, and shares the packed copies. */
 #include "engine/packed.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 
 /* Enough groups of centres to fill a GPU. Part of the arithmetic: it fixes the order of sums. */
 #define TARGET_GROUPS 64
 #define LEAST_GROUP_BUNDLES 2
+#define LEAST_MEMORY_BUNDLES 8
 
 typedef union Word {
     float real;
@@ -177,6 +179,36 @@ static void pack_rbf(Packer *packer)
         words[label].real = (float)(NB_MAX_CLASSES - rbf->ranks[label]) / (NB_MAX_CLASSES + 1);
 }
 
+/* The last cell fills the last bundle. */
+static void pack_nearest(Packer *packer)
+{
+    const NbNearest *nearest = &packer->model->nearest;
+    NbScoring *scoring = &packer->scoring;
+    const gsize n_axes = scoring->n_axes;
+    const int n_bundles = nb_ceil_div((int)nearest->n_cells, NB_BUNDLE);
+    Word *words;
+
+    scoring->logits = NB_LOGITS_NONE;
+    scoring->n_groups = MIN(nb_ceil_div(n_bundles, LEAST_MEMORY_BUNDLES), TARGET_GROUPS);
+    scoring->row_partials = add_rows(scoring, scoring->n_groups);
+    words = reserve(packer, scoring->n_groups + 1, &scoring->first_bundles);
+    for (int group = 0; group <= scoring->n_groups; group++)
+        words[group].whole = (int)((gint64)n_bundles * group / scoring->n_groups);
+    words = reserve(packer, n_bundles * (n_axes + 2) * NB_BUNDLE, &scoring->centres);
+    for (gsize i = 0; i < (gsize)n_bundles * NB_BUNDLE; i++) {
+        const gsize cell = MIN(i, nearest->n_cells - 1);
+        const float *place = nearest->cells + cell * n_axes;
+        Word *column = words + i / NB_BUNDLE * (n_axes + 2) * NB_BUNDLE + i % NB_BUNDLE;
+
+        for (gsize axis = 0; axis < n_axes; axis++) {
+            column[axis * NB_BUNDLE].real = place[axis];
+            column[n_axes * NB_BUNDLE].real =
+                fmaf(place[axis], place[axis], column[n_axes * NB_BUNDLE].real);
+        }
+        column[(n_axes + 1) * NB_BUNDLE].real = nearest->weights[cell];
+    }
+}
+
 static NbPacked *pack(NbModel *model)
 {
     NbPacked *packed = g_new0(NbPacked, 1);
@@ -204,6 +236,8 @@ static NbPacked *pack(NbModel *model)
     pack_mixture(&packer);
     if (model->classifier == NB_CLASSIFIER_RBF)
         pack_rbf(&packer);
+    if (model->classifier == NB_CLASSIFIER_NEAREST)
+        pack_nearest(&packer);
     memcpy(packer.words->data, &packer.scoring, sizeof packer.scoring);
 
     packed->model = nb_model_ref(model);
@@ -211,7 +245,8 @@ static NbPacked *pack(NbModel *model)
     packed->scoring = (NbScoring *)(gpointer)g_array_free(packer.words, FALSE);
     packed->operations = model->n_features * (model->matrix ? n_axes + 4 : 4) +
                          model->mixture.n_gaussians * (2.0 * model->mixture.n_axes + 12) +
-                         n_centres * (n_axes + model->n_classes + 12) + 30.0 * model->n_classes;
+                         n_centres * (n_axes + model->n_classes + 12) +
+                         model->nearest.n_cells * (n_axes + 4) / 2 + 30.0 * model->n_classes;
     return packed;
 }
 

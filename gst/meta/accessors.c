@@ -124,6 +124,11 @@ gdouble gst_nb_result_get_untypical(const GstNbResult *result)
     return share_of_examined(result->part, result->part->untypical_pixels);
 }
 
+gdouble gst_nb_result_get_anomaly(const GstNbResult *result)
+{
+    return result->part->planes[NB_PLANE_ANOMALY] ? result->part->anomaly : -1;
+}
+
 gboolean gst_nb_result_is_unfamiliar(const GstNbResult *result)
 {
     return result->unfamiliar;
@@ -180,6 +185,14 @@ const gint16 *gst_nb_result_get_tile_labels(const GstNbResult *result, gsize *n_
 const gfloat *gst_nb_result_get_tile_confidences(const GstNbResult *result, gsize *n_tiles)
 {
     return get_plane(result, NB_PLANE_CONFIDENCES, n_tiles);
+}
+
+const gfloat *gst_nb_result_get_tile_anomalies(const GstNbResult *result, gsize *n_tiles)
+{
+    const gfloat *anomalies = get_plane(result, NB_PLANE_ANOMALY, n_tiles);
+    if (n_tiles && !anomalies)
+        *n_tiles = 0;
+    return anomalies;
 }
 
 const gfloat *gst_nb_result_get_tile_probabilities(const GstNbResult *result, gsize *n_values)

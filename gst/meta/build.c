@@ -29,6 +29,7 @@ NbResultInfo *nb_result_info_new(const char *id, const char *model, const char *
 {
     NbResultInfo *info = g_atomic_rc_box_new0(NbResultInfo);
     info->id = g_strdup(id);
+    info->good = -1;
     info->model = g_utf8_make_valid(model ? model : "", -1);
     info->classes = g_strdupv((GStrv)classes);
     info->n_classes = g_strv_length(info->classes);

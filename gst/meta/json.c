@@ -83,6 +83,21 @@ static void append_shares(GString *json, const char *key, const float *shares, g
     close_list(json, ']');
 }
 
+/* Rounded up, so that it is written as above 1 whenever it is. */
+static void append_anomaly(GString *json, const char *key, double anomaly)
+{
+    g_string_append(json, key);
+    NB_TEXT_APPEND(json, nb_put_decimal, (gint64)ceil(anomaly * GRID_SCALE), GRID_DECIMALS);
+}
+
+static void append_anomalies(GString *json, const float *anomalies, gsize n)
+{
+    g_string_append(json, ",\"anomaly\":[");
+    for (gsize i = 0; i < n; i++)
+        append_anomaly(json, i ? "," : "", anomalies[i]);
+    g_string_append_c(json, ']');
+}
+
 static void append_probabilities(GString *json, const GstNbResult *result, GstNbDetail detail)
 {
     gsize n;
@@ -119,6 +134,8 @@ static void append_tiles(GString *json, const GstNbResult *result, GstNbDetail d
     append_labels(json, part->planes[NB_PLANE_LABELS], n);
     if (detail == GST_NB_DETAIL_FULL)
         append_shares(json, ",\"confidence\":[", part->planes[NB_PLANE_CONFIDENCES], n);
+    if (detail == GST_NB_DETAIL_FULL && part->planes[NB_PLANE_ANOMALY])
+        append_anomalies(json, part->planes[NB_PLANE_ANOMALY], n);
     append_probabilities(json, result, detail);
     g_string_append_c(json, '}');
 }
@@ -137,6 +154,8 @@ static void append_label_and_coverage(GString *json, const GstNbResult *result)
     }
     append_share(json, "\"unknown\":", gst_nb_result_get_coverage(result, GST_NB_LABEL_UNKNOWN));
     g_string_append_c(json, '}');
+    if (result->part->planes[NB_PLANE_ANOMALY])
+        append_anomaly(json, ",\"anomaly\":", result->part->anomaly);
 }
 
 static void append_region(GString *json, const GstNbResult *region, GstNbDetail detail)

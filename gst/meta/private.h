@@ -12,6 +12,7 @@ typedef struct NbResultInfo {
     GStrv classes;
     GStrv devices;
     gboolean roi_list; /* Regions come and go with the frames, where zones stay. */
+    int good;          /* The class that a part with an alarm cannot have, or -1. */
     /* The same names as JSON strings, so that no frame pays for escaping them. */
     char *quoted_model;
     GStrv quoted_names; /* [1 + label]: unknown first */
@@ -49,6 +50,7 @@ typedef struct NbPart {
 
     int label;
     double confidence;
+    float anomaly;   /* Where there is that plane. It is set before summing up. */
     guint64 *pixels; /* [1 + label]: unknown first */
     guint64 examined_pixels, untypical_pixels;
 } NbPart;

@@ -196,6 +196,17 @@ GST_NB_API gdouble gst_nb_result_get_coverage(const GstNbResult *result, gint la
 GST_NB_API gdouble gst_nb_result_get_untypical(const GstNbResult *result);
 
 /**
+ * gst_nb_result_get_anomaly:
+ * @result: a result
+ *
+ * A frame with regions has the highest of theirs.
+ *
+ * Returns: how abnormal the frame or region is: 0 or more, where above 1 is an alarm; or -1 if the
+ * model has neither a threshold nor novelty bounds
+ */
+GST_NB_API gdouble gst_nb_result_get_anomaly(const GstNbResult *result);
+
+/**
  * gst_nb_result_is_unfamiliar:
  * @result: a result
  *
@@ -322,6 +333,17 @@ GST_NB_API const gint16 *gst_nb_result_get_tile_labels(const GstNbResult *result
  */
 GST_NB_API const gfloat *gst_nb_result_get_tile_confidences(const GstNbResult *result,
                                                             gsize *n_tiles);
+
+/**
+ * gst_nb_result_get_tile_anomalies:
+ * @result: a result
+ * @n_tiles: (out) (optional): columns times rows, or 0
+ *
+ * Returns: (transfer none) (array length=n_tiles) (nullable): how abnormal each tile is, or 0 if it
+ * was skipped. %NULL where gst_nb_result_get_anomaly() gives -1.
+ */
+GST_NB_API const gfloat *gst_nb_result_get_tile_anomalies(const GstNbResult *result,
+                                                          gsize *n_tiles);
 
 /**
  * gst_nb_result_get_tile_probabilities:

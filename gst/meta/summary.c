@@ -80,15 +80,16 @@ static void count_pixels(NbPart *part, guint n_classes, const guint8 *untypical)
 }
 
 /* In a tie the first class wins, and any class wins against unknown. */
-static void choose_label(NbPart *part, guint n_classes)
+static void choose_label(NbPart *part, const NbResultInfo *info)
 {
+    const int barred = part->anomaly > 1 ? info->good : -1;
     guint64 most = 0;
     part->label = GST_NB_LABEL_UNKNOWN;
     part->examined_pixels = part->pixels[0];
-    for (guint i = 0; i < n_classes; i++) {
+    for (guint i = 0; i < info->n_classes; i++) {
         const guint64 pixels = part->pixels[1 + i];
         part->examined_pixels += pixels;
-        if (pixels > most && pixels >= part->pixels[0]) {
+        if (pixels > most && pixels >= part->pixels[0] && (int)i != barred) {
             most = pixels;
             part->label = (int)i;
         }
@@ -119,9 +120,9 @@ static void add_confidences(Mean *mean, const NbPart *part, int label)
 }
 
 /* `tiled` are the parts that hold this part's tiles. */
-static void conclude(NbPart *part, guint n_classes, const NbPart *tiled, guint n_tiled)
+static void conclude(NbPart *part, const NbResultInfo *info, const NbPart *tiled, guint n_tiled)
 {
-    choose_label(part, n_classes);
+    choose_label(part, info);
     Mean mean = {0};
     for (guint i = 0; i < n_tiled; i++)
         add_confidences(&mean, &tiled[i], part->label);
@@ -134,18 +135,19 @@ void nb_result_sum_up(GstNbResult *result, const guint8 *untypical)
     NbPart *frame = result->part;
     if (!result->regions) {
         count_pixels(frame, n_classes, untypical);
-        conclude(frame, n_classes, frame, 1);
+        conclude(frame, result->info, frame, 1);
         return;
     }
     for (guint i = 0; i < result->n_regions; i++) {
         NbPart *region = &result->regions[i];
         count_pixels(region, n_classes, untypical);
-        conclude(region, n_classes, region, 1);
+        conclude(region, result->info, region, 1);
         for (guint j = 0; j <= n_classes; j++)
             frame->pixels[j] += region->pixels[j];
+        frame->anomaly = MAX(frame->anomaly, region->anomaly);
         frame->untypical_pixels += region->untypical_pixels;
         if (untypical)
             untypical += nb_part_n_samples(region);
     }
-    conclude(frame, n_classes, result->regions, result->n_regions);
+    conclude(frame, result->info, result->regions, result->n_regions);
 }

@@ -10,9 +10,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define N_TENSORS 19
+#define N_TENSORS 21
+#define VERSION_WITH_ALARM 2
 
-const char *const nb_classifier_names[] = {"bayes", "rbf", NULL};
+const char *const nb_classifier_names[] = {"bayes", "rbf", "nearest", NULL};
 const char *const nb_rbf_layer_names[] = {"pairs", "votes", "dense", NULL};
 
 typedef struct CountedModel {
@@ -59,6 +60,8 @@ static void list_tensors(const NbModel *model, NbTensor tensors[N_TENSORS])
         {"rbf.slopes", f32, &rbf->slopes, 1, {pairs}, FALSE},
         {"rbf.intercepts", f32, &rbf->intercepts, 1, {pairs}, FALSE},
         {"rbf.ranks", u32, &rbf->ranks, 1, {ranks}, FALSE},
+        {"nearest.cells", f32, &m->nearest.cells, 2, {m->nearest.n_cells, m->n_axes}, FALSE},
+        {"nearest.weights", f32, &m->nearest.weights, 1, {m->nearest.n_cells}, FALSE},
         {"class_bias", f32, &m->class_bias, 1, {classes}, TRUE},
         {"novelty.levels", f32, &m->novelty_levels, 1, {m->n_bounds}, FALSE},
         {"novelty.bounds", f32, &m->novelty_bounds, 2, {classes, m->n_bounds}, FALSE},
@@ -127,6 +130,7 @@ static gboolean is_positive(float value)
 static gboolean check_counts(const NbModel *model, GError **error)
 {
     const NbMixture *mixture = &model->mixture;
+    const NbAlarm *alarm = &model->alarm;
 
     if (!nb_metadata_check_recipe(&model->recipe, model->n_features, error) ||
         !nb_check_class_names(model->classes, error) ||
@@ -136,8 +140,16 @@ static gboolean check_counts(const NbModel *model, GError **error)
                  "it has no axes, or more than features", error) ||
         !require(mixture->n_axes <= model->n_axes && (mixture->n_axes || !mixture->n_gaussians),
                  "its mixture has no axes, or too many", error) ||
-        !require(is_positive(model->sharpness), "its sharpness is not positive", error))
+        !require(is_positive(model->sharpness), "its sharpness is not positive", error) ||
+        !require(!alarm->n_peaks ||
+                     (alarm->n_peaks <= NB_MAX_PEAKS && alarm->good < model->n_classes &&
+                      is_positive(alarm->threshold)),
+                 "its alarm's peaks, class or threshold are out of range", error))
         return FALSE;
+    if (model->classifier == NB_CLASSIFIER_NEAREST)
+        return require(model->n_classes == 1 && model->nearest.n_cells && alarm->n_peaks &&
+                           !mixture->n_gaussians,
+                       "a memory needs one class, cells, an alarm and no Gaussians", error);
     if (model->classifier == NB_CLASSIFIER_BAYES)
         return require(mixture->n_gaussians > 0, "it has no Gaussians", error);
     return require(model->classifier == NB_CLASSIFIER_RBF && model->rbf.layer <= NB_RBF_DENSE,
@@ -248,6 +260,13 @@ static gboolean read_rbf(const NbSafetensors *file, NbRbf *rbf, GError **error)
            nb_metadata_get_float(file, "cost", &rbf->cost, error);
 }
 
+static gboolean read_alarm(const NbSafetensors *file, NbAlarm *alarm, GError **error)
+{
+    return nb_metadata_get_count(file, "alarm_peaks", &alarm->n_peaks, error) &&
+           nb_metadata_get_count(file, "alarm_good", &alarm->good, error) &&
+           nb_metadata_get_float(file, "alarm_threshold", &alarm->threshold, error);
+}
+
 static gboolean read_metadata(const NbSafetensors *file, NbModel *model, GError **error)
 {
     guint classifier;
@@ -264,7 +283,10 @@ static gboolean read_metadata(const NbSafetensors *file, NbModel *model, GError 
            nb_metadata_get_count(file, "n_mixture_axes", &model->mixture.n_axes, error) &&
            nb_metadata_get_count(file, "n_bounds", &model->n_bounds, error) &&
            nb_metadata_get_float(file, "sharpness", &model->sharpness, error) &&
-           (classifier != NB_CLASSIFIER_RBF || read_rbf(file, &model->rbf, error));
+           (classifier != NB_CLASSIFIER_RBF || read_rbf(file, &model->rbf, error)) &&
+           (classifier != NB_CLASSIFIER_NEAREST ||
+            nb_metadata_get_count(file, "n_cells", &model->nearest.n_cells, error)) &&
+           (!nb_safetensors_get(file, "alarm_peaks") || read_alarm(file, &model->alarm, error));
 }
 
 static JsonObject *make_metadata(const NbModel *model)
@@ -284,6 +306,14 @@ static JsonObject *make_metadata(const NbModel *model)
         nb_metadata_set_count(metadata, "n_centres", model->rbf.n_centres);
         nb_metadata_set_float(metadata, "gamma", model->rbf.gamma);
         nb_metadata_set_float(metadata, "cost", model->rbf.cost);
+    }
+    if (model->classifier == NB_CLASSIFIER_NEAREST)
+        nb_metadata_set_count(metadata, "n_cells", model->nearest.n_cells);
+    if (model->alarm.n_peaks) {
+        nb_metadata_set_count(metadata, "version", VERSION_WITH_ALARM);
+        nb_metadata_set_count(metadata, "alarm_peaks", model->alarm.n_peaks);
+        nb_metadata_set_count(metadata, "alarm_good", model->alarm.good);
+        nb_metadata_set_float(metadata, "alarm_threshold", model->alarm.threshold);
     }
     return metadata;
 }

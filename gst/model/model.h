@@ -17,6 +17,7 @@
 typedef enum NbClassifier {
     NB_CLASSIFIER_BAYES,
     NB_CLASSIFIER_RBF,
+    NB_CLASSIFIER_NEAREST,
     NB_N_CLASSIFIERS,
 } NbClassifier;
 
@@ -28,7 +29,8 @@ NB_API extern const char *const nb_classifier_names[];
  *
  * For bayes, a class's logit is log(sum(exp(log_weight - q / 2))) over its Gaussians. For every
  * classifier, a sample's distance is the q of its class's likeliest Gaussian, plus z^2 summed over
- * the remaining axes. With no Gaussians, which only rbf may have, the distance is 0. */
+ * the remaining axes. With no Gaussians, which only rbf may have, the distance is 0; but see
+ * NbNearest. */
 typedef struct NbMixture {
     guint n_gaussians, n_axes;
     guint32 *counts;           /* [class], each at least 1 */
@@ -67,6 +69,25 @@ typedef struct NbRbf {
     guint32 *ranks;    /* [class]; only for votes */
 } NbRbf;
 
+/* A memory of one class, with no mixture. A sample's distance is the least, over the cells, of
+ * weight * |z - cell|^2. */
+typedef struct NbNearest {
+    guint n_cells;
+    float *cells;   /* [cell][axis] */
+    float *weights; /* [cell] */
+} NbNearest;
+
+#define NB_MAX_PEAKS 64
+
+/* What makes a model inspect parts, which are frames or regions. A sample's score is the root of
+ * its distance for nearest, and otherwise the eighth root of the odds against the good class. A
+ * part's is the mean of its `n_peaks` highest. An anomaly is a score over the threshold. */
+typedef struct NbAlarm {
+    guint n_peaks; /* 0: the model does not inspect. Nearest always does. */
+    guint good;    /* A class. */
+    float threshold;
+} NbAlarm;
+
 /* The slope of a pair that is not calibrated: a sample on the margin gets 95%. */
 #define NB_UNCALIBRATED_SLOPE 3.0F
 
@@ -99,6 +120,8 @@ typedef struct NbModel {
     NbClassifier classifier;
     NbMixture mixture;
     NbRbf rbf;
+    NbNearest nearest;
+    NbAlarm alarm;
 
     float sharpness;
     float *class_bias; /* [class]; NULL: 0 */

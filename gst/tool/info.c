@@ -60,6 +60,10 @@ static void print_json(const NbModel *model)
         if (model->rbf.cost > 0)
             nb_json_add_double(builder, "cost", model->rbf.cost);
     }
+    if (model->classifier == NB_CLASSIFIER_NEAREST)
+        nb_json_add_int(builder, "cells", model->nearest.n_cells);
+    if (model->alarm.n_peaks)
+        nb_json_add_string(builder, "good_class", model->classes[model->alarm.good]);
     nb_json_add_boolean(builder, "novelty", model->n_bounds > 0);
     nb_json_add_boolean(builder, "unfamiliar", model->looks != NULL);
     json_builder_end_object(builder);
@@ -101,13 +105,20 @@ static void print_classifier(const NbModel *model)
     if (model->classifier == NB_CLASSIFIER_BAYES) {
         nb_print("Gaussians:   %u, over %u of %u axes\n", model->mixture.n_gaussians,
                  model->mixture.n_axes, model->n_axes);
+    } else if (model->classifier == NB_CLASSIFIER_NEAREST) {
+        nb_print("Cells:       %u, over %u axes\n", model->nearest.n_cells, model->n_axes);
     } else {
         nb_print("Centres:     %u\n", model->rbf.n_centres);
         nb_print("Gamma:       %s\n", nb_format_number("%g", model->rbf.gamma).text);
         if (model->rbf.cost > 0)
             nb_print("Cost:        %s\n", nb_format_number("%g", model->rbf.cost).text);
     }
-    nb_print("Novelty:     %s\n", model->n_bounds ? "yes" : "no bounds, so nothing is untypical");
+    if (model->alarm.n_peaks)
+        nb_print("Alarm:       by the %u samples of a part that are least like \"%s\"\n",
+                 model->alarm.n_peaks, model->classes[model->alarm.good]);
+    if (model->classifier != NB_CLASSIFIER_NEAREST)
+        nb_print("Novelty:     %s\n",
+                 model->n_bounds ? "yes" : "no bounds, so nothing is untypical");
     nb_print("Unfamiliar:  %s\n", model->looks ? "yes" : "no looks, so no frame is unfamiliar");
 }
 

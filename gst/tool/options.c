@@ -189,7 +189,7 @@ gboolean nb_option_property(const char *option, const char *text, GObject *eleme
 
 void nb_warn_of_idle_novelty(const NbModel *model, double novelty)
 {
-    if (novelty > 0 && model->n_bounds == 0)
+    if (novelty > 0 && model->n_bounds == 0 && !model->nearest.n_cells)
         nb_message("novelty will reject nothing: the model \"%s\" has no novelty bounds",
                    model->name);
 }

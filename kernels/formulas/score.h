@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/formulas/bayes.h"
+#include "kernels/formulas/nearest.h"
 #include "kernels/formulas/rbf.h"
 #include "kernels/formulas/transform.h"
 
@@ -99,7 +100,7 @@ NB_INLINE void nb_decide(const NB_GLOBAL NbScoring *model, NbSheet sheet)
     }
 }
 
-/* All that comes before nb_rbf_group(). */
+/* All that comes before nb_score_group(). */
 NB_INLINE void nb_score_axes(const NB_GLOBAL NbScoring *model, NbSheet features, NbSheet sheet)
 {
     for (int feature = NB_WORKER; feature < model->n_features; feature += NB_N_WORKERS)
@@ -114,16 +115,26 @@ NB_INLINE void nb_score_axes(const NB_GLOBAL NbScoring *model, NbSheet features,
     }
 }
 
+NB_INLINE void nb_score_group(const NB_GLOBAL NbScoring *model, NbSheet sheet, int group)
+{
+    if (model->logits == NB_LOGITS_NONE)
+        nb_nearest_group(model, sheet, group);
+    else
+        nb_rbf_group(model, sheet, group);
+}
+
 /* All that comes after it. */
 NB_INLINE void nb_score_labels(const NB_GLOBAL NbScoring *model, NbSheet sheet)
 {
     for (int label = NB_WORKER; label < model->n_classes; label += NB_N_WORKERS) {
         if (model->logits == NB_LOGITS_DENSE)
             nb_rbf_dense_logit(model, sheet, label);
-        else if (model->logits != NB_LOGITS_MIXTURE)
+        else if (model->logits == NB_LOGITS_PAIRS || model->logits == NB_LOGITS_VOTES)
             nb_rbf_paired_logit(model, sheet, label);
     }
     nb_meet();
-    if (NB_WORKER == 0)
+    if (NB_WORKER == 0 && model->logits == NB_LOGITS_NONE)
+        nb_nearest_decide(model, sheet);
+    else if (NB_WORKER == 0)
         nb_decide(model, sheet);
 }

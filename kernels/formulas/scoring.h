@@ -23,6 +23,7 @@ enum {
     NB_LOGITS_PAIRS,
     NB_LOGITS_VOTES,
     NB_LOGITS_DENSE,
+    NB_LOGITS_NONE, /* One class, and a memory in place of centres: see nearest.h. */
 };
 
 typedef struct NbScoring {

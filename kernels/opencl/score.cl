@@ -64,7 +64,7 @@ KERNEL axes(ARGUMENTS)
 KERNEL centres(ARGUMENTS)
 {
     if ((int)get_global_id(1) < model->n_groups)
-        nb_rbf_group(model, own_columns(rows, n_columns, 0), (int)get_global_id(1));
+        nb_score_group(model, own_columns(rows, n_columns, 0), (int)get_global_id(1));
 }
 
 KERNEL labels(ARGUMENTS)

@@ -5,6 +5,7 @@
 
 #include "elements/classify/tile-state.h"
 #include "elements/memory.h"
+#include "engine/anomaly.h"
 #include "engine/decide.h"
 #include "engine/regions.h"
 #include "engine/scene.h"
@@ -15,7 +16,7 @@
 
 /* Generous bytes: for a sample's result and scratch, for the engine's plan of a row of tiles, and
  * for each pixel of a polygon that is warped upright. */
-#define SAMPLE_BYTES 16
+#define SAMPLE_BYTES 20
 #define ROW_BYTES 160
 #define WARPED_PIXEL_BYTES 5
 
@@ -39,7 +40,7 @@ struct NbLabeller {
     GArray *zones;  /* The config's, fitted to the picture. */
     GArray *placed; /* The NbRegion of `shape`. */
 
-    /* Scratch, by sample. The probabilities are for smoothing, if the result does not hold them. */
+    /* Scratch, by sample. The probabilities are for a result that does not hold them. */
     float *distances, *probabilities;
     guint8 *untypical;
 };
@@ -169,13 +170,16 @@ static gboolean lay_out(NbLabeller *self, const NbPicture *picture, const GArray
         shape.optional_planes |= 1U << NB_PLANE_PROBABILITIES;
     }
     if (options->smoothing > 0) {
-        if (!nb_check_memory((guint64)n * (2 * n_classes + 1) * sizeof(float), error,
+        if (!nb_check_memory((guint64)n * (2 * n_classes + 2) * sizeof(float), error,
                              "smoothing %zu samples of %u classes", n, n_classes))
             return FALSE;
         nb_tile_state_set_regions(&self->state, placed, shape.n_regions);
-        if (!options->probabilities)
-            self->probabilities = g_malloc_n(n, n_classes * sizeof(float));
     }
+    if (!options->probabilities &&
+        (options->smoothing > 0 || nb_anomaly_needs_probabilities(self->model)))
+        self->probabilities = g_malloc_n(n, n_classes * sizeof(float));
+    if (nb_model_has_anomaly(self->model))
+        shape.optional_planes |= 1U << NB_PLANE_ANOMALY;
     self->distances = g_new(float, n);
     self->untypical = g_new(guint8, n);
     self->shape = shape;
@@ -244,6 +248,38 @@ static void smooth_region(NbLabeller *self, guint region, const NbOutput *output
     }
 }
 
+static void smooth_anomalies(NbLabeller *self, guint region, float *anomalies, gsize n,
+                             float weight)
+{
+    gboolean is_new;
+    float *averages =
+        nb_tile_state_get(&self->state, region, NB_TILE_ANOMALIES, n * sizeof(float), &is_new);
+
+    for (gsize i = 0; i < n; i++) {
+        const float average = averages[i] + (is_new ? 1 : weight) * (anomalies[i] - averages[i]);
+
+        anomalies[i] = averages[i] = average > FLOOR ? average : 0;
+    }
+}
+
+/* Gives the frame, or each region, its anomaly. Without smoothing, `weight` is negative. */
+static void rate_parts(NbLabeller *self, GstNbResult *result, float weight)
+{
+    for (guint i = 0; i < self->layout->n_places; i++) {
+        NbPart *part = result->regions ? &result->regions[i] : result->part;
+        float *anomalies = part->planes[NB_PLANE_ANOMALY];
+        gint16 *labels = part->planes[NB_PLANE_LABELS];
+        const gsize n = nb_part_n_samples(part);
+
+        if (weight >= 0)
+            smooth_anomalies(self, i, anomalies, n, weight);
+        part->anomaly = nb_rate_part(self->model, labels, anomalies, n);
+        if (part->anomaly > 1)
+            nb_reject_anomalies(self->model, anomalies, n, labels,
+                                self->untypical + self->layout->places[i].first_sample);
+    }
+}
+
 static void renew_info(NbLabeller *self, const NbEngineStats *stats)
 {
     const char *devices[NB_MAX_DEVICES + 1] = {0};
@@ -252,6 +288,7 @@ static void renew_info(NbLabeller *self, const NbEngineStats *stats)
     g_clear_pointer(&self->info, nb_result_info_unref);
     self->info = nb_result_info_new(self->config->result_id, self->model->name,
                                     (const char *const *)self->model->classes, devices);
+    self->info->good = self->model->alarm.n_peaks ? (int)self->model->alarm.good : -1;
     self->info->roi_list = self->config->options.region == NB_INFERENCE_ROI_LIST;
 }
 
@@ -274,6 +311,8 @@ GstNbResult *nb_labeller_run(NbLabeller *self, const NbPicture *picture, const N
     GstNbResult *result = nb_result_new(self->info, &self->shape, stamp);
     const gsize n = self->layout->n_samples;
     const double smoothing = self->config->options.smoothing;
+    const float weight = smoothing > 0 ? (float)-expm1(-elapsed / smoothing) : -1;
+    float *anomalies = result->part->planes[NB_PLANE_ANOMALY];
     const NbOutput output = {
         .labels = result->part->planes[NB_PLANE_LABELS],
         .confidence = result->part->planes[NB_PLANE_CONFIDENCES],
@@ -294,9 +333,13 @@ GstNbResult *nb_labeller_run(NbLabeller *self, const NbPicture *picture, const N
         if (image)
             nb_skip_gaps(image, self->model, self->layout, self->shape.tile_size, &output);
     }
+    if (anomalies)
+        nb_rate_samples(self->model, &output, n, anomalies);
     nb_reject_novel(&self->decider, &output, n, self->untypical);
     for (guint i = 0; smoothing > 0 && i < self->layout->n_places; i++)
-        smooth_region(self, i, &output, (float)-expm1(-elapsed / smoothing));
+        smooth_region(self, i, &output, weight);
+    if (anomalies)
+        rate_parts(self, result, weight);
     nb_reject_unsure(&self->decider, &output, n);
     nb_result_sum_up(result, self->untypical);
 

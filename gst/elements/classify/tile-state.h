@@ -6,7 +6,8 @@
 
 /* Each region has one block of memory for each of these. */
 typedef enum NbTileBlock {
-    NB_TILE_AVERAGES, /* Smoothing's. */
+    NB_TILE_AVERAGES,  /* Smoothing's. */
+    NB_TILE_ANOMALIES, /* The same. */
     NB_N_TILE_BLOCKS,
 } NbTileBlock;
 

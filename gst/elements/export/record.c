@@ -192,7 +192,7 @@ static guint64 estimate_size(const GstNbResult *result, NbExportFormat format, G
         coverage += strlen(*name) + 1 + SHARE_BYTES;
     }
     const guint64 row = ROW_BYTES + (source ? strlen(source) : 0) + longest_label;
-    const guint64 tile = LABEL_BYTES + (detail == GST_NB_DETAIL_FULL ? SHARE_BYTES : 0);
+    const guint64 tile = LABEL_BYTES + (detail == GST_NB_DETAIL_FULL ? 2 * SHARE_BYTES : 0);
     for (guint i = 0; i <= result->n_regions; i++) {
         const NbPart *part = i == 0 ? result->part : &result->regions[i - 1];
         const guint64 name = part->name ? strlen(part->name) : 0;

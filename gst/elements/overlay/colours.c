@@ -3,6 +3,7 @@
 #include "elements/overlay/colours.h"
 
 #include "model/names.h"
+#include "video/heat.h"
 #include "video/palette.h"
 
 /* From red to blue, which colour-blind eyes can order too. */
@@ -84,6 +85,7 @@ void nb_colours_look_up(const NbColourTable *colours, const GstNbResult *part, g
     const gint16 *labels = gst_nb_result_get_tile_labels(part, &n_tiles);
     const float *probabilities = gst_nb_result_get_tile_confidences(part, NULL);
     const guint8 *devices = gst_nb_result_get_tile_devices(part, NULL);
+    const float *anomalies = gst_nb_result_get_tile_anomalies(part, NULL);
 
     for (gsize i = 0; i < n_tiles; i++) {
         guint entry;
@@ -92,6 +94,8 @@ void nb_colours_look_up(const NbColourTable *colours, const GstNbResult *part, g
             entry = NB_NO_ENTRY;
         else if (colours->show == NB_SHOW_CLASSES)
             entry = labels[i] == GST_NB_LABEL_UNKNOWN ? colours->n_entries - 1 : (guint)labels[i];
+        else if (colours->show == NB_SHOW_ANOMALY)
+            entry = anomalies ? nb_heat_of(anomalies[i]) : NB_NO_ENTRY;
         else
             entry =
                 colours->show == NB_SHOW_DEVICES ? devices[i] : confidence_entry(probabilities[i]);
@@ -125,6 +129,13 @@ static void list_confidences(NbColourTable *colours, GstNbResult *result)
 {
     for (guint i = 0; i < G_N_ELEMENTS(confidences); i++)
         add_entry(colours, confidences[i].name, confidences[i].rgb);
+    count_shares(colours, result);
+}
+
+static void list_heats(NbColourTable *colours, GstNbResult *result)
+{
+    for (guint i = 0; i < NB_N_HEATS; i++)
+        add_entry(colours, nb_heats[i].name, nb_heats[i].rgb);
     count_shares(colours, result);
 }
 
@@ -164,12 +175,16 @@ void nb_colours_fill(NbColourTable *colours, const NbCanvas *canvas, GstNbResult
         list_classes(colours, result, style);
     else if (style->show == NB_SHOW_CONFIDENCE)
         list_confidences(colours, result);
+    else if (style->show == NB_SHOW_ANOMALY)
+        list_heats(colours, result);
     else
         list_devices(colours, result);
     for (guint i = 0; i < colours->n_entries; i++) {
         NbColourEntry *entry = &colours->entries[i];
+        const double opacity =
+            style->opacity * (style->show == NB_SHOW_ANOMALY ? nb_heats[i].strength : 1);
 
-        nb_canvas_mix(canvas, nb_argb(entry->rgb, style->opacity), &entry->fill);
-        nb_canvas_mix(canvas, nb_argb(entry->rgb, MIN(2 * style->opacity, 1)), &entry->border);
+        nb_canvas_mix(canvas, nb_argb(entry->rgb, MIN(opacity, 1)), &entry->fill);
+        nb_canvas_mix(canvas, nb_argb(entry->rgb, MIN(2 * opacity, 1)), &entry->border);
     }
 }

@@ -10,6 +10,7 @@ typedef enum NbShow {
     NB_SHOW_CLASSES,
     NB_SHOW_CONFIDENCE,
     NB_SHOW_DEVICES,
+    NB_SHOW_ANOMALY,
 } NbShow;
 
 typedef struct NbOverlayStyle {

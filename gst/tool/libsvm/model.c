@@ -389,7 +389,9 @@ gboolean nb_libsvm_model_save(const NbModel *model, const char *path, GError **e
     if (model->classifier != NB_CLASSIFIER_RBF || model->rbf.layer == NB_RBF_DENSE)
         return nb_fail(error, NB_ERROR_INVALID,
                        "LIBSVM has no form for a %s; train with --classifier rbf and no --budget",
-                       model->classifier == NB_CLASSIFIER_RBF ? "budget model" : "bayes model");
+                       model->classifier == NB_CLASSIFIER_RBF ? "budget model"
+                       : model->nearest.n_cells               ? "nearest model"
+                                                              : "bayes model");
     g_autoptr(NbSaver) saver = nb_saver_new(path, error);
 
     if (!saver)

@@ -22,7 +22,7 @@ static const struct {
     {"nboverlay", "opacity", "PART", "Of the overlay's colours, from 0 to 1"},
     {"nboverlay", "classes", "LIST", "Draw only these classes"},
     {"nboverlay", "legend", "BOOL", "true (default) or false"},
-    {"nboverlay", "show", "WHAT", "Draw classes (default), confidence or devices"},
+    {"nboverlay", "show", "WHAT", "Draw classes (default), confidence, devices or anomaly"},
     /* Maps take these too. They come last, so that nb_properties_any() names the others first. */
     {"nboverlay", "colours", "LIST", "Of the overlay and maps, such as 'grass=#3c4,cloud=#f0f'"},
     {"nboverlay", "edges", NULL, "The overlay and maps follow the picture's edges"},
