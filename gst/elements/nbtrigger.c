@@ -67,8 +67,9 @@ static void announce(const NbWatch *watch, gpointer data)
         "nbtrigger", "class", G_TYPE_STRING, watch->class, "zone", G_TYPE_STRING, watch->zone,
         "active", G_TYPE_BOOLEAN, watch->state.value >= 0, "known", G_TYPE_BOOLEAN,
         watch->state.value != NB_STATE_NOT_KNOWN, "coverage", G_TYPE_DOUBLE, watch->coverage,
-        "timestamp", GST_TYPE_CLOCK_TIME, self->pts, "stream-time", GST_TYPE_CLOCK_TIME,
-        stream_time, "running-time", GST_TYPE_CLOCK_TIME, running, NULL);
+        "anomaly", G_TYPE_DOUBLE, watch->anomaly, "timestamp", GST_TYPE_CLOCK_TIME, self->pts,
+        "stream-time", GST_TYPE_CLOCK_TIME, stream_time, "running-time", GST_TYPE_CLOCK_TIME,
+        running, NULL);
 
     GST_INFO_OBJECT(self, "%" GST_PTR_FORMAT, fields);
     gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), fields));
@@ -109,7 +110,8 @@ static gboolean check_names(GstNbTrigger *self, const NbWatchRules *rules, GstBu
         return TRUE;
     self->filter.warnings.caller_checks_classes = FALSE;
 
-    g_autofree char *complaint = nb_describe_missing_class(rules->class, result);
+    g_autofree char *complaint =
+        rules->anomaly ? NULL : nb_describe_missing_class(rules->class, result);
 
     if (!complaint)
         complaint = describe_missing_zone(rules->zone, result);
@@ -135,6 +137,7 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
 
     rules.class = class ? class[0] : NULL;
     rules.zone = zone;
+    rules.anomaly = result && nb_watches_anomaly(rules.class, result);
     if (!check_names(self, &rules, buffer, result))
         return GST_FLOW_ERROR;
     self->pts = GST_BUFFER_PTS(buffer);
@@ -198,9 +201,10 @@ static void gst_nb_trigger_class_init(GstNbTriggerClass *class)
     const NbPropertyField fields[] = {
         {FIELD(filter.result_id), nb_result_id_spec()},
         {FIELD(filter.classes),
-         nb_param_spec_text("class", "Class",
-                            "The class to watch, or \"unknown\" (default: each of the model's)",
-                            NB_TEXT_NAME, NB_PARAM_PLAYING)},
+         nb_param_spec_text(
+             "class", "Class",
+             "The class to watch, \"unknown\" or \"anomaly\" (default: each of the model's)",
+             NB_TEXT_NAME, NB_PARAM_PLAYING)},
         {FIELD(zone), nb_param_spec_text("zone", "Zone", "The zone to watch (default: each)",
                                          NB_TEXT_NAME, NB_PARAM_PLAYING)},
         {FIELD(rules.above),

@@ -34,12 +34,14 @@ static void add_class_figures(JsonBuilder *builder, const char *name, const NbCl
     json_builder_end_object(builder);
 }
 
-static void print_json(const NbEvaluation *e, const NbPixelIou *iou, const NbModel *model)
+static void print_json(const NbEvaluation *e, const NbPixelIou *iou, const NbVerdicts *verdicts,
+                       const NbModel *model)
 {
     g_autoptr(JsonBuilder) builder = json_builder_new();
 
     nb_json_begin_object(builder, NULL);
     nb_json_add_string(builder, "model", model->name);
+    nb_verdicts_add_json(verdicts, builder);
     nb_json_add_int(builder, "samples", (gint64)e->n_samples);
     nb_json_add_double(builder, "accuracy", e->accuracy);
     nb_json_add_double(builder, "mean_recall", e->mean_recall);
@@ -104,8 +106,10 @@ static void print_confusion(const NbEvaluation *e)
     nb_table_print(table);
 }
 
-static void print_text(const NbEvaluation *e, const NbPixelIou *iou, const NbModel *model)
+static void print_text(const NbEvaluation *e, const NbPixelIou *iou, const NbVerdicts *verdicts,
+                       const NbModel *model)
 {
+    nb_verdicts_print(verdicts);
     nb_print("Samples:            %" G_GSIZE_FORMAT "\n", e->n_samples);
     nb_print("Accuracy:           %s\n", nb_format_share(e->accuracy).text);
     nb_print("Mean over classes:  %s\n", nb_format_share(e->mean_recall).text);
@@ -154,6 +158,23 @@ static gboolean fit_together(NbDataset *dataset, NbModel **model, GError **error
     return TRUE;
 }
 
+/* A memory labels no sample on its own, so its figures are those of parts alone. */
+static gboolean report_parts(const NbVerdicts *verdicts, const NbModel *model,
+                             const EvalOptions *options, GError **error)
+{
+    g_autoptr(JsonBuilder) builder = json_builder_new();
+
+    nb_json_begin_object(builder, NULL);
+    nb_json_add_string(builder, "model", model->name);
+    nb_verdicts_add_json(verdicts, builder);
+    json_builder_end_object(builder);
+    if (options->json)
+        nb_json_print(builder);
+    else
+        nb_verdicts_print(verdicts);
+    return !options->report || nb_report_write(NULL, NULL, verdicts, model, options->report, error);
+}
+
 static gboolean evaluate(char **arguments, const EvalOptions *options, NbSourceOptions *sources,
                          const NbEngineParams *engine_params, GError **error)
 {
@@ -171,9 +192,16 @@ static gboolean evaluate(char **arguments, const EvalOptions *options, NbSourceO
         return FALSE;
     g_autoptr(NbEngine) engine = nb_engine_new(engine_params, error);
     g_autoptr(NbManifest) manifest = engine ? nb_manifest_new(arguments + 1, sources, error) : NULL;
+    g_autoptr(NbVerdicts) verdicts = NULL;
+
+    if (!manifest || (nb_verdicts_apply(model, manifest) &&
+                      !(verdicts = nb_verdicts_new(manifest, &sources->recipe, engine, model,
+                                                   options->report != NULL, error))))
+        return FALSE;
+    if (verdicts && model->classifier == NB_CLASSIFIER_NEAREST)
+        return report_parts(verdicts, model, options, error);
     g_autoptr(NbExamples) examples =
-        manifest ? nb_examples_read(manifest, sources, engine, options->report != NULL, error)
-                 : NULL;
+        nb_examples_read(manifest, sources, engine, options->report != NULL, error);
 
     if (!examples || !fit_together(examples->dataset, &model, error))
         return FALSE;
@@ -188,8 +216,9 @@ static gboolean evaluate(char **arguments, const EvalOptions *options, NbSourceO
         nb_message("--edges changes only pixel IoU, which needs pictures with --masks");
     nb_warn_of_idle_novelty(model, novelty);
     mention_foreign_classes(evaluation, model);
-    (options->json ? print_json : print_text)(evaluation, iou, model);
-    return !options->report || nb_report_write(evaluation, examples, model, options->report, error);
+    (options->json ? print_json : print_text)(evaluation, iou, verdicts, model);
+    return !options->report ||
+           nb_report_write(evaluation, examples, verdicts, model, options->report, error);
 }
 
 gboolean nb_command_eval(int argc, char **argv, GError **error)

@@ -13,6 +13,17 @@ tool_sources = files(
 )
 tool_deps = [core_dep, json_dep, gst_dep, gst_app_dep, gst_video_dep]
 
+# Inspection: train, eval
+tool_sources += files(
+  'inspect/choose.c',
+  'inspect/defects.c',
+  'inspect/inspect.c',
+  'inspect/page.c',
+  'inspect/paint.c',
+  'inspect/parts.c',
+  'inspect/verdicts.c',
+)
+
 # Reading sources: train, features
 tool_sources += files(
   'features.c',
@@ -34,6 +45,7 @@ tool_sources += files(
   'sources/manifest-regions.c',
   'sources/manifest.c',
   'sources/mask-survey.c',
+  'sources/mask-thin.c',
   'sources/mask.c',
   'sources/numbers.c',
   'sources/orient.c',

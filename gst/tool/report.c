@@ -4,6 +4,7 @@
 
 #include "base/save.h"
 #include "model/names.h"
+#include "tool/inspect/page.h"
 #include "tool/paths.h"
 #include "tool/sources/encode.h"
 #include "tool/sources/inputs.h"
@@ -37,10 +38,16 @@ static const char head[] =
     "figure { margin: 0; width: 160px; font-size: 13px; overflow-wrap: anywhere }\n"
     "img { display: block; width: 160px; height: 160px; object-fit: contain;\n"
     "  image-rendering: pixelated; background: #f2f4f7 }\n"
+    "dd small { font-size: 1rem }\n"
+    ".plot { width: 100%; font-size: 13px; text-anchor: middle }\n"
+    ".part { width: 270px }\n"
+    ".part > svg { display: block; width: 270px; height: 270px; background: #f2f4f7 }\n"
+    ".part:hover :is(.heat, .marked) { display: none }\n"
+    ".marked { fill: none; stroke: #00d5ff; stroke-width: 1.5; stroke-dasharray: 4 3;\n"
+    "  vector-effect: non-scaling-stroke }\n"
     "</style>\n";
 
-/* Escapes every argument, so that names stay text. */
-G_GNUC_PRINTF(2, 3) static void append(GString *page, const char *format, ...)
+void nb_page_append(GString *page, const char *format, ...)
 {
     va_list arguments;
 
@@ -50,35 +57,37 @@ G_GNUC_PRINTF(2, 3) static void append(GString *page, const char *format, ...)
     g_string_append(page, markup);
 }
 
-static void append_summary(GString *page, const NbEvaluation *e, const char *name)
+static void append_summary(GString *page, const NbEvaluation *e)
 {
     static const char figure[] = "<div><dt>%s</dt><dd>%s</dd></div>\n";
 
-    append(page, "<title>%s: evaluation</title>\n<h1>%s</h1>\n<dl>\n", name, name);
-    append(page, figure, "Accuracy", nb_format_share(e->accuracy).text);
-    append(page, figure, "Mean over classes", nb_format_share(e->mean_recall).text);
-    append(page, figure, "Calibration error", nb_format_number("%.3f", e->calibration_error).text);
-    append(page, figure, "Untypical", nb_format_share(e->untypical).text);
-    append(page, figure, "Unknown", nb_format_share(e->unknown).text);
-    append(page, figure, "Samples", nb_format_number("%.0f", (double)e->n_samples).text);
-    append(page, "</dl>\n");
+    nb_page_append(page, "<dl>\n");
+    nb_page_append(page, figure, "Accuracy", nb_format_share(e->accuracy).text);
+    nb_page_append(page, figure, "Mean over classes", nb_format_share(e->mean_recall).text);
+    nb_page_append(page, figure, "Calibration error",
+                   nb_format_number("%.3f", e->calibration_error).text);
+    nb_page_append(page, figure, "Untypical", nb_format_share(e->untypical).text);
+    nb_page_append(page, figure, "Unknown", nb_format_share(e->unknown).text);
+    nb_page_append(page, figure, "Samples", nb_format_number("%.0f", (double)e->n_samples).text);
+    nb_page_append(page, "</dl>\n");
 }
 
 static void append_classes(GString *page, const NbEvaluation *e)
 {
-    append(page,
-           "<h2>Classes</h2>\n<p>Precision is how often the label is right where it is given; "
-           "recall is how much of the class is found.</p>\n<div class=\"wide\"><table>\n"
-           "<thead><tr><th>Class<th>Samples<th>Precision<th>Recall<th>True coverage"
-           "<th>Predicted coverage</thead>\n");
+    nb_page_append(
+        page, "<h2>Classes</h2>\n<p>Precision is how often the label is right where it is given; "
+              "recall is how much of the class is found.</p>\n<div class=\"wide\"><table>\n"
+              "<thead><tr><th>Class<th>Samples<th>Precision<th>Recall<th>True coverage"
+              "<th>Predicted coverage</thead>\n");
     for (guint c = 0; c < e->n_classes; c++) {
         const NbClassFigures *f = &e->figures[c];
 
-        append(page, "<tr><th>%s<td>%" G_GUINT64_FORMAT "<td>%s<td>%s<td>%s<td>%s\n", e->classes[c],
-               f->n_samples, nb_format_share(f->precision).text, nb_format_share(f->recall).text,
-               nb_format_share(f->true_coverage).text, nb_format_share(f->predicted_coverage).text);
+        nb_page_append(page, "<tr><th>%s<td>%" G_GUINT64_FORMAT "<td>%s<td>%s<td>%s<td>%s\n",
+                       e->classes[c], f->n_samples, nb_format_share(f->precision).text,
+                       nb_format_share(f->recall).text, nb_format_share(f->true_coverage).text,
+                       nb_format_share(f->predicted_coverage).text);
     }
-    append(page, "</table></div>\n");
+    nb_page_append(page, "</table></div>\n");
 }
 
 static void append_cell(GString *page, guint64 count, guint64 row_total, gboolean right)
@@ -96,22 +105,24 @@ static void append_cell(GString *page, guint64 count, guint64 row_total, gboolea
 
 static void append_confusion(GString *page, const NbEvaluation *e)
 {
-    append(page, "<h2>Confusion</h2>\n<p>Each row is a true class, and each column a label that "
-                 "the model gave.</p>\n<div class=\"wide\"><table>\n<thead><tr><th>");
+    nb_page_append(page,
+                   "<h2>Confusion</h2>\n<p>Each row is a true class, and each column a label that "
+                   "the model gave.</p>\n<div class=\"wide\"><table>\n<thead><tr><th>");
     for (guint c = 0; c < e->n_classes + (e->unknown > 0); c++)
-        append(page, "<th><span>%s</span>", c < e->n_classes ? e->classes[c] : NB_UNKNOWN_NAME);
-    append(page, "</thead>\n");
+        nb_page_append(page, "<th><span>%s</span>",
+                       c < e->n_classes ? e->classes[c] : NB_UNKNOWN_NAME);
+    nb_page_append(page, "</thead>\n");
     for (guint row = 0; row < e->n_classes; row++) {
         const NbClassFigures *figures = &e->figures[row];
 
-        append(page, "<tr><th>%s", e->classes[row]);
+        nb_page_append(page, "<tr><th>%s", e->classes[row]);
         for (guint c = 0; c < e->n_classes; c++)
             append_cell(page, e->confusion[row * e->n_classes + c], figures->n_samples, c == row);
         if (e->unknown > 0)
             append_cell(page, figures->n_unknown, figures->n_samples, FALSE);
-        append(page, "\n");
+        nb_page_append(page, "\n");
     }
-    append(page, "</table></div>\n");
+    nb_page_append(page, "</table></div>\n");
 }
 
 static void append_thumbnail(GString *page, NbImage *image, const char *description)
@@ -125,7 +136,7 @@ static void append_thumbnail(GString *page, NbImage *image, const char *descript
         return;
     g_autofree char *base64 = g_base64_encode(g_bytes_get_data(png, NULL), g_bytes_get_size(png));
 
-    append(page, "<img alt=\"%s\" src=\"data:image/png;base64,%s\">", description, base64);
+    nb_page_append(page, "<img alt=\"%s\" src=\"data:image/png;base64,%s\">", description, base64);
 }
 
 static void append_mistake(GString *page, const NbEvaluation *e, const NbExamples *examples,
@@ -135,17 +146,18 @@ static void append_mistake(GString *page, const NbEvaluation *e, const NbExample
     const NbMedia *file = examples->files->pdata[origin->file];
     g_autofree char *name = g_utf8_make_valid(file->relative, -1);
 
-    append(page, "<figure>");
+    nb_page_append(page, "<figure>");
     if (image)
         append_thumbnail(page, image, e->classes[e->truth[sample]]);
-    append(page, "<figcaption><b>%s</b><br>taken for <b>%s</b>, %s<br><small title=\"%s\">%s",
-           e->classes[e->truth[sample]], e->classes[e->labels[sample]],
-           nb_format_share(e->confidence[sample]).text, file->name, name);
+    nb_page_append(page,
+                   "<figcaption><b>%s</b><br>taken for <b>%s</b>, %s<br><small title=\"%s\">%s",
+                   e->classes[e->truth[sample]], e->classes[e->labels[sample]],
+                   nb_format_share(e->confidence[sample]).text, file->name, name);
     if (file->kind != NB_MEDIA_STILL)
-        append(page, ", %s %u", origin->rect.width ? "frame" : "sample", origin->frame);
+        nb_page_append(page, ", %s %u", origin->rect.width ? "frame" : "sample", origin->frame);
     if (origin->rect.x || origin->rect.y)
-        append(page, " at %d,%d", origin->rect.x, origin->rect.y);
-    append(page, "</small></figcaption></figure>\n");
+        nb_page_append(page, " at %d,%d", origin->rect.x, origin->rect.y);
+    nb_page_append(page, "</small></figcaption></figure>\n");
 }
 
 static guint count_batch(const NbExamples *examples, const gsize *samples, guint n)
@@ -166,9 +178,9 @@ static void append_mistakes(GString *page, const NbEvaluation *e, const NbExampl
     gsize samples[MAX_MISTAKES];
     const guint n = nb_evaluation_worst(e, samples, MAX_MISTAKES);
 
-    append(page, "<h2>Worst mistakes</h2>\n<p>%s</p>\n<div class=\"mistakes\">\n",
-           n ? "The wrong labels that the model was surest of. Some may be wrong examples."
-             : "No sample was taken for another class.");
+    nb_page_append(page, "<h2>Worst mistakes</h2>\n<p>%s</p>\n<div class=\"mistakes\">\n",
+                   n ? "The wrong labels that the model was surest of. Some may be wrong examples."
+                     : "No sample was taken for another class.");
     for (guint done = 0; done < n;) {
         const guint count = count_batch(examples, samples + done, n - done);
         g_autoptr(GPtrArray) images = nb_examples_cut(examples, samples + done, count);
@@ -176,7 +188,7 @@ static void append_mistakes(GString *page, const NbEvaluation *e, const NbExampl
         for (guint i = 0; i < count; i++, done++)
             append_mistake(page, e, examples, samples[done], images->pdata[i]);
     }
-    append(page, "</div>\n");
+    nb_page_append(page, "</div>\n");
 }
 
 gboolean nb_report_check_path(const char *path, GError **error)
@@ -193,14 +205,23 @@ gboolean nb_report_check_path(const char *path, GError **error)
 }
 
 gboolean nb_report_write(const NbEvaluation *evaluation, const NbExamples *examples,
-                         const NbModel *model, const char *path, GError **error)
+                         const NbVerdicts *verdicts, const NbModel *model, const char *path,
+                         GError **error)
 {
     g_autoptr(GString) page = g_string_new(head);
+    const char *name = model->name ? model->name : "model";
 
-    append_summary(page, evaluation, model->name ? model->name : "model");
-    append_classes(page, evaluation);
-    append_confusion(page, evaluation);
-    append_mistakes(page, evaluation, examples);
-    append(page, "</html>\n");
+    nb_page_append(page, "<title>%s: evaluation</title>\n<h1>%s</h1>\n", name, name);
+    if (verdicts)
+        nb_verdicts_append(page, verdicts);
+    if (verdicts && evaluation)
+        nb_page_append(page, "<h2>By samples</h2>\n");
+    if (evaluation) {
+        append_summary(page, evaluation);
+        append_classes(page, evaluation);
+        append_confusion(page, evaluation);
+        append_mistakes(page, evaluation, examples);
+    }
+    nb_page_append(page, "</html>\n");
     return nb_save_bytes(path, page->str, page->len, error);
 }

@@ -3,12 +3,18 @@
 #pragma once
 
 #include "learn/evaluate.h"
+#include "tool/inspect/verdicts.h"
 #include "tool/sources/examples.h"
 
 /* Refuses, before the work, a path that cannot be written or that holds something other than a
  * page, such as a source that was taken for the option's value. */
 gboolean nb_report_check_path(const char *path, GError **error);
 
-/* `examples` has its origins. Replaces `path` whole, or leaves it as it was. */
+/* `examples` has its origins. They and `evaluation`, or else `verdicts`, may be NULL. Replaces
+ * `path` whole, or leaves it as it was. */
 gboolean nb_report_write(const NbEvaluation *evaluation, const NbExamples *examples,
-                         const NbModel *model, const char *path, GError **error);
+                         const NbVerdicts *verdicts, const NbModel *model, const char *path,
+                         GError **error);
+
+/* Escapes every argument, so that names stay text. */
+void nb_page_append(GString *page, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -2,6 +2,7 @@
 /* nbclassify train: labelled examples -> a model. */
 #include "tool/auto/auto.h"
 #include "tool/commands.h"
+#include "tool/inspect/inspect.h"
 #include "tool/options.h"
 #include "tool/print.h"
 #include "tool/rbf/options.h"
@@ -13,6 +14,7 @@ typedef struct Options {
     char *classifier;
     gboolean automatic;
     NbRbfOptions rbf;
+    NbInspectOptions inspect;
 } Options;
 
 typedef NbModel *FitFunc(const NbDataset *dataset, const NbFitParams *params,
@@ -86,7 +88,8 @@ static void print_result(const NbTraining *training, const NbModel *model,
     if (model->n_classes == 1 && model->n_bounds == 0)
         nb_print("%s: one class; too few examples to tell what is unlike it\n", training->output);
     else if (model->n_classes == 1)
-        nb_print("%s: one class; with novelty=0.01, what is unlike it is unknown\n",
+        nb_print("%s: one class; with novelty=0.01, what is unlike it is unknown\n  For defects, "
+                 "--auto finds far more, and sets the threshold.\n",
                  training->output);
     else if (report->n_folds == 0 && model->plain && model->classifier == NB_CLASSIFIER_RBF)
         nb_print("%s: %u classes\n", training->output, model->n_classes);
@@ -127,7 +130,8 @@ gboolean nb_command_train(int argc, char **argv, GError **error)
         {"auto", 0, 0, G_OPTION_ARG_NONE, &options.automatic,
          "Choose the features, scale, tile size, priors and classifier that are not given", NULL},
         {"classifier", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options.classifier,
-         "bayes (default), or rbf: more accurate and slower", "NAME"},
+         "bayes (default); rbf: more accurate and slower; nearest: finds what is unlike one class",
+         "NAME"},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) context = nb_options_new(
@@ -138,19 +142,24 @@ gboolean nb_command_train(int argc, char **argv, GError **error)
         "  nbclassify train photos --scope whole --auto -o kinds.nbm\n"
         "  nbclassify train photos --features detail --augment codec -o land.nbm\n"
         "  nbclassify train images --masks masks --classes classes.txt -o street.nbm\n"
-        "  nbclassify train good.mp4 --label normal -o normal.nbm\n",
+        "  nbclassify train good --label good --auto -o parts.nbm\n",
         NULL);
 
     nb_training_add_options(&training, context);
     nb_options_add(context, entries);
     nb_training_add_fit_options(&training, context);
+    nb_inspect_options_add(&options.inspect, context);
     nb_rbf_options_add(&options.rbf, context);
     if (!nb_training_parse(&training, context, argc, argv, error) ||
         !nb_option_choice("classifier", options.classifier, nb_classifier_names, &index, error) ||
-        !nb_rbf_options_read(&options.rbf, index == NB_CLASSIFIER_RBF, training.plain, error))
+        !nb_rbf_options_read(&options.rbf, index == NB_CLASSIFIER_RBF, training.plain, error) ||
+        !nb_training_list(&training, error))
         return FALSE;
     NbClassifier classifier = index;
+    const NbClassifier *named = options.classifier ? &classifier : NULL;
 
+    if (nb_inspect_is_wanted(&options.inspect, training.manifest, named, options.automatic))
+        return nb_inspect_train(&options.inspect, &training, named, options.automatic, error);
     return (options.automatic
                 ? nb_auto_read(&training, options.classifier ? NULL : &classifier, error)
                 : nb_training_read(&training, error)) &&

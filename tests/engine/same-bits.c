@@ -300,6 +300,7 @@ static void test_large_frames(gconstpointer data)
             memcpy(block + luma_size, own.planes[1], chroma_size - own.strides[1] + own.width + 1);
     }
     check_frame(engine, &own, tiles, TEST_DENSE);
+    check_frame(engine, &own, tiles, TEST_NEAREST);
     add_network(&tiles, 0.5F, 0, 0);
     check_frame(engine, &own, tiles, TEST_MIXTURE);
     if (heap)

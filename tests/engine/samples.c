@@ -160,6 +160,18 @@ static void add_rbf(GRand *rand, NbModel *model, NbRbfLayer layer)
             g_memdup2((const guint32[N_CLASSES]){3, 0, 4, 2, 1}, N_CLASSES * sizeof(guint32));
 }
 
+/* From one cell to several groups of them. */
+static void add_memory(GRand *rand, NbModel *model)
+{
+    NbNearest *nearest = &model->nearest;
+
+    model->classifier = NB_CLASSIFIER_NEAREST;
+    model->alarm = (NbAlarm){.n_peaks = 3, .threshold = 1};
+    nearest->n_cells = (guint)pow(400, g_rand_double(rand));
+    nearest->cells = random_floats(rand, (gsize)nearest->n_cells * model->n_axes, -1.5, 1.5);
+    nearest->weights = random_floats(rand, nearest->n_cells, 0.5, 2);
+}
+
 NbModel *test_model_new(GRand *rand, const NbRecipe *recipe, TestClassifier classifier,
                         const float *features, gsize n_samples, guint n_features)
 {
@@ -167,15 +179,17 @@ NbModel *test_model_new(GRand *rand, const NbRecipe *recipe, TestClassifier clas
     g_autoptr(GError) error = NULL;
 
     model->recipe = *recipe;
-    model->n_classes = N_CLASSES;
-    model->classes = g_strsplit("a b c d e", " ", -1);
+    model->classes = g_strsplit(classifier == TEST_NEAREST ? "a" : "a b c d e", " ", -1);
+    model->n_classes = g_strv_length(model->classes);
     model->n_features = model->n_axes = n_features;
     standardise(model, features, n_samples);
     if (classifier != TEST_PLAIN && classifier != TEST_VOTES)
         add_matrix(rand, model);
-    if (classifier != TEST_VOTES)
+    if (classifier == TEST_NEAREST)
+        add_memory(rand, model);
+    else if (classifier != TEST_VOTES)
         add_mixture(rand, model, classifier == TEST_PLAIN);
-    if (classifier >= TEST_PAIRS)
+    if (classifier >= TEST_PAIRS && classifier <= TEST_DENSE)
         add_rbf(rand, model, NB_RBF_PAIRS + (classifier - TEST_PAIRS));
     nb_model_check(model, &error);
     g_assert_no_error(error);

@@ -26,6 +26,7 @@ typedef enum TestClassifier {
     TEST_PAIRS,
     TEST_VOTES,
     TEST_DENSE,
+    TEST_NEAREST,
     TEST_N_CLASSIFIERS,
 } TestClassifier;
 

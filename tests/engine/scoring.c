@@ -85,6 +85,21 @@ static void score_pairs(const NbModel *model, const double *z, Scores *scores)
     }
 }
 
+static double distance_to_memory(const NbModel *model, const double *z)
+{
+    const NbNearest *nearest = &model->nearest;
+    double least = INFINITY;
+
+    for (guint cell = 0; cell < nearest->n_cells; cell++) {
+        double d = 0;
+
+        for (guint axis = 0; axis < model->n_axes; axis++)
+            d += pow(z[axis] - nearest->cells[cell * model->n_axes + axis], 2);
+        least = MIN(least, d * nearest->weights[cell]);
+    }
+    return least;
+}
+
 static void check_sample(const NbModel *model, const float *x, const NbOutput *output, gsize sample)
 {
     const gboolean rbf = model->classifier == NB_CLASSIFIER_RBF;
@@ -95,6 +110,8 @@ static void check_sample(const NbModel *model, const float *x, const NbOutput *o
 
     transform(model, x, z);
     score_mixture(model, z, &scores);
+    if (model->classifier == NB_CLASSIFIER_NEAREST)
+        scores.distances[0] = distance_to_memory(model, z);
     if (rbf && model->rbf.counts)
         score_pairs(model, z, &scores);
     for (guint label = 0; label < model->n_classes; label++) {
@@ -133,8 +150,9 @@ static void test_classifier(gconstpointer classifier)
 
 int main(int argc, char **argv)
 {
-    static const char *const paths[TEST_N_CLASSIFIERS] = {
-        "/scoring/plain", "/scoring/mixture", "/scoring/pairs", "/scoring/votes", "/scoring/dense"};
+    static const char *const paths[TEST_N_CLASSIFIERS] = {"/scoring/plain", "/scoring/mixture",
+                                                          "/scoring/pairs", "/scoring/votes",
+                                                          "/scoring/dense", "/scoring/nearest"};
 
     g_test_init(&argc, &argv, NULL);
     for (guint classifier = 0; classifier < TEST_N_CLASSIFIERS; classifier++)

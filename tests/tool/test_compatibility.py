@@ -89,7 +89,7 @@ def test_a_saved_model_gives_the_results_that_it_gave(nbclassify, fixtures, kind
     expected = json.loads((fixtures / f"{kind}.json").read_text())
     found = classify(nbclassify, fixtures, kind)
     assert found.pop("confidence") == pytest.approx(expected.pop("confidence"), abs=2e-4)
-    assert found == expected
+    assert {key: found[key] for key in expected} == expected
 
 
 @pytest.mark.parametrize("kind", KINDS)

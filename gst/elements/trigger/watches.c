@@ -3,6 +3,7 @@
 #include "elements/trigger/watches.h"
 
 #define PRESENT 0
+#define ANOMALY_NAME "anomaly"
 
 /* A watch outlives its zone or class, which then has no coverage, so every start gets its end. */
 struct NbWatches {
@@ -52,7 +53,14 @@ void nb_watches_free(NbWatches *watches)
     g_free(watches);
 }
 
-static void note(NbWatches *watches, const char *class, const char *zone, double coverage)
+gboolean nb_watches_anomaly(const char *class, const GstNbResult *result)
+{
+    return g_strcmp0(class, ANOMALY_NAME) == 0 && gst_nb_result_get_anomaly(result) >= 0 &&
+           gst_nb_result_find_label(result, class) == GST_NB_LABEL_SKIPPED;
+}
+
+static void note(NbWatches *watches, const char *class, const char *zone, double coverage,
+                 double anomaly)
 {
     NbWatch *watch =
         g_hash_table_lookup(watches->index, &(NbWatch){(char *)class, .zone = (char *)zone});
@@ -64,29 +72,35 @@ static void note(NbWatches *watches, const char *class, const char *zone, double
         g_hash_table_add(watches->index, watch);
     }
     watch->coverage = MAX(watch->coverage, coverage);
+    watch->anomaly = MAX(watch->anomaly, anomaly);
 }
 
 static void note_part(NbWatches *watches, const NbWatchRules *rules, const GstNbResult *part)
 {
     const char *name = gst_nb_result_get_name(part), *zone = name ? name : "";
     const char *const *classes = gst_nb_result_get_classes(part);
+    const double anomaly = gst_nb_result_get_anomaly(part);
 
     if (rules->zone && !g_str_equal(rules->zone, zone))
         return;
+    if (rules->anomaly) {
+        note(watches, rules->class, zone, anomaly > 1, anomaly);
+        return;
+    }
     if (rules->class) {
         int label = gst_nb_result_find_label(part, rules->class);
 
-        note(watches, rules->class, zone, gst_nb_result_get_coverage(part, label));
+        note(watches, rules->class, zone, gst_nb_result_get_coverage(part, label), anomaly);
         return;
     }
     for (int label = 0; classes[label]; label++)
-        note(watches, classes[label], zone, gst_nb_result_get_coverage(part, label));
+        note(watches, classes[label], zone, gst_nb_result_get_coverage(part, label), anomaly);
 }
 
 static void note_frame(NbWatches *watches, const NbWatchRules *rules, GstNbResult *result)
 {
     if (rules->class && rules->zone)
-        note(watches, rules->class, rules->zone, 0);
+        note(watches, rules->class, rules->zone, 0, 0);
     if (!gst_nb_result_has_regions(result))
         note_part(watches, rules, result);
     for (guint i = 0; i < gst_nb_result_get_n_regions(result); i++) {
@@ -102,8 +116,11 @@ gboolean nb_watches_update(NbWatches *watches, const NbWatchRules *rules, GstNbR
     const gboolean known = !(rules->familiar_only && result && gst_nb_result_is_unfamiliar(result));
     gboolean any_active = FALSE;
 
-    for (guint i = 0; i < watches->all->len; i++)
-        ((NbWatch *)watches->all->pdata[i])->coverage = 0;
+    for (guint i = 0; i < watches->all->len; i++) {
+        NbWatch *watch = watches->all->pdata[i];
+
+        watch->coverage = watch->anomaly = 0;
+    }
     if (result)
         note_frame(watches, rules, result);
     for (guint i = 0; i < watches->all->len; i++) {

@@ -9,6 +9,7 @@ typedef struct NbWatchRules {
     const char *class; /* NULL: each of the model's. */
     const char *zone;  /* NULL: each of the result's regions, or else the frame. */
     double above;      /* A class is present where its coverage is more than this. */
+    gboolean anomaly;  /* `class` stands for an alarm, which covers all of its zone. */
     NbPatience patience;
     gboolean familiar_only; /* Of an unfamiliar frame nothing is known. */
 } NbWatchRules;
@@ -17,12 +18,16 @@ typedef struct NbWatch {
     char *class, *zone; /* The frame's zone is "". */
     NbState state;      /* Active from 0 up. */
     double coverage;    /* In the last frame; the most, where regions share a name. */
+    double anomaly;     /* The same. */
 
     gboolean announced;
 } NbWatch;
 
 /* Hears of each watch once when it starts, and then whenever its state changes. */
 typedef void (*NbWatchFunc)(const NbWatch *watch, gpointer data);
+
+/* Whether the name stands for the result's anomaly. A class of the same name comes first. */
+gboolean nb_watches_anomaly(const char *class, const GstNbResult *result);
 
 /* One thread at a time. */
 typedef struct NbWatches NbWatches;

@@ -5,16 +5,6 @@
 #include "tool/auto/classifier.h"
 #include "tool/auto/recipe.h"
 
-/* A file of numbers has its recipe already. */
-static gboolean is_all_pictures(const NbManifest *manifest)
-{
-    for (guint i = 0; i < manifest->files->len; i++) {
-        if (nb_media_is_numbers(manifest->files->pdata[i]))
-            return FALSE;
-    }
-    return TRUE;
-}
-
 static gboolean choose_recipe(NbTraining *training, GError **error)
 {
     NbFitParams params = nb_training_fit_params(training);
@@ -45,7 +35,7 @@ gboolean nb_auto_read(NbTraining *training, NbClassifier *classifier, GError **e
     /* Masks show how common each class is. A number of examples shows only what was at hand. */
     if (!training->priors)
         training->priors = g_strdup(manifest->classes ? "counted" : "equal");
-    if ((manifest->labels->n_classes > 1 && is_all_pictures(manifest) &&
+    if ((manifest->labels->n_classes > 1 && nb_manifest_is_all_pictures(manifest) &&
          !choose_recipe(training, error)) ||
         !nb_training_read(training, error))
         return FALSE;

@@ -233,6 +233,24 @@ NbClasses *nb_classes_load(const char *path, GError **error)
     return text ? nb_classes_parse(text, path, error) : NULL;
 }
 
+guint nb_classes_commonest(const NbClasses *classes)
+{
+    guint commonest = 0;
+
+    for (guint c = 1; c < classes->n_names; c++)
+        commonest = classes->n_pixels[c] > classes->n_pixels[commonest] ? c : commonest;
+    return commonest;
+}
+
+double nb_classes_background_share(const NbClasses *classes)
+{
+    guint64 total = 0;
+
+    for (guint c = 0; c < classes->n_names; c++)
+        total += classes->n_pixels[c];
+    return (double)classes->n_pixels[nb_classes_commonest(classes)] / (double)MAX(total, 1);
+}
+
 void nb_classes_free(NbClasses *classes)
 {
     if (!classes)

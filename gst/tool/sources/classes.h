@@ -28,6 +28,10 @@ typedef struct NbClasses {
     gboolean values_first; /* A grey that is both listed as a value and as a colour is the value. */
     guint white;           /* This value is the second of two lines. */
     gboolean soft;         /* And the greys between are the nearer line. */
+    guint64 n_pixels[NB_UNLABELLED + 1]; /* [label] */
+    guint n_masks, n_plain_masks;        /* The second have one value throughout. */
+
+    guint8 thin[NB_UNLABELLED + 1]; /* [label]; see nb_manifest_find_thin_classes(). */
 } NbClasses;
 
 /* Errors name the file and line. */
@@ -35,6 +39,10 @@ NbClasses *nb_classes_load(const char *path, GError **error);
 
 /* The same from decoded text; `path` only names it in errors. */
 NbClasses *nb_classes_parse(const char *text, const char *path, GError **error);
+
+/* These two need the survey. The second is the commonest class's share of the labelled pixels. */
+guint nb_classes_commonest(const NbClasses *classes);
+double nb_classes_background_share(const NbClasses *classes);
 
 void nb_classes_free(NbClasses *classes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbClasses, nb_classes_free)

@@ -82,8 +82,11 @@ static gboolean add_pictures(NbExamples *examples, const NbManifest *manifest,
 {
     const NbRecipe *recipe = examples->dataset ? &examples->dataset->recipe : &options->recipe;
 
-    return nb_recipe_check(recipe, error) &&
-           (examples->dataset ||
+    if (!nb_recipe_check(recipe, error))
+        return FALSE;
+    if (manifest->classes && recipe->scope == NB_SCOPE_TILES)
+        nb_manifest_find_thin_classes(manifest, recipe->tile_size);
+    return (examples->dataset ||
             begin_dataset(examples, manifest, recipe, nb_recipe_n_features(recipe), error)) &&
            nb_measure_pictures(manifest, options, engine, examples->dataset, origins,
                                &examples->counts, error);
@@ -127,6 +130,19 @@ static gboolean finish_classes(NbDataset *dataset, const NbManifest *manifest,
                            ? ": no tile of any readable mask is a fifth labelled with "
                              "the values or colours of --classes"
                            : "");
+    for (guint label = 0;
+         manifest->classes && !options->keep_empty_classes && label < manifest->classes->n_names;
+         label++) {
+        if (counts[label] == 0 && manifest->classes->n_pixels[label] > 0)
+            return nb_fail(error, NB_ERROR_INVALID,
+                           "the class \"%s\" would be lost: its %" G_GUINT64_FORMAT
+                           " pixels in the masks are too few in any sample; use %s, or rename it "
+                           "to \"-\" in --classes",
+                           dataset->classes[label], manifest->classes->n_pixels[label],
+                           dataset->recipe.scope == NB_SCOPE_WHOLE
+                               ? "--scope tiles"
+                               : "a smaller --tile-size, paint more of it");
+    }
     if (!options->keep_empty_classes)
         drop_empty_classes(dataset, counts);
     nb_dataset_sort_classes(dataset);

@@ -252,6 +252,15 @@ NbManifest *nb_manifest_new(char *const *sources, const NbSourceOptions *options
     return g_steal_pointer(&manifest);
 }
 
+gboolean nb_manifest_is_all_pictures(const NbManifest *manifest)
+{
+    for (guint i = 0; i < manifest->files->len; i++) {
+        if (nb_media_is_numbers(manifest->files->pdata[i]))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 void nb_manifest_free(NbManifest *manifest)
 {
     if (!manifest)

@@ -41,6 +41,9 @@ NbManifest *nb_manifest_new(char *const *sources, const NbSourceOptions *options
 void nb_manifest_free(NbManifest *manifest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbManifest, nb_manifest_free)
 
+/* Whether it has no file of numbers. */
+gboolean nb_manifest_is_all_pictures(const NbManifest *manifest);
+
 /* For the two below. The result is valid until the next call. */
 NbManifestEntry *nb_manifest_add_entry(NbManifest *manifest, guint file);
 
@@ -57,6 +60,10 @@ void nb_manifest_drop_masks(NbManifest *manifest, guint first, const char *folde
 
 /* Settles what the values of all masks mean, and names those that no class explains. */
 gboolean nb_manifest_survey_masks(NbManifest *manifest, const char *classes_path, GError **error);
+
+/* Marks the classes that the majority in tiles of this size would outvote nearly everywhere, and
+ * says so. */
+void nb_manifest_find_thin_classes(const NbManifest *manifest, guint tile_size);
 
 /* Refuses a folder whose entries, `names`, are a data set's parts or labels and not classes. */
 gboolean nb_manifest_check_layout(const char *folder, const GPtrArray *names, GError **error);

@@ -20,7 +20,7 @@ typedef struct Survey {
     NbClasses *classes;
     const char *path;   /* Of the classes. */
     GHashTable *counts; /* From a mark to its Count. */
-    guint64 n_pixels, n_uncounted;
+    guint64 n_pixels, n_uncounted, n_runs;
 } Survey;
 
 static void add_run(guint32 mark, gsize n_pixels, gpointer data)
@@ -33,6 +33,7 @@ static void add_run(guint32 mark, gsize n_pixels, gpointer data)
         g_hash_table_insert(survey->counts, GUINT_TO_POINTER(mark), count);
     }
     survey->n_pixels += n_pixels;
+    survey->n_runs++;
     if (count)
         count->n_pixels += n_pixels;
     else if (!nb_mask_line(survey->classes, mark))
@@ -181,6 +182,15 @@ static void name_unexplained(const Survey *survey)
                    advise(survey));
 }
 
+static void count_class(gpointer mark, gpointer value, gpointer data)
+{
+    NbClasses *classes = data;
+    const Count *count = value;
+    const NbClassLine *line = nb_mask_line(classes, count->mark);
+
+    classes->n_pixels[line ? line->label : NB_UNLABELLED] += count->n_pixels;
+}
+
 gboolean nb_manifest_survey_masks(NbManifest *manifest, const char *classes_path, GError **error)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -191,13 +201,17 @@ gboolean nb_manifest_survey_masks(NbManifest *manifest, const char *classes_path
         const char *mask = g_array_index(manifest->entries, NbManifestEntry, i).mask;
 
         nb_progress_update(progress, i, NULL);
+        survey.n_runs = 0;
         if (mask)
             nb_mask_scan(mask, manifest->classes, add_run, &survey);
+        manifest->classes->n_masks += survey.n_runs > 0;
+        manifest->classes->n_plain_masks += survey.n_runs == 1;
     }
     manifest->classes->values_first = prefers_values(&survey);
     settle_two_tones(&survey);
     if (!check_start(&survey, error))
         return FALSE;
     name_unexplained(&survey);
+    g_hash_table_foreach(counts, count_class, manifest->classes);
     return TRUE;
 }

@@ -166,7 +166,8 @@ gboolean nb_mask_read(const char *path, const NbClasses *classes, NbMask *mask, 
 
         memset(png->data + i, line ? line->label : NB_UNLABELLED, n);
     }
-    *mask = (NbMask){png->width, png->height, NULL};
+    *mask = (NbMask){.width = png->width, .height = png->height};
+    memcpy(mask->thin, classes->thin, sizeof mask->thin);
     mask->labels = png->orientation == NB_UPRIGHT
                        ? g_realloc_n(g_steal_pointer(&png->data), png->width, png->height)
                        : nb_plane_orient(png->data, &mask->width, &mask->height, png->orientation);
@@ -174,11 +175,8 @@ gboolean nb_mask_read(const char *path, const NbClasses *classes, NbMask *mask, 
     return TRUE;
 }
 
-guint8 nb_mask_label(const NbMask *mask, NbRect rect)
+void nb_mask_count(const NbMask *mask, NbRect rect, guint counts[NB_UNLABELLED + 1])
 {
-    const guint area = rect.width * rect.height;
-    guint counts[256] = {0}, best = 0;
-
     for (int y = rect.y; y < rect.y + rect.height; y++) {
         const guint8 *row = mask->labels + (gsize)y * mask->width + rect.x;
 
@@ -189,9 +187,41 @@ guint8 nb_mask_label(const NbMask *mask, NbRect rect)
             counts[row[x]] += end - x;
         }
     }
-    for (guint label = 1; label < NB_UNLABELLED; label++) {
+}
+
+guint8 nb_mask_label(const NbMask *mask, NbRect rect)
+{
+    const guint area = rect.width * rect.height;
+    guint counts[NB_UNLABELLED + 1] = {0}, best = 0, thin = NB_UNLABELLED;
+    guint least = MAX(MIN((guint)MAX(rect.width, rect.height), area / 10), 1);
+
+    nb_mask_count(mask, rect, counts);
+    for (guint label = 0; label < NB_UNLABELLED; label++) {
         if (counts[label] > counts[best])
             best = label;
+        if (counts[label] >= least && mask->thin[label]) {
+            thin = label;
+            least = counts[label] + 1;
+        }
     }
-    return (area - counts[NB_UNLABELLED]) * 5 >= area ? best : NB_UNLABELLED;
+    return thin == NB_UNLABELLED && (area - counts[NB_UNLABELLED]) * 5 >= area ? best : thin;
+}
+
+gboolean nb_mask_find_others(const NbMask *mask, guint label, NbRect *bounds)
+{
+    int left = mask->width, right = -1, top = mask->height, bottom = -1;
+    const guint8 *at = mask->labels;
+
+    for (int y = 0; y < mask->height; y++) {
+        for (int x = 0; x < mask->width; x++, at++) {
+            if (*at == label || *at == NB_UNLABELLED)
+                continue;
+            left = MIN(left, x);
+            right = MAX(right, x);
+            top = MIN(top, y);
+            bottom = y;
+        }
+    }
+    *bounds = bottom < 0 ? (NbRect){0} : (NbRect){left, top, right - left + 1, bottom - top + 1};
+    return bottom >= 0;
 }

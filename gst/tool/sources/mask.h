@@ -7,7 +7,8 @@
 
 typedef struct NbMask {
     int width, height;
-    guint8 *labels; /* [y][x]: an index into NbClasses.names, or NB_UNLABELLED. */
+    guint8 *labels;                 /* [y][x]: an index into NbClasses.names, or NB_UNLABELLED. */
+    guint8 thin[NB_UNLABELLED + 1]; /* [label] */
 } NbMask;
 
 /* A mark is what a pixel says: a grey value, or one of these. */
@@ -29,5 +30,11 @@ void nb_mask_scan(const char *path, const NbClasses *classes, NbMarkFunc *func, 
 gboolean nb_mask_read(const char *path, const NbClasses *classes, NbMask *mask, GError **error);
 
 /* The most frequent label in `rect`, the first in a tie, if a fifth of it or more is labelled;
- * otherwise NB_UNLABELLED. */
+ * otherwise NB_UNLABELLED. But a thin class wins with as much as a line across, or a tenth. */
 guint8 nb_mask_label(const NbMask *mask, NbRect rect);
+
+/* Adds the pixels in `rect` to counts[label]. */
+void nb_mask_count(const NbMask *mask, NbRect rect, guint counts[NB_UNLABELLED + 1]);
+
+/* Whether any pixel has another class than `label`, and the bounds of those that have. */
+gboolean nb_mask_find_others(const NbMask *mask, guint label, NbRect *bounds);

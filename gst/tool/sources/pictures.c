@@ -138,7 +138,7 @@ static gboolean add_marked(Reader *reader, NbAnnotated *annotated, GError **erro
 
     annotated->annotations->presence =
         (NbMask){picture->width, picture->height,
-                 g_memdup2(presence, (gsize)picture->width * picture->height)};
+                 .labels = g_memdup2(presence, (gsize)picture->width * picture->height)};
     annotated->file = reader->entry->file;
     annotated->first_group = reader->next_group;
     reader->next_group += annotated->annotations->regions->len;
