@@ -93,21 +93,38 @@ void nb_skip_gaps(const NbImage *image, const NbModel *model, const NbLayout *la
     }
 }
 
-/* Its edges lie on the grid that gaps are filled on. */
-static NbRect widen(const NbScene *scene, NbRect rect, int reach)
+/* Its edges lie on multiples of `grid`. */
+static NbRect widen(const NbScene *scene, NbRect rect, int reach, int grid)
 {
-    const int left = MAX(rect.x - reach, 0) / NB_FILL_SIDE * NB_FILL_SIDE;
-    const int top = MAX(rect.y - reach, 0) / NB_FILL_SIDE * NB_FILL_SIDE;
-    const int right = nb_ceil_div(rect.x + rect.width + reach, NB_FILL_SIDE) * NB_FILL_SIDE;
-    const int bottom = nb_ceil_div(rect.y + rect.height + reach, NB_FILL_SIDE) * NB_FILL_SIDE;
+    const int left = MAX(rect.x - reach, 0) / grid * grid;
+    const int top = MAX(rect.y - reach, 0) / grid * grid;
+    const int right = nb_ceil_div(rect.x + rect.width + reach, grid) * grid;
+    const int bottom = nb_ceil_div(rect.y + rect.height + reach, grid) * grid;
 
     return (NbRect){left, top, MIN(right, scene->width) - left, MIN(bottom, scene->height) - top};
 }
 
+static int to_scene_pixels(const NbNetworkUse *use, int length)
+{
+    return (int)((gint64)length * use->step / NB_STEP_ONE);
+}
+
+/* A window starts on the scene's own grids: that on which gaps are filled, and a network's. */
 NbRect nb_scene_window(const NbScene *scene, const NbRecipe *recipe, guint tile_size, NbRect rect)
 {
     /* A pass may also look at the pixels next to a tile. */
-    return widen(scene, rect, nb_recipe_measuring(recipe).margin * (int)tile_size + NB_CELL);
+    const int reach = nb_recipe_measuring(recipe).margin * (int)tile_size + NB_CELL;
+    NbNetworkUse use;
+
+    nb_recipe_use_network(recipe, &use);
+    if (!use.network || use.size)
+        return widen(scene, rect, reach, NB_FILL_SIDE);
+    /* A tile takes from the cells next to it too. */
+    const int cell = use.maps[use.n_layers].side;
+    const int seen = 2 * cell + use.maps[0].reach * use.maps[0].side;
+
+    return widen(scene, rect, MAX(reach, to_scene_pixels(&use, seen)),
+                 MAX(NB_FILL_SIDE, to_scene_pixels(&use, MAX(cell, 16))));
 }
 
 gboolean nb_scene_check(const NbScene *scene, const NbRecipe *recipe, GError **error)
@@ -125,7 +142,7 @@ NbImage *nb_scene_cut(NbScene *scene, const NbRegion *region, gboolean *has_data
     NbRect bounds = region->rect;
 
     nb_area_clip(&bounds, scene->width, scene->height);
-    const NbRect window = widen(scene, bounds, 0);
+    const NbRect window = widen(scene, bounds, 0, NB_FILL_SIDE);
     g_autoptr(NbImage) image = scene->read(scene, window, error);
     g_autofree NbPoint *corners = g_new(NbPoint, region->n_corners);
 

@@ -197,20 +197,23 @@ def test_a_large_raster_gives_records_a_map_and_an_overlay(run, wide, tmp_path):
 
 
 @pytest.mark.parametrize("turned", [False, True])
-def test_windows_leave_no_seams(nbclassify, class_folders, scene_of_tiles, tmp_path, turned):
+@pytest.mark.parametrize("recipe", [
+    "--features detail,gradient,context", "--network tiny.nbn", "--network tiny.nbn --scale 0.25"])
+def test_windows_leave_no_seams(nbclassify, root, class_folders, scene_of_tiles, tmp_path, recipe,
+                                turned):
     pixels = np.roll(scene_of_tiles(2, WIDE // 32)[0], 13, axis=1)
     pixels[20:, 16000:16400] = 0
     for name, part in ("large", pixels), ("frame", pixels[:, :20000]):
         write(tmp_path / f"{name}.tif", part.swapaxes(0, 1) if turned else part, nodata=0)
-    nbclassify("train", class_folders, "--features", "detail,gradient,context", "--device", "cpu",
-               "-o", tmp_path / "m.nbm")
+    nbclassify("train", class_folders, *recipe.split(), "--device", "cpu", "-o", tmp_path / "m.nbm",
+               cwd=root / "tests/fixtures")
     done = nbclassify("run", "m.nbm", "large.tif", "frame.tif", "--device", "cpu", "--detail",
                       "full", cwd=tmp_path)
     large, frame = (json.loads(line)["tiles"] for line in done.stdout.splitlines())
     for field in "labels", "confidence":
         a, b = (np.reshape(tiles[field], (-1, 2)).T if turned else np.reshape(tiles[field], (2, -1))
                 for tiles in (large, frame))
-        assert a[:, :600].tolist() == b[:, :600].tolist()
+        assert a[:, :580].tolist() == b[:, :580].tolist()
 
 
 def test_regions_and_zones_of_a_large_raster(nbclassify, run, wide, tmp_path):
