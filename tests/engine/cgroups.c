@@ -2,17 +2,19 @@
 /* Limits that are read from trees like those of both versions of cgroups. */
 #include "base/resources.h"
 
-/* Writes pairs of path and contents, and gives the tree's root. */
+/* Writes pairs of path and contents beside the program, and gives the tree's root. */
 static const char *make_tree(const char *const *files)
 {
+    const char *root = g_test_get_filename(G_TEST_BUILT, "trees", g_test_get_path(), NULL);
+
     for (; *files; files += 2) {
-        g_autofree char *path = g_build_filename(g_get_user_data_dir(), files[0], NULL);
+        g_autofree char *path = g_build_filename(root, files[0], NULL);
         g_autofree char *folder = g_path_get_dirname(path);
 
         g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
         g_assert_true(g_file_set_contents(path, files[1], -1, NULL));
     }
-    return g_get_user_data_dir();
+    return root;
 }
 
 static void test_version_1(void)
@@ -43,7 +45,7 @@ static void test_version_2_with_a_limit_on_the_parent(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/cgroups/version-1", test_version_1);
     g_test_add_func("/cgroups/version-2", test_version_2_with_a_limit_on_the_parent);
     return g_test_run();
