@@ -130,7 +130,7 @@ gboolean nb_api_set_mask(NbRequest *request, GError **error)
 
     if (!image)
         return FALSE;
-    NbMask mask = {image->picture.width, image->picture.height, NULL};
+    NbMask mask = {.width = image->picture.width, .height = image->picture.height};
 
     if (body->length != (goffset)mask.width * mask.height)
         return nb_fail(error, NB_ERROR_USAGE, "the mask needs a byte for each of %dx%d pixels",
