@@ -3,4 +3,4 @@ foreach file : ['landcover.nbm', 'net.nbn', 'net-large.nbn']
   configure_file(input: file, output: file, copy: true)
   install_data(file, install_dir: models_dir)
 endforeach
-install_data('landcover.md', install_dir: models_dir)
+install_data('landcover.md', 'networks.md', install_dir: models_dir)

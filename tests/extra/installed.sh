@@ -31,7 +31,7 @@ paint() {
 
 # main_job BINDIR LIBDIR EXAMPLE.c EXAMPLE.py: trains, and classifies in each way that there is.
 main_job() (
-    local tool=$1/nbclassify flags
+    local tool=$1/nbclassify flags network
     mkdir "$work/job"
     cd "$work/job" || exit
     paint snow examples/noise/a.png
@@ -43,6 +43,10 @@ main_job() (
     expect '"label":"checks"' "$tool" run own.nbm probe.png --overlay drawn.png
     expect 'PNG' head -c 4 drawn.png
     expect '"SeaLake"' "$tool" run landcover probe.png
+    for network in net net-large; do
+        quietly "$tool" train examples --features "$network" -o learned.nbm
+        expect '"label":"checks"' "$tool" run learned.nbm probe.png
+    done
 
     export GST_PLUGIN_PATH=$2/gstreamer-1.0
     expect "$GST_PLUGIN_PATH/libgstnbclassify.so" gst-inspect-1.0 nbclassify

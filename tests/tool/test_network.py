@@ -1,5 +1,6 @@
 """Networks: the kernels against NumPy, the files that carry weights, and weights that are refused."""
 
+import hashlib
 import json
 
 import numpy as np
@@ -50,6 +51,17 @@ def assert_same_bits(nbclassify, frame, folder, choice, settings, env=None):
 ], ids=str)
 def test_numpy_gives_the_same_bits(nbclassify, frame, tiny, tmp_path, settings):
     assert_same_bits(nbclassify, frame, tmp_path, ("--network", tiny), settings)
+
+
+@pytest.mark.parametrize("name, digest", [
+    ("net", "6c29854c4d0c13cfbdd1a8b14a38c32602b1798e1bdd56e0481d39036f94f965"),
+    ("net-large", "1102ff08702d8f94f45bed275cbbdcb4c2da44c035dea3ec0a0ba228ccee8fdf"),
+], ids=["net", "net-large"])
+def test_shipped_networks_never_change(nbclassify, frame, root, tmp_path, name, digest):
+    assert hashlib.sha256((root / f"models/{name}.nbn").read_bytes()).hexdigest() == digest
+    for level in "c", "avx2", "avx512":
+        assert_same_bits(nbclassify, frame, tmp_path, ("--features", name), {"tile": 16},
+                         {"NBCLASSIFY_CPU": level})
 
 
 def test_a_model_carries_its_weights(nbclassify, class_folders, tiny, tmp_path):
