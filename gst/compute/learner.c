@@ -106,6 +106,25 @@ static guint timed(const NbLearner *learner, guint devices)
     return known;
 }
 
+/* The devices that a trial of this one would run on; none if the trial cannot pay. */
+static guint choose_trial(const NbLearner *learner, guint device, double work)
+{
+    const guint devices = active_devices(learner);
+    const double finish = common_finish(learner, devices, work);
+    guint others = devices ^ 1U << device;
+
+    if (learner->timings[device].sidelined)
+        return others;
+    /* In a short job, a device's time for a small share may be nearly all latency, which the model
+     * then takes for slowness. Only the whole job tells. */
+    if (device == 0 && finish < LONG_JOB_SECONDS) {
+        FOR_EACH_DEVICE (other, learner->present & ~1U)
+            others |= (guint)(learner->timings[other].seconds < HOPELESS * finish) << other;
+        return others;
+    }
+    return others && common_finish(learner, others, work) <= INDISPENSABLE * finish ? others : 0;
+}
+
 static void start_trial_if_due(NbLearner *learner, double work)
 {
     const guint devices = active_devices(learner);
@@ -113,22 +132,16 @@ static void start_trial_if_due(NbLearner *learner, double work)
     if (learner->usual.n_jobs < NB_COMPARED_JOBS || timed(learner, devices) != devices)
         return;
     /* From the last, so that OpenCL devices are put to the test before the CPU is. */
-    for (guint device = NB_MAX_DEVICES; device-- > 0;) {
-        NbDeviceTiming *timing = &learner->timings[device];
-        const guint others = devices & ~(1U << device);
-
-        if (!(learner->present >> device & 1) || learner->n_jobs < timing->next_trial || !others)
-            continue;
-        if (!timing->sidelined && common_finish(learner, others, work) >
-                                      INDISPENSABLE * common_finish(learner, devices, work))
-            continue;
-        /* What was known of a sidelined device is stale: its next time replaces it. */
-        timing->n_timed = timing->sidelined ? MIN(timing->n_timed, 1) : timing->n_timed;
-        learner->trying = TRUE;
+    for (guint device = NB_MAX_DEVICES; device-- > 0 && !learner->trying;) {
+        if (learner->present >> device & 1 &&
+            learner->n_jobs >= learner->timings[device].next_trial)
+            learner->trying = choose_trial(learner, device, work);
         learner->tried = device;
-        learner->trial.n_jobs = 0;
-        return;
     }
+    learner->trial.n_jobs = 0;
+    /* What was known of a sidelined device is stale: its next time replaces it. */
+    FOR_EACH_DEVICE (device, learner->trying & ~devices)
+        learner->timings[device].n_timed = MIN(learner->timings[device].n_timed, 1);
 }
 
 static void notice_devices(NbLearner *learner, const NbSplit *split)
@@ -140,7 +153,7 @@ static void notice_devices(NbLearner *learner, const NbSplit *split)
     if (present == learner->present)
         return;
     learner->present = present;
-    learner->trying = FALSE;
+    learner->trying = 0;
     learner->usual.n_jobs = 0;
     FOR_EACH_DEVICE (device, present) {
         NbDeviceTiming *timing = &learner->timings[device];
@@ -160,7 +173,7 @@ double nb_learner_split(NbLearner *learner, NbSplit *split)
     notice_devices(learner, split);
     if (!learner->trying)
         start_trial_if_due(learner, work);
-    devices = active_devices(learner) ^ (learner->trying ? 1U << learner->tried : 0);
+    devices = learner->trying ? learner->trying : active_devices(learner);
     known = timed(learner, devices);
 
     FOR_EACH_DEVICE (device, devices & ~known & ~1U) {
@@ -173,7 +186,7 @@ double nb_learner_split(NbLearner *learner, NbSplit *split)
         counts[0] = left;
     nb_split_by_shares(split, counts);
     /* Only work tells how fast a device is, even where the model or rounding would give it none. */
-    nb_split_ensure_work(split, devices & (~known | (learner->trying ? 1U << learner->tried : 0)));
+    nb_split_ensure_work(split, devices & (~known | ~active_devices(learner)));
 
     FOR_EACH_DEVICE (device, known) {
         NbAssignment *assignment = &split->assignments[device];
@@ -256,9 +269,9 @@ static void judge_trial(NbLearner *learner)
 
     if (n_jobs < NB_COMPARED_JOBS && (n_jobs < 2 || ratio < HOPELESS))
         return;
-    learner->trying = FALSE;
-    if (ratio < (timing->sidelined ? LEAST_GAIN : 1)) {
-        timing->sidelined = !timing->sidelined;
+    if (ratio < (learner->trying & ~active_devices(learner) ? LEAST_GAIN : 1)) {
+        FOR_EACH_DEVICE (device, learner->present)
+            learner->timings[device].sidelined = !(learner->trying >> device & 1);
         timing->back_off = FIRST_BACK_OFF;
         learner->usual = learner->trial;
         back_off(learner, timing, (1 / ratio - 1) * 2);
@@ -270,6 +283,7 @@ static void judge_trial(NbLearner *learner)
         learner->usual.n_jobs = 0;
         back_off(learner, timing, MAX((ratio - 1) * n_jobs, MIN(lost, MOST_TRIAL_COST)));
     }
+    learner->trying = 0;
 }
 
 void nb_learner_observe(NbLearner *learner, const NbSplit *split, double seconds)

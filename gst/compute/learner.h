@@ -32,8 +32,8 @@ typedef struct NbLearner {
     guint present;
     guint64 n_jobs;
     NbRecentCosts usual, trial;
-    gboolean trying;
-    guint tried; /* The device that the trial takes in or leaves out. */
+    guint trying; /* During a trial, a bit for each device that it runs on. */
+    guint tried;  /* The device that the trial takes in or leaves out. */
 } NbLearner;
 
 /* Divides a fresh split, and gives the seconds that the job should take; 0 if that is not known. */

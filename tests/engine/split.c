@@ -168,6 +168,24 @@ static void test_learned_pays_little_for_waking_a_device(void)
     }
 }
 
+/* A network on a small frame: the GPU's time is nearly all launches, and feeding it takes a core.
+ */
+static void test_learned_finds_a_device_that_is_best_alone(void)
+{
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+
+    for (int i = 0; i < 200; i++) {
+        const Device cpu = {g_rand_double_range(rand, 0, 1.5e-4), 1.2e-5, 0};
+        const Device gpu = {g_rand_double_range(rand, 0.6, 0.9) * (cpu.latency + 15 * 1.2e-5), 1e-6,
+                            g_rand_double_range(rand, 1, 2)};
+        Machine machine = {2, 15, {cpu, gpu}, .noise = 0.03, .seed = i, .waking = i % 2 * 1e-4};
+
+        learn(&machine, 200);
+        g_assert_cmpfloat(learn(&machine, 2000), <,
+                          1.07 * MIN(alone(&machine, 0), alone(&machine, 1)));
+    }
+}
+
 static void test_learned_follows_a_device(void)
 {
     Machine machine = {2, 68, {{0, 1e-5, 0}, {5e-5, 5e-6, 0}}, .noise = 0.02};
@@ -274,6 +292,8 @@ int main(int argc, char **argv)
                     test_learned_costs_little_where_one_cannot_help);
     g_test_add_func("/split/learned/pays-little-for-waking-a-device",
                     test_learned_pays_little_for_waking_a_device);
+    g_test_add_func("/split/learned/finds-a-device-that-is-best-alone",
+                    test_learned_finds_a_device_that_is_best_alone);
     g_test_add_func("/split/learned/follows-a-device", test_learned_follows_a_device);
     g_test_add_func("/split/learned/evens-out-a-long-job", test_learned_evens_out_a_long_job);
     g_test_add_func("/split/learned/tries-a-slow-device-on-long-jobs",
