@@ -347,12 +347,20 @@ static gboolean repeats_header(const NbCsv *csv)
     return TRUE;
 }
 
+/* As below the header of a table in Markdown. */
+static gboolean is_rule(const char *line)
+{
+    const gsize length = strspn(line, "-|:+= ");
+
+    return length > 3 && (line[length] == '\n' || line[length] == '\0');
+}
+
 gboolean nb_csv_next(NbCsv *csv, GError **error)
 {
     while (*csv->cursor.next) {
         const char *start = csv->cursor.next;
 
-        if (strncmp(start, "# ", 2) == 0 || strncmp(start, "```", 3) == 0) {
+        if (strncmp(start, "# ", 2) == 0 || strncmp(start, "```", 3) == 0 || is_rule(start)) {
             skip_line(&csv->cursor);
             continue;
         }

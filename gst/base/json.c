@@ -113,6 +113,11 @@ double nb_json_number(JsonNode *node)
     return isfinite(number) ? number : NAN;
 }
 
+gboolean nb_json_is_set(JsonNode *node)
+{
+    return type_of(node) == G_TYPE_BOOLEAN ? json_node_get_boolean(node) : nb_json_number(node) > 0;
+}
+
 char *nb_json_text(JsonNode *node)
 {
     char digits[G_ASCII_DTOSTR_BUF_SIZE] = "";

@@ -24,3 +24,6 @@ NB_API double nb_json_number(JsonNode *node);
 /* A string or a number as composed UTF-8 with no space around it; otherwise "". Free it with
  * g_free(). */
 NB_API char *nb_json_text(JsonNode *node);
+
+/* Whether it is true, or a number above 0. */
+NB_API gboolean nb_json_is_set(JsonNode *node);

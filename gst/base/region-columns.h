@@ -37,10 +37,10 @@ typedef struct NbRegionColumns {
 /* For nb_csv_new(). */
 gboolean nb_region_columns_is_header(const NbCsv *csv);
 
-/* Call it at the header. Refuses one that lacks a column or has it twice; `notes` gets a string
- * that names the unused ones. `columns` starts as zero. */
+/* Call it at the header. Refuses one that lacks a column or has it twice; a note
+ * names the unused ones. `columns` starts as zero. */
 gboolean nb_region_columns_find(NbRegionColumns *columns, NbCsv *csv, NbRegionKind kind,
-                                GPtrArray *notes, GError **error);
+                                const NbRegionContext *context, GError **error);
 
 /* Refuses a row in which an unused column says something that would change the region. */
 gboolean nb_region_columns_check(const NbRegionColumns *columns, const NbCsv *csv, GError **error);

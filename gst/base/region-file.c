@@ -13,6 +13,7 @@ static const struct {
 } other_formats[] = {
     {"region_shape_attributes|\"shape_attributes\"", "VIA's own format"},
     {"\"(rectangle|polygon|brush)labels\"", "Label Studio's own format"},
+    {"\"FeatureCollection\"", "GeoJSON"},
     {"\\A\\s*(<\\?xml|<annotation)", "XML, as Pascal VOC and CVAT have it"},
     {"\\A\\s*(```|//|/\\*).*\\s*[{[]", "JSON with a comment or other text before it"},
     {"\\A\\s*\\d+( +[01]\\.\\d+){4}", "YOLO's format"},
@@ -96,13 +97,15 @@ static gboolean read_file(const NbRegionFile *file, const char *text, GError **e
            check_counts(file, error);
 }
 
-GArray *nb_regions_parse(const char *text, const char *path, NbRegionKind kind, GPtrArray *notes,
-                         GError **error)
+GArray *nb_regions_parse(const char *text, const char *path, NbRegionKind kind,
+                         const NbRegionContext *context, GError **error)
 {
     g_autoptr(GArray) regions = nb_regions_new();
     g_autoptr(GPtrArray) logged = g_ptr_array_new_with_free_func(g_free);
+    const NbRegionFile file = {path, kind, regions,
+                               context ? *context : (NbRegionContext){.notes = logged}};
 
-    if (!read_file(&(NbRegionFile){path, kind, regions, notes ? notes : logged}, text, error))
+    if (!read_file(&file, text, error))
         return NULL;
     for (guint i = 0; i < logged->len; i++)
         nb_log("%s: %s", path, (const char *)logged->pdata[i]);

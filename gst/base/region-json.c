@@ -144,13 +144,15 @@ static gboolean add_outlines(Reader *reader, JsonNode *annotation, GError **erro
 
     if (nb_json_member(outlines, "counts"))
         return leave_out(reader, GAP_PIXELS, error);
-    if (nb_json_number(nb_json_member(annotation, "ignore")) > 0)
+    if (nb_json_is_set(nb_json_member(annotation, "ignore")))
         return leave_out(reader, GAP_IGNORED, error);
     /* One outline without the list around it, as VIA writes it. */
     if (first ? !JSON_NODE_HOLDS_ARRAY(first) || nb_json_length(first) == 2
               : outlines && !JSON_NODE_HOLDS_ARRAY(outlines))
         return read_points(reader, outlines, "segmentation", error) && add_polygon(reader, error);
-    if (nb_json_length(outlines) <= 1 && nb_json_length(first) == 0)
+    /* Some converters repeat the box here. */
+    if (nb_json_length(outlines) <= 1 && nb_json_length(first) <= 4 &&
+        !nb_json_length(nb_json_element(first, 0)))
         return add_box(reader, annotation, error);
     for (guint i = 0; i < nb_json_length(outlines); i++) {
         if (!read_points(reader, nb_json_element(outlines, i), "segmentation", error) ||
@@ -252,7 +254,8 @@ static gboolean add_circle(Reader *reader, GError **error)
 
 static gboolean read_shape(Reader *reader, JsonNode *shape, GError **error)
 {
-    static const char *const outlines[] = {"", "polygon", "rotation", "oriented_rectangle", NULL};
+    static const char *const outlines[] = {
+        "", "polygon", "rotation", "oriented_rectangle", "quadrilateral", NULL};
     static const char *const lines[] = {"point", "points", "line", "linestrip", NULL};
     g_autofree char *type = nb_json_text(nb_json_member(shape, "shape_type"));
     g_autofree char *label = nb_json_text(nb_json_member(shape, "label"));
@@ -323,7 +326,7 @@ gboolean nb_region_json_read(const NbRegionFile *file, const char *text, GError 
         return FALSE;
     for (Gap gap = 0; gap < N_GAPS; gap++) {
         if (reader.n_gaps[gap] > 0)
-            g_ptr_array_add(file->notes,
+            g_ptr_array_add(file->context.notes,
                             g_strdup_printf("left out %u shape%s %s", reader.n_gaps[gap],
                                             reader.n_gaps[gap] == 1 ? " that is" : "s, each",
                                             gap_names[gap]));

@@ -9,7 +9,7 @@ typedef struct NbRegionFile {
     const char *path;
     NbRegionKind kind;
     GArray *regions;
-    GPtrArray *notes; /* What was assumed or left out, as strings that it owns. */
+    NbRegionContext context;
 } NbRegionFile;
 
 gboolean nb_region_table_read(const NbRegionFile *file, const char *text, GError **error);

@@ -55,6 +55,13 @@ static gboolean is_filled(const Reader *reader, NbColumn x)
     return *field(reader, x) || *field(reader, x + 1);
 }
 
+static gboolean has_polygon(const Reader *reader)
+{
+    const char *text = field(reader, NB_COLUMN_POLYGON);
+
+    return text[strspn(text, "[] ")] != '\0';
+}
+
 static gboolean add_point(const Reader *reader, NbColumn x, GArray *points, GError **error)
 {
     g_array_set_size(points, points->len + 1);
@@ -120,17 +127,32 @@ static GStrv split(const char *text, const char *separators)
     return g_strv_builder_end(parts);
 }
 
+/* Whether more numbers follow a bracket that closes on more than one point. */
+static gboolean has_rings(const char *text)
+{
+    const char *end = text + strcspn(text, ")]");
+    guint n_commas = 0;
+
+    for (const char *at = text; at < end; at++)
+        n_commas += *at == ',';
+    if (*end && n_commas < 2)
+        end = strstr(end, *end == ')' ? "))" : "]]");
+    return end && strpbrk(end, "0123456789");
+}
+
 /* Beside "x1 y1 x2 y2", where a comma is decimal, tools write "x1,y1 x2,y2", "x1,y1,x2,y2",
  * "[(x1, y1), (x2, y2)]" and "POLYGON ((x1 y1, x2 y2))". */
 static GStrv split_polygon(const Reader *reader, GError **error)
 {
     const char *text = field(reader, NB_COLUMN_POLYGON);
 
+    if (g_ascii_strncasecmp(text, "multipolygon", strlen("multipolygon")) == 0)
+        text += strlen("multi");
     if (g_ascii_strncasecmp(text, "polygon", strlen("polygon")) == 0)
         text += strlen("polygon");
-    if (strchr(text, ')') && strchr(strchr(text, ')'), '(') &&
-        text != field(reader, NB_COLUMN_POLYGON)) {
-        nb_csv_set_error(reader->csv, error, "the polygon has a hole; give only its outline");
+    if (has_rings(text)) {
+        nb_csv_set_error(reader->csv, error,
+                         "the polygon has a hole or several parts; give each outline a row");
         return NULL;
     }
     g_auto(GStrv) words = split(text, " \t\n");
@@ -186,8 +208,7 @@ static gboolean read_points(const Reader *reader, GArray *points, NbPoint *frame
     if (is_filled(reader, NB_COLUMN_FRAME_WIDTH) &&
         !read_point(reader, NB_COLUMN_FRAME_WIDTH, frame, error))
         return FALSE;
-    if (*field(reader, NB_COLUMN_POLYGON) ||
-        !(has(reader, NB_COLUMN_X) || has(reader, NB_COLUMN_CENTRE_X)))
+    if (has_polygon(reader) || !(has(reader, NB_COLUMN_X) || has(reader, NB_COLUMN_CENTRE_X)))
         return read_polygon(reader, points, error);
     if (has(reader, NB_COLUMN_RIGHT) && has(reader, NB_COLUMN_X))
         return read_corners(reader, points, frame, error);
@@ -256,7 +277,7 @@ static gboolean read_region(const Reader *reader, GError **error)
  */
 static int add_to_sums(const Reader *reader, double *sums)
 {
-    int n_equal = *field(reader, NB_COLUMN_POLYGON) ? -1 : 0;
+    int n_equal = has_polygon(reader) ? -1 : 0;
 
     for (NbColumn column = 0; column < N_SUMMED_COLUMNS; column++) {
         double value = 0;
@@ -286,6 +307,34 @@ static gboolean says_total(const NbCsv *csv)
     return FALSE;
 }
 
+/* Tools list a picture in which nothing was drawn, too. */
+static gboolean is_only_a_picture(const Reader *reader)
+{
+    gboolean drawn = has_polygon(reader) || is_filled(reader, NB_COLUMN_CENTRE_X) ||
+                     is_filled(reader, NB_COLUMN_X) || is_filled(reader, NB_COLUMN_RIGHT);
+
+    return !drawn && *field(reader, NB_COLUMN_FILE) && !*field(reader, NB_COLUMN_LABEL);
+}
+
+/* A spreadsheet saves merged cells as one full and the others empty. */
+static void note_rows_without_file(const NbRegionFile *file)
+{
+    const NbRegion *first = NULL;
+    guint n = 0;
+
+    for (guint i = 0; i < file->regions->len; i++) {
+        const NbRegion *region = &g_array_index(file->regions, NbRegion, i);
+
+        if (!region->file && n++ == 0)
+            first = region;
+    }
+    if (first && n < file->regions->len)
+        g_ptr_array_add(file->context.notes,
+                        g_strdup_printf("the rows that name no picture (%u, from line %u) hold for "
+                                        "every picture, not only for the one above",
+                                        n, first->line));
+}
+
 static gboolean read_rows(const Reader *reader, GError **error)
 {
     const GArray *regions = reader->file->regions;
@@ -301,13 +350,14 @@ static gboolean read_rows(const Reader *reader, GError **error)
             continue;
         }
         last_is_sum = n_summed >= 4 && regions->len >= LEAST_SUMMED_ROWS;
-        if (!read_region(reader, error))
+        if (!is_only_a_picture(reader) && !read_region(reader, error))
             return FALSE;
     }
     if (failure) {
         g_propagate_error(error, failure);
         return FALSE;
     }
+    note_rows_without_file(reader->file);
     return !last_is_sum ||
            nb_fail(error, NB_ERROR_INVALID,
                    "%s:%u: the last row is the sum of those above; delete it if it is a total, or "
@@ -347,7 +397,7 @@ static gboolean find_percent(const Reader *reader)
     if (reach <= MOST_FRACTION || reach > MOST_PERCENT ||
         !(hinted || (fractional && (frame.x == 0 || frame.x > MOST_PERCENT))))
         return FALSE;
-    g_ptr_array_add(reader->file->notes,
+    g_ptr_array_add(reader->file->context.notes,
                     g_strdup(hinted ? "the regions are read as per cent of the picture, as Label "
                                       "Studio gives them; for pixels, call original_width and "
                                       "original_height frame_width and frame_height"
@@ -365,10 +415,11 @@ gboolean nb_region_table_read(const NbRegionFile *file, const char *text, GError
     const char *name = file->kind == NB_REGIONS_ZONES ? "name" : "label";
 
     if (!csv)
-        return nb_fail(error, NB_ERROR_INVALID,
-                       "%s: %s; its first row should be %s,x,y,width,height or %s,polygon",
-                       file->path, *text ? "there is no header" : "the file is empty", name, name);
-    if (!nb_region_columns_find(&columns, csv, file->kind, file->notes, error))
+        return nb_fail(
+            error, NB_ERROR_INVALID,
+            "%s: %s; its first row should be %s,x,y,width,height or %s,polygon", file->path,
+            *text ? "there is no header with a shape's columns" : "the file is empty", name, name);
+    if (!nb_region_columns_find(&columns, csv, file->kind, &file->context, error))
         return FALSE;
     reader.plain_x = is_called(&reader, NB_COLUMN_X, "x") && !has(&reader, NB_COLUMN_RIGHT);
     reader.plain_frame = is_called(&reader, NB_COLUMN_FRAME, "frame");

@@ -10,6 +10,7 @@
 #define MAX_FRAMES_AWAY 10
 /* Sizes are rounded, as from 1080 to 1088. */
 #define MAX_DISTORTION 0.02
+#define IN_PIXELS "; give pixels from the top left, not map units"
 
 static void clear_region(gpointer data)
 {
@@ -77,9 +78,10 @@ static gboolean check_reach(const NbPoint span[2], NbPoint frame, GError **error
                        "the region reaches %g,%g, far outside its picture of %g by %g", far.x,
                        far.y, frame.x, frame.y);
     if (fmax(far.x, far.y) > MAX_COORDINATE)
-        return nb_fail(error, NB_ERROR_INVALID,
-                       "the region reaches %g, far past the limit of %d pixels a side for a frame",
-                       fmax(far.x, far.y), NB_MAX_FRAME_SIDE);
+        return nb_fail(
+            error, NB_ERROR_INVALID,
+            "the region reaches %g, far past the limit of %d pixels a side for a frame" IN_PIXELS,
+            fmax(far.x, far.y), NB_MAX_FRAME_SIDE);
     return TRUE;
 }
 
@@ -109,7 +111,7 @@ gboolean nb_region_set_shape(NbRegion *region, const NbPoint *points, guint n_po
     region->corners = g_memdup2(points, region->n_corners * sizeof *points);
     scale_polygon(region, (NbPoint){scale, scale});
     return MIN(region->rect.width, region->rect.height) >= 2 ||
-           nb_fail(error, NB_ERROR_INVALID, "the polygon is less than 2 pixels across");
+           nb_fail(error, NB_ERROR_INVALID, "the polygon is less than 2 pixels across" IN_PIXELS);
 }
 
 void nb_region_fit(NbRegion *region, int width, int height)

@@ -66,10 +66,16 @@ NB_API gboolean nb_region_blame(const NbRegion *region, const char *path, GError
  * than NB_MAX_REGIONS in a frame is refused. */
 NB_API GArray *nb_regions_load(const char *path, NbRegionKind kind, GError **error);
 
-/* The same from decoded text; `path` only names it. `notes` gets new strings that tell the user
- * what was assumed or left out; with NULL they are logged. */
+typedef struct NbRegionContext {
+    GPtrArray *notes; /* Gets new strings that tell the user what was assumed or left out. */
+    /* May be NULL. With it, a column that names the pictures is found under any title. */
+    gboolean (*is_picture)(const char *name, gpointer data);
+    gpointer data;
+} NbRegionContext;
+
+/* The same from decoded text; `path` only names it. Without a `context`, notes are logged. */
 NB_API GArray *nb_regions_parse(const char *text, const char *path, NbRegionKind kind,
-                                GPtrArray *notes, GError **error);
+                                const NbRegionContext *context, GError **error);
 
 /* Writes examples as nb_regions_load() reads them. Replaces `path` whole, or leaves it as it was.
  */

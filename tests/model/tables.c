@@ -259,6 +259,17 @@ static void test_columns_as_tools_call_them(void)
         {"label,polygon,frame_width,frame_height\na,5 10 20 10 20 30,100,50",
          BOX " with 3 corners"},
         {"label,x,y,w,h,rotation,note\na,10,20,30,40,0,hello", BOX},
+        {"width,height,x,y,w,h,label\n400,200,20,40,60,80,a", BOX},
+        {"w,h,x,y,width,height,label\n400,200,20,40,60,80,a", BOX},
+        {"label,width,height,cx,cy,w,h\na,400,200,0.125,0.4,0.15,0.4", BOX},
+        {"class,class_name,tl_x,tl_y,br_x,br_y\n3,a,10,20,40,60", BOX},
+        {"label,min_row,min_col,max_row,max_col,frm\na,20,10,60,40,7", BOX " on #7"},
+        {"label,x0,y0,x1,y1,x2,y2,x3,y3\na,10,20,40,25,40,60,15,60", BOX " with 4 corners"},
+        {" ,Label,X,Y,BX,BY,Width,Height,Class\n1,p.jpg,25,40,10,20,30,40,a", BOX " on p.jpg#0"},
+        {"label,geometry\na,\"MULTIPOLYGON (((10 20,40 20,40 60)))\"", BOX " with 3 corners"},
+        {"label,x,y,w,h,segmentation\na,10,20,30,40,[]", BOX},
+        {"file,label,x,y,w,h\no.jpg,,,,,\np.jpg,a,10,20,30,40", BOX " on p.jpg#0"},
+        {"| label | x | y | w | h |\n|:--|--|--|--|--|\n| a | 10 | 20 | 30 | 40 |", BOX},
     };
 
     check_examples(cases, G_N_ELEMENTS(cases));
@@ -274,6 +285,13 @@ static void test_columns_that_matter_are_not_passed_over(void)
         {"label,x,y,w,h,frame_width\na,1,2,3,4,9",
          "f:1: the header has no column \"frame_height\""},
         {"label,xmin,ymin,xmax,ymax\na,50,50,20,20", "f:2: xmax and ymax must be greater"},
+        {"label,x,y,w,h,shape\na,1,2,3,4,rect\na,1,2,3,4,Oval", "f:3: \"shape\" is \"Oval\""},
+        {"label,x,y,w,h,unit\na,1,2,3,4,px\na,1,2,3,4,mm", "f:3: \"unit\" is \"mm\""},
+        {"label,x,y,w,h,frame,end_frame\na,1,2,3,4,0,9", "f:2: \"end_frame\" is \"9\""},
+        {"label,bbox\na,\"[1, 2, 3, 4]\"", "f:1: a box in one column may be"},
+        {"label,polygon\na,\"[[0,0,9,0,9,9],[20,0,29,0,29,9]]\"", "f:2: the polygon has a hole"},
+        {"label,wkt\na,\"POLYGON ((0 0,9 0,9 9),(5 1,8 1,8 4))\"", "f:2: the polygon has a hole"},
+        {"{\"type\": \"FeatureCollection\"}", "f: this is GeoJSON"},
         {"0 0.5 0.5 0.25 0.25\n", "f: this is YOLO's format"},
         {"// By hand\n{\"shapes\": []}", "f: this is JSON with a comment"},
     };
@@ -306,6 +324,8 @@ static void test_coco(void)
          BOX " with 3 corners on p.jpg#0|a 0,0 4x4 with 3 corners on p.jpg#0"},
         {COCO(A ", 'attributes': {'rotation': 90}"), "a 5,25 40x30 with 4 corners on p.jpg#0"},
         {COCO(A ", 'segmentation': {'counts': [1, 2], 'size': [200, 400]}"), ""},
+        {COCO(A ", 'segmentation': [[20, 40, 80, 120]]"), BOX " on p.jpg#0"},
+        {COCO(A ", 'ignore': true"), ""},
         {COCO("'category_id': 1"), "f: annotation 1: its \"category_id\" is \"1\", which"},
         {COCO("'category_id': 0, 'bbox': [1, 2, 'x', 4]"), "f: annotation 1: \"bbox\" is not"},
     };

@@ -38,6 +38,7 @@ NbRegion *nb_annotations_add(NbAnnotations *annotations, const NbRegion *region,
         .rect = region->rect,
         .n_corners = region->n_corners,
         .corners = g_memdup2(region->corners, region->n_corners * sizeof *region->corners),
+        .item = region->item,
         .frame_width = region->frame_width,
         .frame_height = region->frame_height,
     };

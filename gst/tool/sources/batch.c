@@ -78,10 +78,40 @@ static gboolean is_example(const NbRecipe *recipe, const NbAnnotations *annotati
     return tile.x - place->rect.x < drawn.width && tile.y - place->rect.y < drawn.height;
 }
 
-static void append_place(NbBatch *batch, const NbAnnotated *annotated, const NbPlace *place,
+static gint64 area_of(const NbPlace *place)
+{
+    return (gint64)place->rect.width * place->rect.height;
+}
+
+/* Tools that write JSON show a small shape on top of a large one, as a car on a road. */
+static gboolean is_covered(const NbRecipe *recipe, const BatchItem *item, const NbPlace *place,
+                           NbRect tile)
+{
+    const NbAnnotations *annotations = item->annotated.annotations;
+    const guint8 *labels = annotations->labels->data;
+
+    if (recipe->scope == NB_SCOPE_WHOLE ||
+        !g_array_index(annotations->regions, NbRegion, place->region).item)
+        return FALSE;
+    for (guint i = 0; i < item->layout->n_places; i++) {
+        const NbPlace *top = &item->layout->places[i];
+        const int x = tile.x + tile.width / 2 - top->rect.x;
+        const int y = tile.y + tile.height / 2 - top->rect.y;
+
+        if (x >= 0 && y >= 0 && x < top->rect.width && y < top->rect.height &&
+            labels[top->region] != labels[place->region] && area_of(top) < area_of(place) &&
+            (!top->wanted ||
+             top->wanted[y / recipe->tile_size * top->columns + x / recipe->tile_size]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void append_place(NbBatch *batch, const BatchItem *item, const NbPlace *place,
                          const float *features)
 {
     NbDataset *dataset = batch->dataset;
+    const NbAnnotated *annotated = &item->annotated;
     const NbAnnotations *annotations = annotated->annotations;
 
     for (gsize i = 0; i < (gsize)place->columns * place->rows; i++) {
@@ -89,7 +119,8 @@ static void append_place(NbBatch *batch, const NbAnnotated *annotated, const NbP
                            sample_rect(&dataset->recipe, place, i)};
 
         if ((place->wanted && !place->wanted[i]) ||
-            !is_example(&dataset->recipe, annotations, place, origin.rect))
+            !is_example(&dataset->recipe, annotations, place, origin.rect) ||
+            is_covered(&dataset->recipe, item, place, origin.rect))
             continue;
         const guint8 label = annotations->mask.labels
                                  ? nb_mask_label(&annotations->mask, origin.rect)
@@ -125,7 +156,7 @@ void nb_batch_flush(NbBatch *batch)
             const BatchItem *item = &g_array_index(batch->items, BatchItem, i);
 
             for (guint place = 0; place < item->layout->n_places; place++)
-                append_place(batch, &item->annotated, &item->layout->places[place], next);
+                append_place(batch, item, &item->layout->places[place], next);
             next += item->layout->n_samples * n_features;
         }
     }

@@ -9,6 +9,7 @@
 
 #define NO_FILE (-1)
 #define SEVERAL_FILES (-2)
+#define DECORATIONS "(?<=^|/)[0-9a-f]{8}(-|__)|\\.\\w{3,4}\\K[?:][^/]*$"
 
 /* Each table maps a name to a file's index among those of the sources, or to SEVERAL_FILES. */
 typedef struct Names {
@@ -24,8 +25,10 @@ typedef struct Matcher {
     const char *path; /* Of the file that is being matched. */
     int label;
     Names names;
-    gboolean foreign;    /* The rows' paths are from another machine: only their ends match. */
-    char *prefix;        /* What those paths start with. */
+    gboolean foreign; /* The rows' paths are from another machine: only their ends match. */
+    char *prefix;     /* What those paths start with. */
+    GRegex *decorations;
+    guint n_other_files;
     GPtrArray *examples; /* [file]: an array of NbLabelledRegion */
     GHashTable *missing;
     const char *first_missing;
@@ -96,22 +99,52 @@ static int find_beside(const Matcher *matcher, const NbRegion *region)
                                                           : file;
 }
 
+/* The file whose path below the source ends `name`, which is folded and then cut off before it. */
+static int find_ending(const Matcher *matcher, char *name)
+{
+    for (const char *ending = name; ending; ending = next_ending(ending)) {
+        const int file = look_up(matcher->names.relative, ending);
+
+        if (file != NO_FILE) {
+            name[ending - name] = '\0';
+            return file;
+        }
+    }
+    return NO_FILE;
+}
+
+/* Undoes what tools do to a name: a URL's escapes and query, the region's name that ImageJ puts
+ * behind it, and the hash that Label Studio puts before it. */
+static char *undecorate(const Matcher *matcher, const char *name)
+{
+    g_autofree char *bare = g_regex_replace_literal(matcher->decorations, name, -1, 0, "", 0, NULL);
+    g_autofree char *unescaped = g_uri_unescape_string(bare, NULL);
+
+    return nb_path_fold(unescaped ? unescaped : name);
+}
+
 /* All must start alike, or day/a.jpg and night/a.jpg would both be taken for a.jpg. */
 static int find_foreign(Matcher *matcher, const char *name)
 {
+    g_autofree char *prefix = nb_path_fold(name);
+    int file = find_ending(matcher, prefix);
+
+    if (file == NO_FILE) {
+        g_free(prefix);
+        file = find_ending(matcher, prefix = undecorate(matcher, name));
+    }
+    if (file == NO_FILE)
+        return NO_FILE;
+    if (!matcher->prefix)
+        matcher->prefix = g_strdup(prefix);
+    return g_str_equal(matcher->prefix, prefix) ? file : SEVERAL_FILES;
+}
+
+static gboolean is_picture(const char *name, gpointer matcher)
+{
     g_autofree char *folded = nb_path_fold(name);
 
-    for (const char *ending = folded; ending; ending = next_ending(ending)) {
-        const int file = look_up(matcher->names.relative, ending);
-
-        if (file == NO_FILE)
-            continue;
-        folded[ending - folded] = '\0';
-        if (!matcher->prefix)
-            matcher->prefix = g_strdup(folded);
-        return g_str_equal(matcher->prefix, folded) ? file : SEVERAL_FILES;
-    }
-    return NO_FILE;
+    return find_local(matcher, name) >= 0 || find_ending(matcher, folded) >= 0;
 }
 
 static int find_file(Matcher *matcher, const NbRegion *region)
@@ -189,21 +222,30 @@ static gboolean add_entries(Matcher *matcher, const char *path, GError **error)
     return TRUE;
 }
 
-static GArray *load(const char *path, NbRegionKind kind, GError **error)
+static GArray *parse(Matcher *matcher, const char *text, const char *path, GError **error)
 {
-    g_autofree char *text = nb_text_load(path, error);
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    GArray *regions = text ? nb_regions_parse(text, path, kind, notes, error) : NULL;
+    GArray *regions = nb_regions_parse(
+        text, path, matcher->label < 0 ? NB_REGIONS_EXAMPLES : NB_REGIONS_UNLABELLED,
+        &(NbRegionContext){notes, matcher->n_files > 1 ? is_picture : NULL, matcher}, error);
 
     for (guint i = 0; regions && i < notes->len; i++)
         nb_message("%s: %s", path, (const char *)notes->pdata[i]);
     return regions;
 }
 
-static gboolean add_file(Matcher *matcher, const char *path, GError **error)
+/* A folder may have other JSON too. */
+static gboolean add_file(Matcher *matcher, const char *path, gboolean in_folder, GError **error)
 {
-    GArray *regions =
-        load(path, matcher->label < 0 ? NB_REGIONS_EXAMPLES : NB_REGIONS_UNLABELLED, error);
+    g_autofree char *text = nb_text_load(path, error);
+
+    if (text && in_folder && g_regex_match_simple("[]}]\\s*\\z", text, 0, 0) &&
+        !strstr(text, "\"shapes\"") && !strstr(text, "\"annotations\"")) {
+        if (matcher->n_other_files++ == 0)
+            nb_message("passed over JSON that is neither labelme's nor COCO's, such as %s", path);
+        return TRUE;
+    }
+    GArray *regions = text ? parse(matcher, text, path, error) : NULL;
 
     if (!regions)
         return FALSE;
@@ -235,7 +277,7 @@ static gboolean add_folder(Matcher *matcher, const char *folder, GError **error)
         if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
             if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) && !add_folder(matcher, path, error))
                 return FALSE;
-        } else if (nb_path_has_extension(path, "|json|") && !add_file(matcher, path, error)) {
+        } else if (nb_path_has_extension(path, "|json|") && !add_file(matcher, path, TRUE, error)) {
             return FALSE;
         }
     }
@@ -248,13 +290,12 @@ static gboolean match(Matcher *matcher, const char *path, GError **error)
     for (guint i = 0; i < matcher->n_files; i++)
         g_ptr_array_add(matcher->examples, g_array_new(FALSE, FALSE, sizeof(NbLabelledRegion)));
     if (!(g_file_test(path, G_FILE_TEST_IS_DIR) ? add_folder(matcher, path, error)
-                                                : add_file(matcher, path, error)))
+                                                : add_file(matcher, path, FALSE, error)))
         return FALSE;
     if (!matcher->path)
-        return nb_fail(error, NB_ERROR_INVALID,
-                       "%s: the folder has no JSON files; give a CSV file, or COCO's or labelme's "
-                       "JSON",
-                       path);
+        return nb_fail(
+            error, NB_ERROR_INVALID,
+            "%s: the folder has no JSON files of COCO or labelme; give those, or a CSV file", path);
     return add_entries(matcher, path, error);
 }
 
@@ -270,12 +311,14 @@ gboolean nb_manifest_add_regions(NbManifest *manifest, guint first, const char *
     g_autoptr(GHashTable) stems = new_table();
     g_autoptr(GHashTable) missing = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) examples = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    g_autoptr(GRegex) decorations = g_regex_new(DECORATIONS, 0, 0, NULL);
     Matcher matcher = {
         .manifest = manifest,
         .first = first,
         .n_files = manifest->files->len - first,
         .label = label,
         .names = {exact, relative, endings, stems},
+        .decorations = decorations,
         .examples = examples,
         .missing = missing,
     };
