@@ -94,6 +94,7 @@ tool_sources += files(
   'sources/range.c',
   'sources/tiff-tags.c',
   'sources/tiff.c',
+  'sources/values.c',
 )
 gdal_dep = dependency('gdal', version: '>= 3.0', required: get_option('gdal'), include_type: 'system')
 if gdal_dep.found()

@@ -199,7 +199,7 @@ def test_further_pages_are_mentioned(nbclassify, paint, tmp_path, name, noun):
 
 @pytest.mark.parametrize("start, name", [
     (b"\0\0\0\x18ftypheic", "HEIC"), (b"\0\0\0\x1cftypavif", "AVIF"), (b"v/1\x01", "OpenEXR"),
-    (b"\0\0\0\x18ftypcrx ", "camera raw")])
+    (b"\0\0\0\x18ftypcrx ", "camera raw"), (bytes(128) + b"DICM", "DICOM"), (b"\x89HDF", "HDF5")])
 def test_a_format_that_cannot_be_read_is_named(nbclassify, model, tmp_path, start, name):
     (tmp_path / "photo").write_bytes(start + bytes(5000))
     assert name in nbclassify("run", model, tmp_path / "photo", "--device", "cpu", status=1).stderr

@@ -74,6 +74,10 @@ def test_eval_counts_the_white_half(nbclassify, data_set, model):
     (TWO, [tiles(0, 255), tiles(0, 1)], ["good", "good", "defect"], "the value 255 (25%"),
     (TWO, [tiles(0, 128, 128, 255)], ["good", "defect"], "the value 128 (50%"),
     (TWO, [tiles(0, 1, 2, 2)], ["good", "defect"], "the value 2 (50%"),
+    ("a\nb\nc\n", [tiles(1, 2)], ["b", "c"], 'no mask has the value 0, "a"'),
+    ("Terrain\na\nb\n", [tiles(0, 1)], ["Terrain", "a"], 'no mask has the value 2, "b"'),
+    ("defect\n", [tiles(0, 255)], ["defect"], "The only name stands for the value 0"),
+    (TWO, [tiles((0, 0), (1, 255))], ["defect"], "50% of the masks' pixels are transparent"),
     ("1 a\n2 b\n", [tiles(0, 1)], ["a"], "If the masks count from 0"),
     ("a:0,0,0\nb:9,0,0\n", [tiles((9, 0, 0), (8, 0, 0))], ["b"], "the colour 8,0,0 (50%"),
 ])
@@ -105,6 +109,11 @@ def test_values_and_colours_are_told_apart(nbclassify, data_set, tmp_path, class
     ("images/img{}.jpg", "masks/gt{}.png"), ("images/{}_sat.jpg", "images/{}_mask.png"),
     ("images/{}.png", "images/{}.mask.png"), ("images/{}.jpg", "images/{}.png"),
     ("images/{}_leftImg8bit.png", "masks/{}_gtFine_labelIds.png"),
+    ("images/{}.jpg", "masks/{}_Simple Segmentation.png"), ("images/x/{}.jpg", "masks/{}.png"),
+    ("images/{}.jpg", "masks/{}_json/label.png"), ("images/{}.png", "images/{}_manual1.png"),
+    ("images/{}.jpg", "masks/{}.tif"), ("images/{}.tif", "images/{}_mask.tif"),
+    ("images/{}.jpg", "masks/{}.bmp"), ("images/{}.jpg", "masks/{}_mask.gif"),
+    ("images/{}.jpg", "masks/{}.pgm"),
 ])
 def test_masks_are_found_under_their_usual_names(nbclassify, paint, save, tmp_path, image, mask):
     for number in range(2):
@@ -114,6 +123,26 @@ def test_masks_are_found_under_their_usual_names(nbclassify, paint, save, tmp_pa
     found = measure(nbclassify, tmp_path, tmp_path / "images", "--masks",
                     tmp_path / mask.split("/")[0], "--classes", tmp_path / "classes.txt")
     assert found.names == ["defect", "good"] and "skipped" not in found.stderr
+
+
+def test_two_patterns_of_names_are_refused(nbclassify, data_set, save, tmp_path):
+    arguments = data_set(TWO)
+    for name in ["images/a.png", "masks/a_1st.png", "masks/a_2nd.png"]:
+        save(name, tiles(0, 1))
+    assert "NAME_1st.png or NAME_2nd.png" in refusal(nbclassify, tmp_path, *arguments)
+
+
+@pytest.mark.parametrize("classes, mask, said", [
+    (TWO, blurred(), None), (TWO, tiles(0, 128), "only a mask of black and white"),
+    ("a\nb\nc\n", tiles(0, 255), "more than two classes")])
+def test_a_jpeg_is_a_mask_only_in_black_and_white(nbclassify, data_set, paint, save, tmp_path,
+                                                  classes, mask, said):
+    save("images/a.jpg", paint(["gg"]))
+    save("masks/a.jpg", mask)
+    if said:
+        assert said in refusal(nbclassify, tmp_path, *data_set(classes))
+    else:
+        assert measure(nbclassify, tmp_path, *data_set(classes)).names == ["good", "defect"]
 
 
 def test_two_masks_for_one_image_are_refused(nbclassify, data_set, save, tmp_path):
@@ -126,12 +155,31 @@ def test_two_masks_for_one_image_are_refused(nbclassify, data_set, save, tmp_pat
 @pytest.mark.parametrize("folders, said", [
     (["train/a", "valid/a", "test/a"], "set/train"), (["Training", "Validation"], "set/Training"),
     (["train/a", "train/b"], "set/train"), (["good", "ground_truth"], '"ground_truth" holds'),
-    (["images", "masks"], '"masks" holds'),
+    (["images", "masks"], '"masks" holds'), (["fold1/a", "fold2/a"], "set/fold1"),
+    (["bottle/train/good", "bottle/test/bad"], "set/bottle/train"),
 ])
 def test_a_data_sets_folders_are_no_classes(nbclassify, paint, save, tmp_path, folders, said):
     for folder in folders:
         save(f"set/{folder}/0.png", paint(["g"]))
     assert said in refusal(nbclassify, tmp_path, tmp_path / "set")
+
+
+@pytest.mark.parametrize("name", ["mask", "trainannot", "gtFine", "ann_dir"])
+def test_a_folder_of_masks_is_told_by_its_pictures(nbclassify, paint, save, tmp_path, name):
+    save("set/a/0.png", paint(["gg"]))
+    save(f"set/{name}/0.png", tiles(0, 255))
+    assert f'"{name}" holds' in refusal(nbclassify, tmp_path, tmp_path / "set")
+    save(f"set/{name}/0.png", paint(["rr"]))
+    assert measure(nbclassify, tmp_path, tmp_path / "set").counts == {"a": 2, name: 2}
+
+
+def test_masks_among_labelled_pictures_are_left_out(nbclassify, paint, save, tmp_path):
+    for name in ["0.jpg", "1.jpg", "1.png", "2.png"]:
+        save(f"set/{name}", paint(["gg"]))
+    for name in ["0.png", "2_mask.png"]:
+        save(f"set/{name}", tiles(0, 255))
+    found = measure(nbclassify, tmp_path, tmp_path / "set", "--label", "a")
+    assert found.counts == {"a": 8} and "left out 2 masks" in found.stderr
 
 
 def test_classes_may_have_such_names_and_masks_among_them(nbclassify, paint, save, tmp_path):

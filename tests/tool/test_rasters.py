@@ -146,6 +146,42 @@ def test_nodata_is_not_taught_nor_are_its_copies(nbclassify, scene, tmp_path):
     np.testing.assert_allclose(found.features[4:8], expected[[1, 0, 3, 2]], atol=2)
 
 
+@pytest.mark.parametrize("dtype, gap", [("u1", 255), ("u2", 65535), ("i4", -9999), ("f4", np.nan)])
+def test_a_mask_may_be_a_tiff_of_any_samples(nbclassify, scene, tmp_path, dtype, gap):
+    values = np.array([[7, 3, gap], [3, 3, 7]], dtype).repeat(32, 0).repeat(32, 1)
+    (tmp_path / "classes.txt").write_text("3 a\n7 b\n")
+    found = measure(nbclassify, tmp_path, write(tmp_path / "a.tif", scene), "--masks",
+                    write(tmp_path / "m.tif", values), "--classes", tmp_path / "classes.txt")
+    assert found.names == list("baaab") and "16.7%" in found.stderr
+
+
+def test_a_map_serves_as_a_mask(nbclassify, run, scene, tmp_path):
+    run(write(tmp_path / "a.tif", scene, placed=True), "--maps", "maps")
+    (tmp_path / "classes.txt").write_text("0\n1\n2\n")
+    found = measure(nbclassify, tmp_path, tmp_path / "a.tif", "--masks", tmp_path / "maps",
+                    "--classes", tmp_path / "classes.txt")
+    assert found.names == [str(label) for label in LABELS]
+
+
+def test_nodata_and_place_may_lie_in_a_file_beside(run, scene, tmp_path):
+    pixels = scene.copy()
+    pixels[:, :32] = 0
+    write(tmp_path / "a.tif", pixels, "PROFILE=BASELINE", nodata=0, placed=True)
+    run("a.tif", "--maps", "maps")
+    found = gdal.Open(str(tmp_path / "maps/a.tif"))
+    assert found.GetGeoTransform() == PLACE
+    assert found.ReadAsArray()[::32, ::32].tolist() == [[255, 1, 2], [255, 2, 0]]
+
+
+def test_signed_bytes_and_samples_of_4_bits(nbclassify, scene, tmp_path):
+    signed = write(tmp_path / "a.tif", scene ^ 128, "PIXELTYPE=SIGNEDBYTE")
+    found = measure(nbclassify, tmp_path, signed, "--label", "a", "--range=-128:128", *MEANS)
+    np.testing.assert_allclose(found.features, tile_means(Image.fromarray(scene)), atol=0.6)
+    coarse = write(tmp_path / "b.tif", scene // 16, "NBITS=4")
+    found = measure(nbclassify, tmp_path, coarse, "--label", "a", *MEANS)
+    np.testing.assert_allclose(found.features, tile_means(Image.fromarray(scene // 16 * 16)), atol=1)
+
+
 def test_the_map_of_a_geotiff_lies_where_it_does(run, scene, tmp_path):
     write(tmp_path / "a.tif", scene, placed=True)
     write(tmp_path / "b.tif", scene)

@@ -123,6 +123,49 @@ def test_regions_find_their_files(nbclassify, photos, tmp_path, start):
                                atol=0.6)
 
 
+@pytest.mark.parametrize("titles, cells", [
+    ("Bild", "{} 1"), ("image_id,mask", "{0} 1,{0}_mask.png"), ("filename,path", "0.png,{} 1.png"),
+    ("url", "https://example.org/{}%201.png?v=2"), ("image", "/data/upload/7/8f3a2b1c-{} 1.png"),
+    ("Label", "{} 1.png:0016-0016"),
+])
+def test_the_picture_is_found_under_any_title_and_disguise(nbclassify, paint, tmp_path, titles,
+                                                           cells):
+    (tmp_path / "p").mkdir()
+    for name in "gr":
+        paint([name]).save(tmp_path / f"p/{name} 1.png")
+    rows = "".join(f"{cells.format(name)},{name},0,0,32,32\n" for name in "rg")
+    found = measure(nbclassify, tmp_path, tmp_path / "p", *MEANS,
+                    *regions(tmp_path, f"{titles},class,x,y,w,h\n{rows}"))
+    assert found.names == ["g", "r"]
+    np.testing.assert_allclose(found.features, [tile_means(paint([name]))[0] for name in "gr"],
+                               atol=0.6)
+
+
+def test_numbers_that_may_name_pictures_are_refused(nbclassify, paint, tmp_path):
+    for number in 1, 2:
+        paint(["g"]).save(tmp_path / f"{number}.png")
+    table = regions(tmp_path, "id,label,x,y,w,h\n1,a,0,0,32,32\n2,b,0,0,32,32\n")
+    done = nbclassify("features", tmp_path, *table, "-o", tmp_path / "x.nbf", status=1)
+    assert 'the numbers under "id" are also names of pictures' in done.stderr
+
+
+def test_merged_cells_are_mentioned(nbclassify, photos, tmp_path):
+    table = regions(tmp_path, "file,label,x,y,w,h\nday/a.png,a,0,0,32,32\n,b,32,0,32,32\n")
+    found = measure(nbclassify, tmp_path, photos, *table)
+    assert found.counts == {"a": 1, "b": 2} and "(1, from line 3) hold for every" in found.stderr
+
+
+def test_a_small_shape_covers_a_large_one(nbclassify, photos, tmp_path):
+    shapes = [{"label": label, "shape_type": "rectangle", "points": [[left, 0], [64, 32]]}
+              for label, left in [("grass", 0), ("road", 32)]]
+    (photos / "day/a.json").write_text(json.dumps({"imagePath": "a.png", "shapes": shapes}))
+    (photos / "notes.json").write_text('{"taken": "May"}')
+    found = measure(nbclassify, tmp_path, photos, "--regions", photos, *MEANS)
+    assert found.names == ["grass", "road"] and "notes.json" in found.stderr
+    np.testing.assert_allclose(found.features, tile_means(Image.open(photos / "day/a.png")),
+                               atol=0.6)
+
+
 def test_a_label_names_all_regions_on_all_files(nbclassify, photos, tmp_path):
     found = measure(nbclassify, tmp_path, photos, "--label", "normal",
                     *regions(tmp_path, "x,y,width,height\n1,0,32,32\n"))

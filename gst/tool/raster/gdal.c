@@ -17,8 +17,9 @@
 typedef struct Raster {
     NbBands bands;
     GDALDatasetH dataset;
-    GDALRasterBandH mask; /* May be NULL. */
-    guint alpha;          /* May be 0. */
+    GDALRasterBandH mask;      /* May be NULL. */
+    guint alpha;               /* May be 0. */
+    gboolean has_signed_bytes; /* Which GDAL before 3.7 reads as unsigned. */
 } Raster;
 
 /* With no other driver, no file beside a raster can make GDAL open a third, or the network. */
@@ -77,6 +78,7 @@ static gboolean read_window(NbBands *bands, const NbBandWindow *window, GError *
     const int height = nb_ceil_div(rect.height, window->step);
     const int n = (int)window->n_bands, size = bands->is_deep ? sizeof(double) : 1;
     gboolean has_alpha = self->alpha != 0;
+    double *doubles = window->samples;
     int numbers[3];
 
     /* A band that is asked for is data, whatever it is called: near infrared is often "alpha". */
@@ -91,6 +93,8 @@ static gboolean read_window(NbBands *bands, const NbBandWindow *window, GError *
         (has_alpha &&
          !apply_mask(GDALGetRasterBand(self->dataset, (int)self->alpha), window, width, height)))
         return fail("not a whole image", error);
+    for (gsize i = 0; self->has_signed_bytes && i < (gsize)width * height * n; i++)
+        doubles[i] -= doubles[i] > G_MAXINT8 ? 256 : 0;
     return TRUE;
 }
 
@@ -111,15 +115,17 @@ static void describe_samples(Raster *self, GDALRasterBandH band)
     const char *stated = GDALGetMetadataItem(band, "NBITS", "IMAGE_STRUCTURE");
     const int n_bits =
         stated ? (int)g_ascii_strtoll(stated, NULL, 10) : GDALGetDataTypeSizeBits(type);
-    const gboolean is_signed = GDALDataTypeIsSigned(type);
     NbBands *bands = &self->bands;
+
+    self->has_signed_bytes = type == GDT_Byte && has_structure(band, "PIXELTYPE", "SIGNEDBYTE");
+    const gboolean is_signed = GDALDataTypeIsSigned(type) || self->has_signed_bytes;
 
     g_snprintf(bands->depth, sizeof bands->depth, "%d-bit%s", n_bits,
                GDALDataTypeIsFloating(type) ? " float"
                : is_signed                  ? " signed"
                                             : "");
     bands->white = !is_signed && n_bits >= 1 && n_bits <= 16 ? 1 << n_bits : 0;
-    bands->is_deep = type != GDT_Byte;
+    bands->is_deep = type != GDT_Byte || is_signed;
     bands->nodata = GDALGetRasterNoDataValue(band, &bands->has_nodata);
     if (type == GDT_Float32)
         bands->nodata = (float)bands->nodata;

@@ -62,7 +62,7 @@ static void mask_nodata(const NbBands *bands, const NbBandWindow *window, gsize 
         for (gsize at = i * n; at < (i + 1) * n; at++) {
             const double sample = bands->is_deep ? doubles[at] : bytes[at];
 
-            count += isnan(sample) ? n : bands->has_nodata && sample == bands->nodata;
+            count += !isfinite(sample) ? n : bands->has_nodata && sample == bands->nodata;
         }
         if (count >= enough)
             window->mask[i] = NB_ABSENT;

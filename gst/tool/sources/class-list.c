@@ -8,16 +8,22 @@
 
 #define MAX_LINE_BYTES 1024
 #define GAP "[\\s,;:=|]"
+#define ARROW "(?:\\s+(?:-|–|[-=]>)\\s+(?=\\S))"
 #define TOKEN "(?:-?\\d+(?:[.,]00?(?!\\d|,\\d))?|#[[:xdigit:]]{3,8})"
 #define TOKENS TOKEN "(?:" GAP "+" TOKEN "){0,9}"
 /* What stands before a name, the name, and what stands behind it. */
 #define LINE                                                                                       \
-    "^(?:(" TOKENS ")[.)]?" GAP "+)?(.*?)(?:" GAP "+\"?(?:rgba?)?[[(]?(" TOKENS ")[])]?\"?)?$"
+    "^(?:(" TOKENS ")[.)]?(?:" ARROW "|" GAP "+))?(.*?)(?:(?:" ARROW "|" GAP                       \
+    "+)\"?(?:rgba?)?[[(]?(" TOKENS ")[])]?\"?)?$"
 
 /* First lines that head a list, and those that might as well be its first class. */
-static const char *const headings[] = {
-    "name", "names", "class", "classes", "class name", "class names", "class_name", "labels", NULL};
-static const char *const doubtful_headings[] = {"label", "category", "categories", NULL};
+#define HEADING "(?i)^((class|label|category)?[ _]?names?|class(es)?|labels)$"
+#define DOUBTFUL_HEADING                                                                           \
+    "(?i)^(label|categor(y|ies|ia)|catégories?|kategorien?|klassen?|classe|clases?|classi|nom("   \
+    "bre|e)?|#\\pL+)$"
+/* Comments, rules, and what QGIS and GIMP write above their lists. */
+#define NOTE                                                                                       \
+    "^(#+( |$)|//|```|[-=_*]{3,}$|INTERPOLATION:[A-Z]+$|GIMP Palette$|Name: \\D|Columns: \\d+$)"
 
 /* Lines that show a file to be something else. */
 static const struct {
@@ -58,13 +64,12 @@ static char *unwrap(char *text)
 static GArray *split_lines(char *text)
 {
     GArray *lines = g_array_new(FALSE, FALSE, sizeof(Line));
+    g_autoptr(GRegex) note = g_regex_new(NOTE, 0, 0, NULL);
 
     for (guint number = 1; text && lines->len <= NB_MAX_MASK_VALUES; number++) {
         const Line line = {unwrap(strsep(&text, "\n")), number};
-        const gboolean comment =
-            line.text[0] == '#' && (line.text[1] == '\0' || line.text[1] == ' ');
 
-        if (*line.text && !comment && !g_str_has_prefix(line.text, "```"))
+        if (*line.text && !g_regex_match(note, line.text, 0, NULL))
             g_array_append_val(lines, line);
     }
     return lines;
@@ -185,19 +190,22 @@ static int count_title_lines(const NbClassTable *table, const Line *lines, guint
     while (n < n_lines && g_str_has_suffix(lines[n].text, ":"))
         n++;
     for (guint i = 0; i < MIN(n_lines, 3); i++) {
-        g_autofree char *lower = g_ascii_strdown(lines[i].text, -1);
         const gboolean starts_block = i == 0 || lines[i].number > lines[i - 1].number + 1;
 
-        if (starts_block && g_strv_contains(headings, lower))
+        if (starts_block && g_regex_match_simple(HEADING, lines[i].text, 0, 0))
             return (int)i + 1;
     }
     if (n > 0 || n_lines < 2)
         return (int)n;
-    g_autofree char *first = g_ascii_strdown(lines[0].text, -1);
+    const char *first = lines[0].text;
+    g_autofree char *count = g_strdup_printf("%u", n_lines - 1);
+    const gboolean odd =
+        (g_regex_match_simple(DOUBTFUL_HEADING, first, 0, 0) && *lines[1].text != '#') ||
+        (g_str_equal(first, count) && !g_ascii_isdigit(*lines[1].text));
     const gboolean set_apart = n_lines > 2 && lines[1].number > lines[0].number + 1 &&
                                lines[2].number == lines[1].number + 1;
 
-    if (!g_strv_contains(doubtful_headings, first) && !(set_apart && strchr(first, ' ')))
+    if (!odd && !(set_apart && strchr(first, ' ')))
         return 0;
     g_set_error(error, NB_ERROR, NB_ERROR_INVALID,
                 "%s:%u: \"%s\" may be a title or the first class; put \"# \" before a title, or a "

@@ -12,10 +12,10 @@
 /* Each list has the surest first. */
 static const char *const name_titles[] = {"name",  "(class|label|category)name", "class",
                                           "label", NB_CLASS_NAME_TITLE,          NULL};
-static const char *const value_titles[] = {OF_CLASS "val(ue)?",
+static const char *const value_titles[] = {OF_CLASS "value",
                                            OF_CLASS "(index|idx)",
                                            OF_CLASS "id",
-                                           OF_CLASS "(code|number|num|nr|no|level)|trainid",
+                                           OF_CLASS "(val|code|number|num|nr|no|level)|trainid",
                                            "class|label|category|pixel|gr[ae]y",
                                            NULL};
 static const char *const part_titles[] = {PART("r|red|rot|rouge"), PART("g|green|gr.+n|vert"),
@@ -271,6 +271,9 @@ gboolean nb_class_table_find_columns(const NbClassTable *table, NbClassColumns *
     if (take(table, kinds, KIND_OTHER, "xmin|x1|x|polygon") != NB_NO_COLUMN)
         return nb_fail(error, NB_ERROR_INVALID,
                        "%s: this lists regions, not classes; give it to --regions", table->path);
+    if (take(table, kinds, KIND_OTHER, "(image|img|file)(file)?(name|path|id)") != NB_NO_COLUMN)
+        return nb_fail(error, NB_ERROR_INVALID,
+                       "%s: this lists pictures, not classes; write a name a line", table->path);
     /* Names may be numbers, but beside a column of text "class" is the value. */
     columns->name = take_best(table, kinds, KIND_TEXT, name_titles);
     if (columns->name == NB_NO_COLUMN)
@@ -294,5 +297,14 @@ gboolean nb_class_table_find_columns(const NbClassTable *table, NbClassColumns *
                         g_strdup_printf("\"%s\" is not used, for it is not #rrggbb or r,g,b; "
                                         "palettes go by their numbers",
                                         nb_class_table_title(table, unread)));
-    return take_other_numbers(table, kinds, columns, notes, error);
+    if (!take_other_numbers(table, kinds, columns, notes, error))
+        return FALSE;
+    gint64 first;
+
+    /* A server's own numbers, as in CVAT's labels. */
+    if (columns->colour != NB_NO_COLUMN &&
+        nb_class_parse_number(nb_class_table_cell(table, 0, columns->value), &first) &&
+        first >= NB_MAX_MASK_VALUES)
+        columns->value = NB_NO_COLUMN;
+    return TRUE;
 }

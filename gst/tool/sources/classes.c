@@ -156,6 +156,9 @@ static gboolean add_line(Builder *builder, guint row, GError **error)
     guint value = row, label;
     guint32 colour;
 
+    /* As Cityscapes and labelme mark what no mask has. */
+    if (g_str_equal(nb_class_table_cell(builder->table, row, columns->value), "-1"))
+        return TRUE;
     if ((columns->value != NB_NO_COLUMN &&
          !read_number(builder, row, columns->value, NB_MAX_MASK_VALUES - 1, &value, error)) ||
         !read_colour(builder, row, &colour, error) ||

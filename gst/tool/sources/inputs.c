@@ -16,7 +16,7 @@
     "|mp4|m4v|mov|avi|mkv|webm|mpg|mpeg|ts|mts|m2ts|wmv|asf|flv|ogv|3gp|y4m|h264|264|h265|hevc|"   \
     "mjpg|mjpeg|mxf|265|avc|dav|m2v|m2t|vob|3g2|f4v|divx|ivf|mj2|nut|dv|"
 /* Data sets have one of these for each image, so they are not opened. The last are GDAL's own. */
-#define NOTE_EXTENSIONS "|txt|json|xml|csv|yaml|yml|xmp|tfw|prj|ovr|msk|"
+#define NOTE_EXTENSIONS "|txt|json|xml|csv|yaml|yml|xmp|pdf|tfw|prj|ovr|msk|"
 #define SAFETENSORS_LENGTH_SIZE 8
 
 static const char *const ignored_names[] = {
@@ -124,7 +124,7 @@ static NbMediaKind sniff(const char *path)
     if (nb_still_has_extension(path) || (!motion && nb_still_has_signature(start)))
         return NB_MEDIA_STILL;
     if (nb_path_has_extension(path, "|nbf|") ||
-        (size == sizeof start &&
+        (size > SAFETENSORS_LENGTH_SIZE &&
          memcmp(start + SAFETENSORS_LENGTH_SIZE - 4, "\0\0\0\0{\"", 6) == 0))
         return NB_MEDIA_FEATURES;
     return nb_libsvm_detect(path) ? NB_MEDIA_LIBSVM : NB_MEDIA_VIDEO;

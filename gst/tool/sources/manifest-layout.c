@@ -2,8 +2,14 @@
 /* Tells the top of a data set from a folder of class folders. */
 #include "tool/sources/manifest.h"
 
+#include "tool/print.h"
+#include "tool/sources/still.h"
+
 #define SPLIT(names) "([a-z]+_)?(" names ")"
 #define TRUTH "masks?|labels?|annotations?|gt|segmentation(s|class)?"
+/* These need more proof than their name. */
+#define PERHAPS_TRUTH ".*(mask|label|annot|truth|seg|target).*|(.*[-_ ])?(gt|ann).*"
+#define N_TRIED_FILES 8
 
 /* The first of the folders `names` that matches; NULL if none does. */
 static const char *find_folder(const char *parent, const GPtrArray *names, const char *pattern)
@@ -40,27 +46,85 @@ static gboolean has_folders(const char *parent, const char *name)
     return names && count_folders(path, names) > 0;
 }
 
+static gboolean holds_masks(const char *path)
+{
+    g_autoptr(GPtrArray) files = nb_media_list_new();
+    gboolean masks = nb_media_list_add(files, path, NULL);
+
+    for (guint i = 0; masks && i < MIN(files->len, N_TRIED_FILES); i++)
+        masks = nb_still_is_mask(((NbMedia *)files->pdata[i])->location);
+    return masks;
+}
+
+static const char *find_masks(const char *parent, const GPtrArray *names)
+{
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *path = g_build_filename(parent, names->pdata[i], NULL);
+
+        if (g_regex_match_simple("^(" PERHAPS_TRUTH ")$", names->pdata[i],
+                                 G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
+            g_file_test(path, G_FILE_TEST_IS_DIR) && holds_masks(path))
+            return names->pdata[i];
+    }
+    return NULL;
+}
+
+/* The first of a data set's parts among the folders, and how many kinds of part there are. */
+static const char *find_split(const char *folder, const GPtrArray *names, guint *n_kinds)
+{
+    static const char *const kinds[] = {SPLIT("train(ing)?"), SPLIT("val(id(ation)?)?|dev|eval"),
+                                        SPLIT("test(ing)?"), "(fold|split)[-_ ]?0*1",
+                                        "(fold|split)[-_ ]?0*2"};
+    const char *first = NULL;
+
+    *n_kinds = 0;
+    for (guint i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        const char *name = find_folder(folder, names, kinds[i]);
+
+        first = first ? first : name;
+        *n_kinds += name != NULL;
+    }
+    *n_kinds += first && find_folder(folder, names, "unlabell?ed");
+    return first;
+}
+
+static gboolean refuse_split(const char *folder, const char *split, GError **error)
+{
+    g_autofree char *part = g_build_filename(folder, split, NULL);
+
+    return nb_fail(error, NB_ERROR_INVALID,
+                   "%s: its folders are a data set's parts, not classes; give one part, such as "
+                   "%s, or if they are classes, each with --label",
+                   folder, part);
+}
+
+gboolean nb_manifest_check_class(const char *folder, GError **error)
+{
+    g_autoptr(GPtrArray) names = nb_folder_list(folder, NULL);
+    guint n_kinds = 0;
+    const char *split = names ? find_split(folder, names, &n_kinds) : NULL;
+
+    if (n_kinds < 2)
+        return TRUE;
+    if (has_folders(folder, split))
+        return refuse_split(folder, split, error);
+    nb_message("%s: all its folders are examples of this class, not only %s", folder, split);
+    return TRUE;
+}
+
 /* One such name alone proves nothing: there are trains among vehicles, and masks among faces. */
 gboolean nb_manifest_check_layout(const char *folder, const GPtrArray *names, GError **error)
 {
-    const char *train = find_folder(folder, names, SPLIT("train(ing)?"));
-    const char *valid = find_folder(folder, names, SPLIT("val(id(ation)?)?|dev|eval"));
-    const char *test = find_folder(folder, names, SPLIT("test(ing)?"));
-    const char *split = train ? train : valid ? valid : test;
+    guint n_kinds;
+    const char *split = find_split(folder, names, &n_kinds);
     const char *truth = find_folder(folder, names, "ground.?truths?");
 
-    if (split && (!!train + !!valid + !!test > 1 ||
-                  (has_folders(folder, split) && count_folders(folder, names) == 1))) {
-        g_autofree char *part = g_build_filename(folder, split, NULL);
-
-        return nb_fail(
-            error, NB_ERROR_INVALID,
-            "%s: its folders are a data set's parts, not classes; give one part, such as "
-            "%s, or if they are classes, each with --label",
-            folder, part);
-    }
+    if (split && (n_kinds > 1 || (has_folders(folder, split) && count_folders(folder, names) == 1)))
+        return refuse_split(folder, split, error);
     if (!truth && (split || find_folder(folder, names, "(jpeg)?images?|imgs?|frames|photos")))
         truth = find_folder(folder, names, TRUTH);
+    if (!truth)
+        truth = find_masks(folder, names);
     return !truth ||
            nb_fail(error, NB_ERROR_INVALID,
                    "%s: its folder \"%s\" holds a data set's labels, and is no class; give the "

@@ -3,6 +3,7 @@
 #include "tool/paths.h"
 #include "tool/print.h"
 #include "tool/sources/manifest.h"
+#include "tool/sources/still.h"
 
 #include <string.h>
 
@@ -117,7 +118,8 @@ static gboolean find_by_key(const Masks *masks, const NbMedia *image, const NbMe
     return TRUE;
 }
 
-static gboolean pair_up(NbManifest *manifest, guint first, const Masks *masks, GError **error)
+static gboolean pair_up(NbManifest *manifest, guint first, const Masks *masks, guint *n_unmasked,
+                        GError **error)
 {
     g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
 
@@ -133,7 +135,7 @@ static gboolean pair_up(NbManifest *manifest, guint first, const Masks *masks, G
         if (guessed && !find_by_key(masks, image, &mask, error))
             return FALSE;
         if (!mask || image->kind != NB_MEDIA_STILL) {
-            manifest->n_unmasked += !among;
+            *n_unmasked += !among;
             continue;
         }
         const NbMedia *other = guessed ? g_hash_table_lookup(owners, mask) : NULL;
@@ -148,53 +150,176 @@ static gboolean pair_up(NbManifest *manifest, guint first, const Masks *masks, G
     return TRUE;
 }
 
+static GHashTable *new_set_of_paths(const GPtrArray *files, guint first)
+{
+    GHashTable *paths = new_table(NULL);
+
+    for (guint i = first; i < files->len; i++)
+        g_hash_table_add(paths,
+                         g_canonicalize_filename(((NbMedia *)files->pdata[i])->location, NULL));
+    return paths;
+}
+
+/* Takes the PNG files for masks; or else the other stills, but for those that are only images. */
+static gboolean pair_by_words(NbManifest *manifest, guint first, const GPtrArray *listed,
+                              gboolean png, GError **error)
+{
+    g_autoptr(GHashTable) by_stem = new_table(NULL), paths = new_table(NULL);
+    g_autoptr(GHashTable) by_key = new_table((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) promised = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) images = new_set_of_paths(manifest->files, first);
+    Masks masks = {words_new(WORD(MASK_WORDS "|" WEAK_WORDS)), by_stem, by_key, paths, promised};
+    const guint n_before = manifest->entries->len;
+    guint n_unmasked = 0;
+
+    for (guint i = 0; i < listed->len; i++) {
+        NbMedia *mask = listed->pdata[i];
+        g_autofree char *path = g_canonicalize_filename(mask->location, NULL);
+
+        if (mask->kind == NB_MEDIA_STILL && png == nb_path_has_extension(path, "|png|") &&
+            (png || is_marked(&masks.words, mask) || !g_hash_table_contains(images, path)))
+            index_mask(&masks, mask);
+    }
+    const gboolean paired = pair_up(manifest, first, &masks, &n_unmasked, error);
+
+    words_clear(&masks.words);
+    manifest->n_unmasked += manifest->entries->len > n_before ? n_unmasked : 0;
+    return paired;
+}
+
+/* The longest run of whole words in the mask's path that is another picture's name. Gives the path
+ * with NAME in its place, or NULL. */
+static char *find_pattern(GHashTable *names, const NbMedia *mask, NbMedia **image)
+{
+    g_autofree char *path = nb_path_fold(mask->relative);
+    const int end = (int)(nb_path_extension(path) - path);
+    int start = 0, length = 0;
+
+    for (int i = 0; i < end; i++) {
+        for (int j = end - 1; j > i + length && (i == 0 || !g_ascii_isalnum(path[i - 1])); j--) {
+            g_autofree char *part = g_ascii_isalnum(path[j]) ? NULL : g_strndup(path + i, j - i);
+            NbMedia *named = part ? g_hash_table_lookup(names, part) : NULL;
+
+            if (named && !g_str_equal(named->location, mask->location)) {
+                *image = named;
+                start = i;
+                length = j - i;
+            }
+        }
+    }
+    return length ? g_strdup_printf("%.*sNAME%s", start, path, path + start + length) : NULL;
+}
+
+/* Each picture by its path and by its name alone, unless another has that too. */
+static GHashTable *index_names(const GPtrArray *files, guint first)
+{
+    GHashTable *names = new_table(NULL);
+
+    for (guint i = first; i < files->len; i++) {
+        g_autofree char *stem = stem_of(files->pdata[i]);
+        char *name = g_path_get_basename(stem);
+
+        g_hash_table_insert(names, name,
+                            g_hash_table_contains(names, name) ? NULL : files->pdata[i]);
+        if (strchr(stem, '/'))
+            g_hash_table_insert(names, g_steal_pointer(&stem), files->pdata[i]);
+    }
+    return names;
+}
+
+/* Whatever a tool puts around the pictures' names will do, if it is the same for all. */
+static gboolean pair_by_pattern(NbManifest *manifest, guint first, const GPtrArray *listed,
+                                GError **error)
+{
+    g_autoptr(GHashTable) names = index_names(manifest->files, first);
+    g_autoptr(GHashTable) mask_of = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree char *common = NULL;
+
+    for (guint i = 0; i < listed->len; i++) {
+        NbMedia *mask = listed->pdata[i], *image = NULL;
+        g_autofree char *pattern = find_pattern(names, mask, &image);
+
+        if (!pattern || image->kind != NB_MEDIA_STILL)
+            continue;
+        if (common && !g_str_equal(common, pattern))
+            return nb_fail(error, NB_ERROR_INVALID,
+                           "the masks could be %s or %s; give --masks a folder with only one kind",
+                           common, pattern);
+        if (!common)
+            common = g_steal_pointer(&pattern);
+        g_hash_table_insert(mask_of, image, mask->location);
+        g_hash_table_add(taken, mask->location);
+    }
+    for (guint file = first; common && file < manifest->files->len; file++) {
+        const NbMedia *image = manifest->files->pdata[file];
+        const char *mask = g_hash_table_lookup(mask_of, image);
+
+        if (mask)
+            nb_manifest_add_entry(manifest, file)->mask = g_strdup(mask);
+        else
+            manifest->n_unmasked += !g_hash_table_contains(taken, image->location);
+    }
+    if (common)
+        nb_message("each picture's mask is taken to be %s", common);
+    return TRUE;
+}
+
 gboolean nb_manifest_add_masks(NbManifest *manifest, guint first, const char *folder,
                                GError **error)
 {
     g_autoptr(GPtrArray) listed = nb_media_list_new();
-    g_autoptr(GHashTable) by_stem = new_table(NULL), paths = new_table(NULL);
-    g_autoptr(GHashTable) by_key = new_table((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) promised = g_hash_table_new(NULL, NULL);
-    const guint n_before = manifest->entries->len;
+    const GArray *entries = manifest->entries;
+    const guint n_before = entries->len;
 
     if (!nb_media_list_add(listed, folder, error))
         return FALSE;
-    Masks masks = {words_new(WORD(MASK_WORDS "|" WEAK_WORDS)), by_stem, by_key, paths, promised};
-
-    for (guint i = 0; i < listed->len; i++) {
-        if (nb_path_has_extension(((NbMedia *)listed->pdata[i])->location, "|png|"))
-            index_mask(&masks, listed->pdata[i]);
-    }
     /* One image and one mask belong together, whatever they are called. */
-    if (manifest->files->len == first + 1 && !g_file_test(folder, G_FILE_TEST_IS_DIR))
-        g_hash_table_insert(by_stem, stem_of(manifest->files->pdata[first]), listed->pdata[0]);
-    const gboolean paired = pair_up(manifest, first, &masks, error);
+    if (manifest->files->len == first + 1 && !g_file_test(folder, G_FILE_TEST_IS_DIR) &&
+        ((NbMedia *)manifest->files->pdata[first])->kind == NB_MEDIA_STILL) {
+        nb_manifest_add_entry(manifest, first)->mask =
+            g_strdup(((NbMedia *)listed->pdata[0])->location);
+        return TRUE;
+    }
+    if (!pair_by_words(manifest, first, listed, TRUE, error) ||
+        (entries->len == n_before && !pair_by_words(manifest, first, listed, FALSE, error)) ||
+        (entries->len == n_before && !pair_by_pattern(manifest, first, listed, error)))
+        return FALSE;
+    return entries->len > n_before ||
+           nb_fail(error, NB_ERROR_INVALID,
+                   "%s: no image has a mask in it; that of NAME.jpg is called NAME.png, "
+                   "NAME_mask.png or the like",
+                   folder);
+}
 
-    words_clear(&masks.words);
-    if (paired && manifest->entries->len == n_before)
-        return nb_fail(
-            error, NB_ERROR_INVALID,
-            "%s: no image has a mask in it; masks are PNG files, and that of NAME.jpg is "
-            "NAME.png or NAME_mask.png",
-            folder);
-    return paired;
+/* As a.png beside a.jpg, if it looks like one. */
+static gboolean is_namesakes_mask(GHashTable *photos, const NbMedia *media)
+{
+    g_autofree char *stem = stem_of(media);
+
+    return nb_path_has_extension(media->location, "|png|") && g_hash_table_contains(photos, stem) &&
+           nb_still_is_mask(media->location);
 }
 
 void nb_manifest_drop_masks(NbManifest *manifest, guint first, const char *folder)
 {
     GPtrArray *files = manifest->files;
-    g_autoptr(GHashTable) keys = new_table(NULL);
+    g_autoptr(GHashTable) keys = new_table(NULL), photos = new_table(NULL);
     Words words = words_new(WORD(MASK_WORDS));
     guint n_kept = first;
 
     for (guint i = first; i < files->len; i++) {
         if (!is_marked(&words, files->pdata[i]))
             g_hash_table_add(keys, key_of(&words, files->pdata[i]));
+        if (!nb_path_has_extension(((NbMedia *)files->pdata[i])->location, "|png|"))
+            g_hash_table_add(photos, stem_of(files->pdata[i]));
     }
     for (guint i = first; i < files->len; i++) {
         NbMedia *media = files->pdata[i];
         g_autofree char *key = is_marked(&words, media) ? key_of(&words, media) : NULL;
 
+        if (is_namesakes_mask(photos, media))
+            continue;
         if (key &&
             (g_hash_table_contains(keys, key) ||
              g_regex_match_simple("(?i)(^|/)ground.?truth/", media->relative, G_REGEX_RAW, 0)))

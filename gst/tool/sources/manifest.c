@@ -46,7 +46,7 @@ static gboolean add_class_folder(NbManifest *manifest, const char *path, const c
     const guint first = manifest->files->len;
     const int label = add_class(manifest, name, path, error);
 
-    if (label < 0)
+    if (label < 0 || !nb_manifest_check_class(path, error))
         return FALSE;
     if (!nb_media_list_add(manifest->files, path, error)) {
         g_prefix_error(error, "the class \"%s\" is empty: ", manifest->labels->classes[label]);
@@ -191,9 +191,13 @@ static gboolean add_pictures(NbManifest *manifest, const GPtrArray *sources,
     guint first = manifest->files->len;
 
     for (guint i = 0; i < sources->len; i++) {
+        const guint own = manifest->files->len;
+
         if (n_values == 0 ? !add_unlabelled(manifest, sources->pdata[i], error)
                           : !nb_media_list_add(manifest->files, sources->pdata[i], error))
             return FALSE;
+        if (options->labels && !options->regions)
+            nb_manifest_drop_masks(manifest, own, sources->pdata[i]);
         /* Options that are given once see the files of all the sources together. */
         if (n_values > 1 || (n_values == 1 && i + 1 == sources->len)) {
             if (!add_labelled(manifest, first, options, i, error))

@@ -67,3 +67,6 @@ void nb_manifest_find_thin_classes(const NbManifest *manifest, guint tile_size);
 
 /* Refuses a folder whose entries, `names`, are a data set's parts or labels and not classes. */
 gboolean nb_manifest_check_layout(const char *folder, const GPtrArray *names, GError **error);
+
+/* Refuses a class's folder that is a whole data set. */
+gboolean nb_manifest_check_class(const char *folder, GError **error);

@@ -143,6 +143,9 @@ static const char *advise(const Survey *survey)
 {
     const NbClasses *classes = survey->classes;
 
+    if (!classes->numbered && classes->n_lines == 1)
+        return "The only name stands for the value 0: if that is the background, put its name or "
+               "\"-\" on a line above.";
     if (!classes->numbered && has_value(survey, classes->n_lines) &&
         !nb_mask_line(classes, classes->n_lines))
         return "If the masks count from 1, every label is off by one: put a line \"-\" above the "
@@ -154,7 +157,8 @@ static const char *advise(const Survey *survey)
     return "Give each a class, or list it as \"-\".";
 }
 
-static void name_unexplained(const Survey *survey)
+/* Returns whether there are any. */
+static gboolean name_unexplained(const Survey *survey)
 {
     g_autoptr(GList) counts = g_list_sort(g_hash_table_get_values(survey->counts), largest_first);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -180,6 +184,28 @@ static void name_unexplained(const Survey *survey)
     if (n_marks > 0)
         nb_message("%s has no class for %s; those pixels are left out. %s", survey->path, text->str,
                    advise(survey));
+    return n_marks > 0;
+}
+
+/* A title that is taken for a class, or masks that count from 1, need leave no value unexplained.
+ * Then the first or the last line has no pixel. */
+static void mention_unused_end(const Survey *survey)
+{
+    const NbClasses *classes = survey->classes;
+    const guint unused = has_value(survey, 0) ? classes->n_lines - 1 : 0;
+    guint used = 0;
+
+    while (used < classes->n_lines && !has_value(survey, used))
+        used++;
+    if (classes->numbered || classes->white || g_hash_table_size(classes->colours) > 0 ||
+        used == classes->n_lines || has_value(survey, unused) ||
+        classes->lines[unused].label == NB_UNLABELLED)
+        return;
+    nb_message("%s: no mask has the value %u, \"%s\"; the value %u is read as \"%s\". If that is "
+               "wrong, every label is off by one: %s",
+               survey->path, unused, name_of_line(classes, unused), used,
+               name_of_line(classes, used),
+               unused ? "put \"# \" before a title" : "put a line \"-\" above the first name");
 }
 
 static void count_class(gpointer mark, gpointer value, gpointer data)
@@ -211,7 +237,11 @@ gboolean nb_manifest_survey_masks(NbManifest *manifest, const char *classes_path
     settle_two_tones(&survey);
     if (!check_start(&survey, error))
         return FALSE;
-    name_unexplained(&survey);
+    if (!name_unexplained(&survey))
+        mention_unused_end(&survey);
+    if (count_mark(&survey, NB_MARK_CLEAR) > 0)
+        nb_message("%.3g%% of the masks' pixels are transparent or have no data, and are left out",
+                   percent(&survey, count_mark(&survey, NB_MARK_CLEAR)));
     g_hash_table_foreach(counts, count_class, manifest->classes);
     return TRUE;
 }

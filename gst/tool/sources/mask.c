@@ -1,17 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Turns a PNG's values or colours into labels, and a tile's labels into one. */
+/* Turns a mask's values or colours into labels, and a tile's labels into one. */
 #include "tool/sources/mask.h"
 
 #include "tool/sources/orient.h"
-#include "tool/sources/readers.h"
+#include "tool/sources/still.h"
 
-#include <errno.h>
 #include <string.h>
 
 #define GREY 0x010101U
 
 typedef struct Decoded {
-    NbPng png;
+    NbValues png;
     gboolean grey;      /* Whether every pixel of an RGB file is. */
     guint32 marks[256]; /* Of 8-bit values. */
 } Decoded;
@@ -45,7 +44,7 @@ const NbClassLine *nb_mask_line(const NbClasses *classes, guint32 mark)
 }
 
 /* Optimisers store a grey file of few values as a palette of those greys, in any order. */
-static gboolean is_palette_of_values(const NbClasses *classes, const NbPng *png)
+static gboolean is_palette_of_values(const NbClasses *classes, const NbValues *png)
 {
     gboolean seen[256] = {0}, between = FALSE;
 
@@ -66,7 +65,7 @@ static gboolean is_palette_of_values(const NbClasses *classes, const NbPng *png)
  * nearly every palette has it. */
 static void fill_marks(const NbClasses *classes, Decoded *decoded)
 {
-    const NbPng *png = &decoded->png;
+    const NbValues *png = &decoded->png;
     const gboolean by_grey = is_palette_of_values(classes, png);
     gboolean by_colour = FALSE;
 
@@ -89,10 +88,10 @@ static guint32 mark_of(const Decoded *decoded, const guint8 *pixel)
 {
     const guint n_channels = decoded->png.n_channels;
 
+    if (n_channels % 2 == 0 && pixel[n_channels * decoded->png.depth / 8 - 1] == 0)
+        return NB_MARK_CLEAR;
     if (decoded->png.depth == 16)
         return pixel[0] << 8 | pixel[1];
-    if (n_channels % 2 == 0 && pixel[n_channels - 1] == 0)
-        return NB_MARK_CLEAR;
     if (n_channels <= 2 || decoded->grey)
         return decoded->marks[pixel[0]];
     return NB_MARK_COLOUR | pixel[0] << 16 | pixel[1] << 8 | pixel[2];
@@ -101,7 +100,7 @@ static guint32 mark_of(const Decoded *decoded, const guint8 *pixel)
 /* How many pixels from number `first` on are equal, and their mark. 0 at the end. */
 static gsize measure_run(const Decoded *decoded, gsize first, guint32 *mark)
 {
-    const NbPng *png = &decoded->png;
+    const NbValues *png = &decoded->png;
     const gsize step = png->n_channels * png->depth / 8;
     const gsize size = ((gsize)png->width * png->height - first) * step;
     const guint8 *start = png->data + first * step;
@@ -119,14 +118,15 @@ static gsize measure_run(const Decoded *decoded, gsize first, guint32 *mark)
 
 static gboolean decode(const char *path, const NbClasses *classes, Decoded *decoded, GError **error)
 {
-    g_autoptr(FILE) file = fopen(path, "rbe");
     gboolean grey = TRUE;
     guint32 mark;
 
-    if (!file)
-        return nb_fail(error, NB_ERROR_INVALID, "%s", g_strerror(errno));
-    if (!nb_png_read_values(file, &decoded->png, error))
+    if (!nb_still_read_values(path, &decoded->png, error))
         return FALSE;
+    if (decoded->png.is_lossy && classes->n_names > 2)
+        return nb_fail(error, NB_ERROR_INVALID,
+                       "JPEG blurs values, so it cannot hold more than two classes; export the "
+                       "masks as PNG");
     fill_marks(classes, decoded);
     for (gsize i = 0, n;
          decoded->png.n_channels > 2 && grey && (n = measure_run(decoded, i, &mark)); i += n)
@@ -146,17 +146,17 @@ void nb_mask_scan(const char *path, const NbClasses *classes, NbMarkFunc *func, 
 
     for (gsize i = 0, n; read && (n = measure_run(&decoded, i, &mark)); i += n)
         func(mark, n, data);
-    nb_png_clear(&decoded.png);
+    nb_values_clear(&decoded.png);
 }
 
 gboolean nb_mask_read(const char *path, const NbClasses *classes, NbMask *mask, GError **error)
 {
     Decoded decoded = {0};
-    NbPng *png = &decoded.png;
+    NbValues *png = &decoded.png;
     guint32 mark;
 
     if (!decode(path, classes, &decoded, error)) {
-        nb_png_clear(png);
+        nb_values_clear(png);
         g_prefix_error(error, "%s: ", path);
         return FALSE;
     }
@@ -171,7 +171,7 @@ gboolean nb_mask_read(const char *path, const NbClasses *classes, NbMask *mask, 
     mask->labels = png->orientation == NB_UPRIGHT
                        ? g_realloc_n(g_steal_pointer(&png->data), png->width, png->height)
                        : nb_plane_orient(png->data, &mask->width, &mask->height, png->orientation);
-    nb_png_clear(png);
+    nb_values_clear(png);
     return TRUE;
 }
 

@@ -26,7 +26,7 @@ typedef void NbMarkFunc(guint32 mark, gsize n_pixels, gpointer data);
 /* Calls `func` for each run of equal pixels; never, if the file cannot be read. */
 void nb_mask_scan(const char *path, const NbClasses *classes, NbMarkFunc *func, gpointer data);
 
-/* Reads a grey, palette or colour PNG, upright. Errors name the file. */
+/* Reads a grey, palette or colour picture, upright. Errors name the file. */
 gboolean nb_mask_read(const char *path, const NbClasses *classes, NbMask *mask, GError **error);
 
 /* The most frequent label in `rect`, the first in a tie, if a fifth of it or more is labelled;

@@ -118,6 +118,18 @@ static gboolean is_translucent(const GdkPixbuf *pixbuf)
     return all != G_MAXUINT8;
 }
 
+static void copy_values(const GdkPixbuf *pixbuf, NbValues *values)
+{
+    *values = (NbValues){gdk_pixbuf_get_width(pixbuf), gdk_pixbuf_get_height(pixbuf),
+                         .n_channels = gdk_pixbuf_get_n_channels(pixbuf), .depth = 8};
+    const gsize size = (gsize)values->width * values->n_channels;
+
+    values->data = g_malloc_n(values->height, size);
+    for (gsize y = 0; y < (gsize)values->height; y++)
+        memcpy(values->data + y * size,
+               gdk_pixbuf_read_pixels(pixbuf) + y * gdk_pixbuf_get_rowstride(pixbuf), size);
+}
+
 NbImage *nb_pixbuf_read(NbReading *reading, GError **error)
 {
     FILE *file = reading->file;
@@ -137,6 +149,10 @@ NbImage *nb_pixbuf_read(NbReading *reading, GError **error)
     reading->is_translucent = reading->checks_alpha && is_translucent(pixbuf);
     reading->orientation =
         option ? (guint)g_ascii_strtoull(option, NULL, 10) : webp_orientation(file);
+    if (reading->values) {
+        copy_values(pixbuf, reading->values);
+        return NULL;
+    }
     return nb_image_copy(&(NbPicture){
         .format = gdk_pixbuf_get_has_alpha(pixbuf) ? NB_FORMAT_RGBA : NB_FORMAT_RGB,
         .width = gdk_pixbuf_get_width(pixbuf),

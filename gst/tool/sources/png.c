@@ -26,18 +26,18 @@ static void ignore_warning(png_structp png, const char *message)
 {
 }
 
-static void ask_for_bands(const Decoder *decoder, NbPng *out)
+static void ask_for_bands(const Decoder *decoder, NbValues *out)
 {
     png_set_expand(decoder->png);
 }
 
-static void ask_for_picture(const Decoder *decoder, NbPng *out)
+static void ask_for_picture(const Decoder *decoder, NbValues *out)
 {
     png_set_expand(decoder->png);
     png_set_strip_alpha(decoder->png);
 }
 
-static void ask_for_values(const Decoder *decoder, NbPng *out)
+static void ask_for_values(const Decoder *decoder, NbValues *out)
 {
     const int type = png_get_color_type(decoder->png, decoder->info);
     png_colorp palette = NULL;
@@ -53,7 +53,7 @@ static void ask_for_values(const Decoder *decoder, NbPng *out)
         out->palette[i] = (guint32)palette[i].red << 16 | palette[i].green << 8 | palette[i].blue;
 }
 
-static void read_rows(const Decoder *decoder, NbPng *out)
+static void read_rows(const Decoder *decoder, NbValues *out)
 {
     const int n_passes = png_set_interlace_handling(decoder->png);
 
@@ -71,8 +71,8 @@ static void read_rows(const Decoder *decoder, NbPng *out)
     }
 }
 
-static gboolean decode(const Decoder *decoder, FILE *file, NbPng *out,
-                       void (*ask)(const Decoder *, NbPng *))
+static gboolean decode(const Decoder *decoder, FILE *file, NbValues *out,
+                       void (*ask)(const Decoder *, NbValues *))
 {
     png_unknown_chunkp chunks;
     png_bytep exif;
@@ -100,7 +100,7 @@ static gboolean decode(const Decoder *decoder, FILE *file, NbPng *out,
     return TRUE;
 }
 
-static gboolean read_png(FILE *file, NbPng *out, void (*ask)(const Decoder *, NbPng *),
+static gboolean read_png(FILE *file, NbValues *out, void (*ask)(const Decoder *, NbValues *),
                          GError **error)
 {
     Decoder decoder = {.error = error};
@@ -114,16 +114,6 @@ static gboolean read_png(FILE *file, NbPng *out, void (*ask)(const Decoder *, Nb
     return done;
 }
 
-gboolean nb_png_read_values(FILE *file, NbPng *png, GError **error)
-{
-    return read_png(file, png, ask_for_values, error);
-}
-
-void nb_png_clear(NbPng *png)
-{
-    g_clear_pointer(&png->data, g_free);
-}
-
 gboolean nb_png_is_deep(FILE *file)
 {
     return fseek(file, DEPTH_OFFSET, SEEK_SET) == 0 && getc(file) == 16;
@@ -132,8 +122,16 @@ gboolean nb_png_is_deep(FILE *file)
 NbImage *nb_png_read(NbReading *reading, GError **error)
 {
     const gboolean chooses = nb_levels_have_bands(&reading->options->levels);
-    g_auto(NbPng) png = {0};
+    g_auto(NbValues) png = {0};
 
+    if (reading->values) {
+        if (read_png(reading->file, &png, ask_for_values, error)) {
+            reading->orientation = png.orientation;
+            *reading->values = png;
+            png.data = NULL;
+        }
+        return NULL;
+    }
     if (!read_png(reading->file, &png, chooses ? ask_for_bands : ask_for_picture, error))
         return NULL;
     reading->orientation = png.orientation;

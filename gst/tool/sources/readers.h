@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tool/raster/raster.h"
+#include "tool/sources/values.h"
 
 #include <stdio.h>
 
@@ -13,6 +14,7 @@ typedef struct NbReading {
     const char *format; /* Its name, if it may need a loader. */
     const NbRasterOptions *options;
     NbSurvey *survey;      /* If set, this gets samples, and no image need come of it. */
+    NbValues *values;      /* The same, for all samples as they are stored. */
     gboolean checks_alpha; /* Whether to set `is_translucent`. */
 
     /* What the reader found. */
@@ -37,29 +39,14 @@ static inline NbImage *nb_read_bands(NbReading *reading, NbBands *bands, GError 
 {
     reading->has_bands = TRUE;
     reading->is_deep = bands->is_deep;
-    if (!reading->survey)
+    if (reading->survey)
+        nb_raster_survey(bands, &reading->options->levels, reading->survey, error);
+    else if (reading->values)
+        nb_values_from_bands(reading->values, bands, error);
+    else
         return nb_raster_read(bands, reading->options, reading->notes, error);
-    nb_raster_survey(bands, &reading->options->levels, reading->survey, error);
     nb_bands_free(bands);
     return NULL;
 }
-
-/* A PNG's samples, rows packed. */
-typedef struct NbPng {
-    int width, height;
-    guint8 *data;
-    guint n_channels; /* Grey or index; grey and alpha; RGB; RGBA. */
-    guint depth;      /* 8; or 16, high byte first: in a mask, only grey without alpha. */
-    guint n_colours;  /* Of the palette; 0 if the samples are not indices. */
-    guint32 palette[256];
-    guint orientation;
-    gboolean is_animated;
-} NbPng;
-
-/* Keeps the values that a mask means: indices stay indices, and grey is not rescaled. */
-gboolean nb_png_read_values(FILE *file, NbPng *png, GError **error);
-
-void nb_png_clear(NbPng *png);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NbPng, nb_png_clear)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)

@@ -57,6 +57,22 @@ static const Format formats[] = {
     {"|", SIGNATURE(0, "SIMPLE  ="), LOADER("FITS")},
     {"|", SIGNATURE(0, "EHFA_HEADER"), LOADER("ERDAS Imagine")},
     {"|", SIGNATURE(0, "NITF0"), LOADER("NITF")},
+    {"|", SIGNATURE(0, "msid"), LOADER("MrSID")},
+    {"|", SIGNATURE(0, "PCIDSK"), LOADER("PCIDSK")},
+    {"|", SIGNATURE(68, "GPKG"), LOADER("GeoPackage")},
+    {"|", SIGNATURE(0, "<VRTDataset"), LOADER("GDAL's VRT")},
+    {"|", SIGNATURE(0, "ncols "), LOADER("Esri's ASCII grid")},
+    {"|", SIGNATURE(0, "CDF\x01"), LOADER("netCDF")},
+    {"|", SIGNATURE(0, "CDF\x02"), LOADER("netCDF")},
+    {"|", SIGNATURE(0, "\x89HDF"), LOADER("HDF5 or netCDF")},
+    {"|", SIGNATURE(0, "\x93NUMPY"), LOADER("NumPy")},
+    {"|", SIGNATURE(128, "DICM"), LOADER("DICOM")},
+    {"|", SIGNATURE(0, "%PDF"), LOADER("PDF")},
+    {"|", SIGNATURE(0, "PF\n"), LOADER("PFM")},
+    {"|", SIGNATURE(0, "Pf\n"), LOADER("PFM")},
+    {"|", SIGNATURE(0, "P7\n"), LOADER("PAM")},
+    {"|", SIGNATURE(0, "SDPX"), LOADER("DPX")},
+    {"|", SIGNATURE(0, "XPDS"), LOADER("DPX")},
     {"|", SIGNATURE(0, "FFF\0"), LOADER("FLIR")},
     {"|", SIGNATURE(0, "qoif"), LOADER("QOI")},
     {"|", SIGNATURE(4, "ftypcrx "), LOADER("camera raw")},
@@ -175,6 +191,31 @@ NbImage *nb_still_read(const char *path, const NbRasterOptions *options, GError 
     else
         g_prefix_error(error, "%s: ", path);
     return image;
+}
+
+gboolean nb_still_read_values(const char *path, NbValues *values, GError **error)
+{
+    static const NbRasterOptions defaults;
+    NbReading reading = {path, .options = &defaults, .values = values, .orientation = NB_UPRIGHT};
+    g_autoptr(FILE) file = NULL;
+    const Format *format = identify(path, &file, error);
+
+    if (!format)
+        return FALSE;
+    const gboolean jpeg = format->read == nb_jpeg_read;
+
+    reading.file = file;
+    reading.format = format->name;
+    (jpeg ? nb_pixbuf_read : format->read)(&reading, error);
+    values->orientation = reading.orientation;
+    return values->data && (!jpeg || nb_values_make_two_tones(values, error));
+}
+
+gboolean nb_still_is_mask(const char *path)
+{
+    g_auto(NbValues) values = {0};
+
+    return nb_still_read_values(path, &values, NULL) && nb_values_are_painted(&values);
 }
 
 void nb_still_survey(const char *path, const NbLevels *levels, NbSurvey *survey)

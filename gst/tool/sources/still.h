@@ -3,11 +3,12 @@
 #pragma once
 
 #include "tool/raster/raster.h"
+#include "tool/sources/values.h"
 
 /* Whether the name ends as an image's does, in any letter case. */
 gboolean nb_still_has_extension(const char *path);
 
-#define NB_SIGNATURE_SIZE 16
+#define NB_SIGNATURE_SIZE 132
 
 /* Whether a file that starts with these bytes, padded with zeros, is an image. */
 gboolean nb_still_has_signature(const guint8 start[NB_SIGNATURE_SIZE]);
@@ -22,6 +23,12 @@ NbImage *nb_still_read(const char *path, const NbRasterOptions *options, GError 
  * picture may have a place on Earth. */
 gboolean nb_still_is_deep(const char *path);
 gboolean nb_still_is_placed(const char *path);
+
+/* Reads a mask, which is not turned. Errors do not name the file. `values` starts as zero. */
+gboolean nb_still_read_values(const char *path, NbValues *values, GError **error);
+
+/* Whether the picture can be read, and is painted in wide areas. */
+gboolean nb_still_is_mask(const char *path);
 
 /* Adds samples of a deep picture, if it can be read. */
 void nb_still_survey(const char *path, const NbLevels *levels, NbSurvey *survey);

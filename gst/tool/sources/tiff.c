@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gives a plain TIFF to gdk-pixbuf, and any other, and JPEG 2000, to GDAL. */
+#include "base/text.h"
 #include "tool/paths.h"
 #include "tool/raster/gdal.h"
 #include "tool/sources/orient.h"
 #include "tool/sources/readers.h"
 #include "tool/sources/tiff-tags.h"
+
+#include <string.h>
 
 #define SURVEY_STEP 7
 /* gdk-pixbuf holds the file, and four bytes a pixel. */
@@ -28,9 +31,24 @@ static guint64 count_colours(const NbTiffTags *tags)
                                                                       : 1;
 }
 
-/* What gdk-pixbuf would refuse or misread, whatever the pixels are; NULL if nothing. */
-static char *find_obstacle(const NbTiffTags *tags, const NbLevels *levels)
+/* Whether the file in which GDAL keeps what the TIFF cannot hold is there, and has the word. */
+static gboolean has_beside(const char *path, const char *suffix, const char *word)
 {
+    g_autofree char *beside = g_strconcat(path, suffix, NULL);
+    g_autofree char *text = NULL;
+
+    return g_file_test(beside, G_FILE_TEST_IS_REGULAR) &&
+           (!*word || ((text = nb_text_load(beside, NULL)) && strstr(text, word)));
+}
+
+/* What gdk-pixbuf would refuse or misread, whatever the pixels are; NULL if nothing. */
+static char *find_obstacle(const NbTiffTags *tags, const NbReading *reading)
+{
+    const NbLevels *levels = &reading->options->levels;
+
+    if (reading->values &&
+        (tags->photometric == PALETTE || (tags->n_bits != 1 && tags->n_bits != 8)))
+        return g_strdup("a TIFF mask with a palette or of other than 8 bits");
     if (tags->is_big)
         return g_strdup("a BigTIFF");
     if (tags->sample_format != UNSIGNED || tags->n_bits > 16 ||
@@ -45,7 +63,8 @@ static char *find_obstacle(const NbTiffTags *tags, const NbLevels *levels)
         return g_strdup_printf("a TIFF of %u bands", (guint)tags->n_samples);
     if (nb_levels_have_bands(levels))
         return g_strdup("a choice of a TIFF's bands");
-    if (tags->has_nodata || tags->has_mask)
+    if (tags->has_nodata || tags->has_mask || has_beside(reading->path, ".msk", "") ||
+        has_beside(reading->path, ".aux.xml", "<NoDataValue"))
         return g_strdup("a TIFF with nodata");
     if (tags->has_alpha && count_colours(tags) != 3)
         return g_strdup("a TIFF with alpha");
@@ -81,8 +100,14 @@ static void survey_high_bytes(const NbImage *image, NbSurvey *survey)
 static NbImage *read_with_pixbuf(NbReading *reading, const NbTiffTags *tags, GError **error)
 {
     reading->checks_alpha = tags->has_alpha;
-    g_autoptr(NbImage) image = nb_pixbuf_read(reading, error);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(NbImage) image = nb_pixbuf_read(reading, &failure);
 
+    /* Such as empty blocks, which no tag announces. Of damage, too, GDAL says more. */
+    if (failure && nb_gdal_load(NULL))
+        return read_with_gdal(reading, NULL, error);
+    if (failure)
+        g_propagate_error(error, g_steal_pointer(&failure));
     /* Its colours have been multiplied by the alpha. */
     if (image && reading->is_translucent)
         return read_with_gdal(reading, "a TIFF with alpha", error);
@@ -94,7 +119,7 @@ static NbImage *read_with_pixbuf(NbReading *reading, const NbTiffTags *tags, GEr
 NbImage *nb_tiff_read(NbReading *reading, GError **error)
 {
     const NbTiffTags tags = nb_tiff_read_tags(reading->file);
-    g_autofree char *obstacle = find_obstacle(&tags, &reading->options->levels);
+    g_autofree char *obstacle = find_obstacle(&tags, reading);
 
     if (tags.is_preview) {
         g_set_error(error, NB_ERROR, NB_ERROR_INVALID,
@@ -105,10 +130,10 @@ NbImage *nb_tiff_read(NbReading *reading, GError **error)
     reading->unread = tags.has_more_pages ? "page" : NULL;
     const gboolean gdal_is_better = tags.n_bits > 8 || tags.width * tags.height > MANY_PIXELS;
 
-    if (!obstacle && (!gdal_is_better || !nb_gdal_load(NULL)))
-        return read_with_pixbuf(reading, &tags, error);
     /* What is placed on Earth is not turned as well. */
     reading->orientation = tags.is_placed ? NB_UPRIGHT : (guint)tags.orientation;
+    if (!obstacle && (!gdal_is_better || !nb_gdal_load(NULL)))
+        return read_with_pixbuf(reading, &tags, error);
     return read_with_gdal(reading, obstacle, error);
 }
 
@@ -123,7 +148,9 @@ gboolean nb_tiff_is_placed(const char *path, FILE *file)
 {
     static const char *const world_files[] = {"tfw", "TFW", "tifw", "tiffw", "wld"};
     const int stem = (int)(nb_path_extension(path) - path);
-    gboolean placed = nb_tiff_read_tags(file).is_placed;
+    gboolean placed = nb_tiff_read_tags(file).is_placed ||
+                      has_beside(path, ".aux.xml", "<GeoTransform") ||
+                      has_beside(path, ".aux.xml", "<GCPList");
 
     for (guint i = 0; !placed && i < G_N_ELEMENTS(world_files); i++) {
         g_autofree char *beside = g_strdup_printf("%.*s%s", stem, path, world_files[i]);
