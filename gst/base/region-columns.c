@@ -180,6 +180,13 @@ static void settle_corners(NbRegionColumns *columns, const NbCsv *csv)
             index[corners[i / 2] + i % 2] = nb_csv_column(csv, name);
         }
     }
+    /* Roboflow's predictions call the centre x and y. */
+    if (nb_csv_column(csv, "detectionid") >= 0 && has(columns, NB_COLUMN_X) &&
+        index[NB_COLUMN_X] == nb_csv_column(csv, "x") && !has(columns, NB_COLUMN_RIGHT)) {
+        index[NB_COLUMN_CENTRE_X] = index[NB_COLUMN_X];
+        index[NB_COLUMN_CENTRE_Y] = index[NB_COLUMN_Y];
+        drop_pair(columns, NB_COLUMN_X);
+    }
     if (has(columns, NB_COLUMN_X))
         drop_pair(columns, NB_COLUMN_CENTRE_X);
 }

@@ -249,6 +249,7 @@ static void test_columns_as_tools_call_them(void)
         {"category,left,top,right,bottom,video,frame_idx\na,10,20,40,60,v.mp4,7",
          BOX " on v.mp4#7"},
         {"label,x_center,y_center,w,h\na,25,40,30,40", BOX},
+        {"x,y,width,height,class,detection_id\n25,40,30,40,a,e1", BOX},
         {"label,cx,cy,w,h\na,0.125,0.4,0.15,0.4", BOX},
         {"label,x (%),y (%),width (%),height (%)\na,5,20,15,40", BOX},
         {"label,x,y,width,height,original_width,original_height\na,5,20,15,40,640,320", BOX},

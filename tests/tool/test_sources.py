@@ -141,6 +141,13 @@ def test_the_picture_is_found_under_any_title_and_disguise(nbclassify, paint, tm
                                atol=0.6)
 
 
+def test_cvats_names_of_frames_are_their_numbers(nbclassify, paint, film, tmp_path):
+    video = film(tmp_path / "v.mkv", [paint([name]) for name in "grs"])
+    table = regions(tmp_path, "file,label,x,y,w,h\nframe_000002.PNG,sky,0,0,32,32\n")
+    found = measure(nbclassify, tmp_path, video, *table, *MEANS)
+    np.testing.assert_allclose(found.features, tile_means(paint(["s"])), atol=2)
+
+
 def test_numbers_that_may_name_pictures_are_refused(nbclassify, paint, tmp_path):
     for number in 1, 2:
         paint(["g"]).save(tmp_path / f"{number}.png")

@@ -6,7 +6,7 @@
 #include "tool/sources/still.h"
 
 #define SPLIT(names) "([a-z]+_)?(" names ")"
-#define TRUTH "masks?|labels?|annotations?|gt|segmentation(s|class)?"
+#define TRUTH "masks?|labels?|annot(ations?)?|gt|segmentation(s|class)?"
 /* These need more proof than their name. */
 #define PERHAPS_TRUTH ".*(mask|label|annot|truth|seg|target).*|(.*[-_ ])?(gt|ann).*"
 #define N_TRIED_FILES 8
@@ -122,7 +122,7 @@ gboolean nb_manifest_check_layout(const char *folder, const GPtrArray *names, GE
     if (split && (n_kinds > 1 || (has_folders(folder, split) && count_folders(folder, names) == 1)))
         return refuse_split(folder, split, error);
     if (!truth && (split || find_folder(folder, names, "(jpeg)?images?|imgs?|frames|photos")))
-        truth = find_folder(folder, names, TRUTH);
+        truth = find_folder(folder, names, "((train|val|test)[-_ ]?)?(" TRUTH ")");
     if (!truth)
         truth = find_masks(folder, names);
     return !truth ||

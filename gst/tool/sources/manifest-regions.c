@@ -234,6 +234,24 @@ static GArray *parse(Matcher *matcher, const char *text, const char *path, GErro
     return regions;
 }
 
+/* CVAT exports a video's frames as pictures with such names, counted from 0. */
+static void number_frames(GArray *regions, const char *path)
+{
+    g_autoptr(GRegex) regex = g_regex_new("^frame_\\d{6}(\\.\\w+)?$", 0, 0, NULL);
+    NbRegion *rows = (NbRegion *)regions->data;
+
+    for (guint i = 0; i < regions->len; i++) {
+        if (!rows[i].file || !g_regex_match(regex, rows[i].file, 0, NULL))
+            return;
+    }
+    for (guint i = 0; i < regions->len; i++) {
+        rows[i].frame = g_ascii_strtoull(rows[i].file + strlen("frame_"), NULL, 10);
+        g_clear_pointer(&rows[i].file, g_free);
+    }
+    if (regions->len > 0)
+        nb_message("%s: frame_000000 is taken to be the video's first frame", path);
+}
+
 /* A folder may have other JSON too. */
 static gboolean add_file(Matcher *matcher, const char *path, gboolean in_folder, GError **error)
 {
@@ -249,6 +267,11 @@ static gboolean add_file(Matcher *matcher, const char *path, gboolean in_folder,
 
     if (!regions)
         return FALSE;
+    const NbMedia *source = matcher->manifest->files->pdata[matcher->first];
+
+    if (matcher->n_files == 1 && source->kind == NB_MEDIA_VIDEO &&
+        !g_str_has_prefix(source->relative, "frame_"))
+        number_frames(regions, path);
     const NbRegion *rows = (const NbRegion *)regions->data;
     char *kept_path = g_strdup(path);
 
