@@ -218,13 +218,13 @@ static void ignore_fit(NbWorker *worker, NbRbfSettings settings)
 {
 }
 
-static gboolean take_failure(NbWorker *worker, NbOutcome *outcome)
+static gboolean take_failure(NbWorker *worker, NbFitOutcome *outcome)
 {
-    *outcome = (NbOutcome){.failure = "unplugged"};
+    *outcome = (NbFitOutcome){.failure = "unplugged"};
     return TRUE;
 }
 
-static gboolean take_nothing(NbWorker *worker, NbOutcome *outcome)
+static gboolean take_nothing(NbWorker *worker, NbFitOutcome *outcome)
 {
     return FALSE;
 }

@@ -46,16 +46,17 @@ typedef struct DeviceWorker {
     const NbDeviceInfo *device;
     NbScorer *scorer;
     NbRbfSettings settings;
-    NbOutcome outcome;
+    NbFitOutcome outcome;
     GThread *thread;
     atomic_bool done;
 } DeviceWorker;
 
-NbOutcome nb_worker_score(NbScorer **scorer, const NbDeviceInfo *device, const NbSamples *samples,
-                          const NbScorerParams *params, NbRbfSettings settings)
+NbFitOutcome nb_worker_score(NbScorer **scorer, const NbDeviceInfo *device,
+                             const NbSamples *samples, const NbScorerParams *params,
+                             NbRbfSettings settings)
 {
     g_autoptr(GError) error = NULL;
-    NbOutcome outcome = {0};
+    NbFitOutcome outcome = {0};
 
     if (!*scorer)
         *scorer = nb_scorer_new(device, samples, params, &error);
@@ -82,7 +83,7 @@ static void give(NbWorker *base, NbRbfSettings settings)
     worker->thread = g_thread_new("nb-tune", score_on_device, worker);
 }
 
-static gboolean take(NbWorker *base, NbOutcome *outcome)
+static gboolean take(NbWorker *base, NbFitOutcome *outcome)
 {
     DeviceWorker *worker = (DeviceWorker *)base;
 
@@ -205,7 +206,7 @@ static gboolean collect(Tuner *tuner, guint index)
         (asked ? asked : DEFAULT_PATIENCE_SECONDS) + PATIENCE_A_FIT * tuner->slowest;
     WorkerState *state = &g_array_index(tuner->states, WorkerState, index);
     const double seconds = now(tuner) - state->since;
-    NbOutcome outcome;
+    NbFitOutcome outcome;
 
     if (!state->worker->take(state->worker, &outcome)) {
         /* Until one fit is done, nothing says how long one may take. */

@@ -8,10 +8,10 @@
 #define NB_DEFAULT_GENERATIONS 8
 
 /* Has no pointers, so that it can be sent to another process. */
-typedef struct NbOutcome {
+typedef struct NbFitOutcome {
     NbScore score;
     char failure[256]; /* Empty, or why the worker can do no more. */
-} NbOutcome;
+} NbFitOutcome;
 
 typedef struct NbWorker NbWorker;
 
@@ -23,14 +23,15 @@ struct NbWorker {
     /* Starts a fit; the next is given only after this one's outcome is taken. */
     void (*give)(NbWorker *worker, NbRbfSettings settings);
     /* FALSE while the fit is not done. */
-    gboolean (*take)(NbWorker *worker, NbOutcome *outcome);
+    gboolean (*take)(NbWorker *worker, NbFitOutcome *outcome);
     /* `busy`: it has a fit whose outcome will never be taken. */
     void (*dismiss)(NbWorker *worker, gboolean busy);
 };
 
 /* One fit, for any kind of worker. `*scorer` starts as NULL, and is made on the first. */
-NbOutcome nb_worker_score(NbScorer **scorer, const NbDeviceInfo *device, const NbSamples *samples,
-                          const NbScorerParams *params, NbRbfSettings settings);
+NbFitOutcome nb_worker_score(NbScorer **scorer, const NbDeviceInfo *device,
+                             const NbSamples *samples, const NbScorerParams *params,
+                             NbRbfSettings settings);
 
 /* Adds each NbWorker besides this process's first device, which is then the only one used here. */
 typedef void NbRecruitFunc(GPtrArray *workers, const NbRbfFit *fit, const NbSamples *samples,

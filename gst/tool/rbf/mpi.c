@@ -19,7 +19,7 @@
 typedef enum Tag {
     TAG_BRIEF,    /* A Brief; the samples follow by broadcast. */
     TAG_NAME,     /* The answer to it. */
-    TAG_SETTINGS, /* NbRbfSettings, answered by an NbOutcome. */
+    TAG_SETTINGS, /* NbRbfSettings, answered by an NbFitOutcome. */
     TAG_OUTCOME,
     TAG_END,
 } Tag;
@@ -68,7 +68,7 @@ static void give(NbWorker *worker, NbRbfSettings settings)
     send_to(((RankWorker *)worker)->rank, TAG_SETTINGS, &settings, sizeof settings);
 }
 
-static gboolean take(NbWorker *worker, NbOutcome *outcome)
+static gboolean take(NbWorker *worker, NbFitOutcome *outcome)
 {
     const int rank = ((RankWorker *)worker)->rank;
     int ready;
@@ -167,7 +167,7 @@ static void score_for_root(const Brief *brief, int rank, int rank_here)
     g_snprintf(name, sizeof name, "rank %d %s", rank, device ? device->name : brief->devices);
     send_to(ROOT, TAG_NAME, name, sizeof name);
     while (await_root() == TAG_SETTINGS) {
-        NbOutcome outcome = {0};
+        NbFitOutcome outcome = {0};
         NbRbfSettings settings;
 
         receive_from(ROOT, TAG_SETTINGS, &settings, sizeof settings);
