@@ -23,7 +23,8 @@ LIBRARIES = {
     "GStreamer's tag library": r"gst/tag/",
     "GStreamer": r"gst/",
     "OpenCL": r"CL/",
-    "heavy libraries": r"cblas\.h|mpi\.h|jpeglib\.h|png\.h|gdk-pixbuf/",
+    "heavy libraries": (r"cblas\.h|mpi\.h|jpeglib\.h|png\.h|gdk-pixbuf/|gdal|cpl_|libsoup/|"
+                        r"mosquitto\.h|crypt\.h"),
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])(.*?)[>"]')
 
