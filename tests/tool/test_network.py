@@ -1,10 +1,11 @@
-"""Networks: the kernels against NumPy, the files that carry weights, and weights that are refused."""
+"""Networks: the kernels against NumPy, the files that carry weights, and refused weights."""
 
 import hashlib
 import json
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import network_reference as reference
 
@@ -33,14 +34,14 @@ def frame(tmp_path_factory):
     return path, planes
 
 
-def assert_same_bits(nbclassify, frame, folder, choice, settings, env=None):
+def assert_same_bits(nbclassify, frame, folder, choice, settings, env=None, colour=VIDEO):
     options = [word for name, value in settings.items()
                for word in (f"--{name.replace('tile', 'tile-size')}", value)]
     nbclassify("features", frame[0], "--label", "a", *choice, *options, "--device", "cpu",
                "--scope", "whole" if "size" in settings else "tiles", "-o", folder / "a.nbf",
                env=env)
     tensors, _ = reference.read(folder / "a.nbf")
-    expected = reference.features(tensors, frame[1], **settings, **VIDEO)
+    expected = reference.features(tensors, frame[1], **settings, **colour)
     assert len(np.unique(expected)) > 10
     np.testing.assert_array_equal(tensors["features"], expected)
 
@@ -51,6 +52,23 @@ def assert_same_bits(nbclassify, frame, folder, choice, settings, env=None):
 ], ids=str)
 def test_numpy_gives_the_same_bits(nbclassify, frame, tiny, tmp_path, settings):
     assert_same_bits(nbclassify, frame, tmp_path, ("--network", tiny), settings)
+
+
+@pytest.mark.parametrize("layers", [
+    [(2, 2, 16, 0), (2, 2, 48, 0), (1, 1, 48, 1), (3, 1, 1024, 0)],
+    [(3, 1, 16, 0), *[(3, 1, 16, 1)] * 29, (2, 2, 16, 0), (2, 2, 32, 0)],
+], ids=["most channels", "most layers"])
+@pytest.mark.parametrize("width, height, settings", [
+    (1, 1, {"tile": 8}), (67, 3, {"tile": 8, "scale": .25}), (33, 47, {"tile": 1024, "scale": 2}),
+    (32768, 1, {"size": 32}), (3, 32767, {"size": 48}),
+], ids=str)
+def test_the_limits_give_the_same_bits(nbclassify, tmp_path, layers, width, height, settings):
+    luma = np.random.default_rng(2).integers(0, 256, (height, width), "u1")
+    chroma = np.full(((height + 1) // 2, (width + 1) // 2), 128, "u1")
+    Image.fromarray(luma).save(tmp_path / "grey.png")
+    reference.write_random(tmp_path / "own.nbn", layers)
+    assert_same_bits(nbclassify, (tmp_path / "grey.png", [luma, chroma, chroma]), tmp_path,
+                     ("--network", tmp_path / "own.nbn"), settings, colour={})
 
 
 @pytest.mark.parametrize("name, digest", [
