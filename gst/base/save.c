@@ -11,10 +11,12 @@
 #include <unistd.h>
 
 #define MAX_LINKS 40
+#define OWN_FILES "/proc/self/fd"
 
 struct NbSaver {
     char *path;
-    char *target, *temporary; /* NULL for what is written directly. */
+    char *target, *folder; /* NULL for what is written directly. */
+    char *temporary;       /* NULL while the new file has no name. */
     FILE *file;
     int failure; /* The first errno. */
 };
@@ -63,18 +65,48 @@ static void inherit(int fd, const struct stat *old)
     (void)fchmod(fd, old->st_mode & 0777);
 }
 
+/* Where the system can, the file has no name until it is whole, so a kill leaves nothing behind. */
 static FILE *open_temporary(NbSaver *saver, const struct stat *old)
 {
-    saver->target = follow_links(saver->path);
-    g_autofree char *temporary = g_strconcat(saver->target, ".XXXXXX", NULL);
-    const int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, old->st_mode ? 0600 : 0666);
+    const int mode = old->st_mode ? 0600 : 0666, flags = O_WRONLY | O_CLOEXEC;
 
-    if (fd < 0)
-        return NULL;
-    saver->temporary = g_steal_pointer(&temporary);
+    saver->target = follow_links(saver->path);
+    saver->folder = g_path_get_dirname(saver->target);
+    int fd = access(OWN_FILES, X_OK) == 0 ? open(saver->folder, O_TMPFILE | flags, mode) : -1;
+
+    if (fd < 0) {
+        g_autofree char *temporary = g_strconcat(saver->target, ".XXXXXX", NULL);
+
+        if ((fd = g_mkstemp_full(temporary, flags, mode)) < 0)
+            return NULL;
+        saver->temporary = g_steal_pointer(&temporary);
+    }
     if (old->st_mode)
         inherit(fd, old);
     return fdopen(fd, "w");
+}
+
+/* A link cannot replace a file, so it too goes through a temporary name. */
+static gboolean give_name(NbSaver *saver)
+{
+    g_autofree char *own = g_strdup_printf(OWN_FILES "/%d", fileno(saver->file));
+    g_autofree char *name = g_strdup_printf("%s/.nbclassify-%08x", saver->folder, g_random_int());
+
+    if (linkat(AT_FDCWD, own, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
+        return FALSE;
+    saver->temporary = g_steal_pointer(&name);
+    return TRUE;
+}
+
+/* Makes a rename last through a power cut, where the file system can. */
+static void sync_folder(const char *folder)
+{
+    const int fd = open(folder, O_RDONLY | O_CLOEXEC);
+
+    if (fd >= 0) {
+        (void)fsync(fd);
+        close(fd);
+    }
 }
 
 NbSaver *nb_saver_new(const char *path, GError **error)
@@ -106,11 +138,14 @@ gboolean nb_saver_write(NbSaver *saver, const void *data, gsize size)
 
 gboolean nb_saver_finish(NbSaver *saver, GError **error)
 {
-    if (note(saver, fflush(saver->file) == 0) && saver->temporary)
-        note(saver, fsync(fileno(saver->file)) == 0 || errno == EINVAL);
-    if (note(saver, fclose(g_steal_pointer(&saver->file)) == 0) && saver->temporary &&
-        note(saver, rename(saver->temporary, saver->target) == 0))
+    if (note(saver, fflush(saver->file) == 0) && saver->target &&
+        note(saver, fsync(fileno(saver->file)) == 0 || errno == EINVAL))
+        note(saver, saver->temporary || give_name(saver));
+    if (note(saver, fclose(g_steal_pointer(&saver->file)) == 0) && saver->target &&
+        note(saver, rename(saver->temporary, saver->target) == 0)) {
         g_clear_pointer(&saver->temporary, g_free);
+        sync_folder(saver->folder);
+    }
     return !saver->failure || fail_to_write(saver->path, g_strerror(saver->failure), error);
 }
 
@@ -123,6 +158,7 @@ void nb_saver_free(NbSaver *saver)
     if (saver->temporary)
         unlink(saver->temporary);
     g_free(saver->temporary);
+    g_free(saver->folder);
     g_free(saver->target);
     g_free(saver->path);
     g_free(saver);

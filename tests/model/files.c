@@ -333,12 +333,20 @@ static void test_killed_save_keeps_the_old_file(void)
     }
 }
 
-static void test_killed_save_leaves_no_half_file(void)
+static void test_killed_save_leaves_no_litter(void)
 {
     g_autoptr(NbModel) model = make_model(NB_CLASSIFIER_BAYES);
+    const int probe = open(".", O_TMPFILE | O_WRONLY, 0600);
 
-    save_until_killed(model, "new.nbm", 100);
-    g_assert_false(g_file_test("new.nbm", G_FILE_TEST_EXISTS));
+    g_assert_cmpint(g_mkdir("killed", 0700), ==, 0);
+    save_until_killed(model, "killed/m.nbm", 100);
+    g_assert_false(g_file_test("killed/m.nbm", G_FILE_TEST_EXISTS));
+    if (probe < 0) {
+        g_test_skip("the file system has no nameless files");
+        return;
+    }
+    close(probe);
+    g_assert_cmpint(g_rmdir("killed"), ==, 0);
 }
 
 static void test_old_file_stays_until_the_last_piece(void)
@@ -439,7 +447,7 @@ int main(int argc, char **argv)
     g_test_add_func("/dataset/class-names-and-their-limit", test_class_names_and_their_limit);
     g_test_add_func("/save/failure-keeps-the-old-file", test_failed_save_keeps_the_old_file);
     g_test_add_func("/save/kill-keeps-the-old-file", test_killed_save_keeps_the_old_file);
-    g_test_add_func("/save/kill-leaves-no-half-file", test_killed_save_leaves_no_half_file);
+    g_test_add_func("/save/kill-leaves-no-litter", test_killed_save_leaves_no_litter);
     g_test_add_func("/save/old-file-stays-until-the-end", test_old_file_stays_until_the_last_piece);
     g_test_add_func("/save/writes-into-a-pipe", test_save_writes_into_a_pipe);
     g_test_add_func("/save/root-keeps-the-owner", test_save_by_root_keeps_the_owner);
