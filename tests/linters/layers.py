@@ -15,7 +15,9 @@ ALLOWED["learn"] = ALLOWED["engine"] | {"engine"}
 ALLOWED["meta"] = ALLOWED["base"] | {"base", "GStreamer"}
 ALLOWED["video"] = ALLOWED["learn"] - {"OpenCL"} | {"learn", "meta", "GStreamer"}
 ALLOWED["elements"] = ALLOWED["video"] | {"video"}
-ALLOWED["tool"] = ALLOWED["elements"] | {"heavy libraries"}
+# Fitting rbf needs BLAS, and is linked into the tool alone.
+ALLOWED["learn/rbf"] = ALLOWED["learn"] | {"learn"}
+ALLOWED["tool"] = ALLOWED["elements"] | {"learn/rbf", "heavy libraries"}
 # For its decoder of text, which needs no gst_init(). The layers above go through base.
 ALLOWED["base"] |= {"GStreamer's tag library"}
 
@@ -35,7 +37,8 @@ def module_of(path: str) -> str:
 
 
 def layer_of(path: str) -> str:
-    return module_of(path).split("/")[0]
+    module = module_of(path)
+    return "learn/rbf" if module.startswith("learn/rbf/") else module.split("/")[0]
 
 
 def included_layer(bracket: str, name: str) -> str | None:

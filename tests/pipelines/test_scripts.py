@@ -57,6 +57,7 @@ def test_elsewhere_what_is_missing_is_listed(install_deps):
     ("gst/tool/a.c", '"video/events.h"', True),
     ("gst/tool/a.c", '"elements/elements.h"', False),
     ("gst/elements/a.c", '"tool/blas.h"', False),
+    ("gst/elements/a.c", '"learn/rbf/fit.h"', False),
     ("gst/elements/a.c", "<gdal.h>", False),
     ("gst/video/a.c", "<libsoup/soup.h>", False),
     ("gst/base/a.c", "<mosquitto.h>", False),
