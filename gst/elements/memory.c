@@ -21,7 +21,7 @@ gboolean nb_check_memory(guint64 bytes, GError **error, const char *format, ...)
     va_end(arguments);
     g_autofree char *needed = g_format_size(bytes), *left = g_format_size(available);
     return nb_fail(error, NB_ERROR_LIMIT,
-                   "%s needs %s, which is over half of the %s of memory that is left; use larger "
-                   "tiles, or classify less of the frame",
+                   "%s needs %s, which is over half of the %s of memory that is left; change the "
+                   "size of the tiles, or classify less of the frame",
                    what, needed, left);
 }

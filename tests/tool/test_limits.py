@@ -32,6 +32,15 @@ def capped(nbclassify, paint, tmp_path):
     return run
 
 
+@pytest.mark.skipif("NBCLASSIFY_SANITIZER" in os.environ, reason="memory is not capped")
+def test_maps_of_a_network_that_outgrow_the_memory(capped, class_folders, tmp_path):
+    capped("train", class_folders, "--features", "net", "--depth", 1, "--scale", 2, "-o", "a.nbm",
+           status=0)
+    Image.new("L", (32768, 1024)).save(tmp_path / "wide.png")
+    done = capped("run", "a.nbm", "wide.png", "--tile-size", 1024)
+    assert "running the network on a 32768x1024 frame needs" in done.stderr
+
+
 def write_png_header(path, width, height):
     Image.new("L", (1, 1)).save(path)
     raw = path.read_bytes()

@@ -19,6 +19,7 @@
 #define SAMPLE_BYTES 20
 #define ROW_BYTES 160
 #define WARPED_PIXEL_BYTES 5
+#define MAP_ROWS 6
 
 /* Added to what is averaged, so that a class that stays away never decays into subnormal numbers,
  * which are slow. */
@@ -133,6 +134,27 @@ static gboolean check_memory(const NbRegion *regions, guint n_regions, const NbR
                            n_regions == 1 ? "" : "s", shape->width, shape->height);
 }
 
+/* Each thread holds a few rows of each of a network's maps, and a row of tiles of the last. */
+static gboolean check_network_memory(NbLabeller *self, const NbResultShape *shape, GError **error)
+{
+    const NbRecipe *recipe = &self->model->recipe;
+    if (!recipe->network || !shape->tile_size)
+        return TRUE;
+    const double scale = nb_recipe_scale(recipe);
+    const guint depth = nb_recipe_depth(recipe);
+    double bytes = 0, side = NB_INPUT_SIDE;
+    for (guint i = 0; i < depth; i++) {
+        const NbLayer *layer = &recipe->network->layers[i];
+        side *= layer->stride;
+        bytes += shape->width * scale / side * layer->n_outputs * NB_GROUP *
+                 (MAP_ROWS + (i + 1 == depth ? shape->tile_size * scale / side : 0));
+    }
+    NbEngineStats stats;
+    nb_engine_get_stats(self->engine, &stats);
+    return nb_check_memory((guint64)bytes * stats.n_threads, error,
+                           "running the network on a %dx%d frame", shape->width, shape->height);
+}
+
 /* `list` is the zones or the regions of interest; NULL for the whole picture. */
 static gboolean lay_out(NbLabeller *self, const NbPicture *picture, const GArray *list,
                         GError **error)
@@ -150,7 +172,8 @@ static gboolean lay_out(NbLabeller *self, const NbPicture *picture, const GArray
     /* A scene's tiles are taken a window at a time. */
     if (((picture->planes[0] || !shape.tile_size) &&
          !nb_regions_check_area(regions, n_regions, shape.width, shape.height, error)) ||
-        !check_memory(regions, n_regions, &shape, error))
+        !check_memory(regions, n_regions, &shape, error) ||
+        (picture->planes[0] && !check_network_memory(self, &shape, error)))
         return FALSE;
     g_autoptr(NbLayout) layout =
         nb_layout_new(regions, n_regions, shape.width, shape.height, recipe, options->tile_size);
