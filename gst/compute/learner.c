@@ -13,6 +13,9 @@
 /* In a longer job, a device that finishes early takes over from one that is late. */
 #define LONG_JOB_SECONDS 3e-3
 
+#define PEAK_DECAY 0.99 /* With each job. */
+#define LIGHT_JOB 0.6   /* Of the peak. */
+
 #define SETTLING_JOBS 10
 #define FIRST_BACK_OFF 16
 #define MOST_BACK_OFF 512
@@ -171,9 +174,11 @@ double nb_learner_split(NbLearner *learner, NbSplit *split)
     guint devices, known, left = split->n_items;
 
     notice_devices(learner, split);
-    if (!learner->trying)
+    learner->peak_work = MAX(learner->peak_work * PEAK_DECAY, work);
+    learner->is_light = work < LIGHT_JOB * learner->peak_work;
+    if (!learner->trying && !learner->is_light)
         start_trial_if_due(learner, work);
-    devices = learner->trying ? learner->trying : active_devices(learner);
+    devices = learner->trying && !learner->is_light ? learner->trying : active_devices(learner);
     known = timed(learner, devices);
 
     FOR_EACH_DEVICE (device, devices & ~known & ~1U) {
@@ -288,22 +293,28 @@ static void judge_trial(NbLearner *learner)
 
 void nb_learner_observe(NbLearner *learner, const NbSplit *split, double seconds)
 {
-    learner->n_jobs++;
     FOR_EACH_DEVICE (device, learner->present) {
         const NbAssignment *assignment = &split->assignments[device];
         NbDeviceTiming *timing = &learner->timings[device];
 
+        /* Its time is mostly latency, and says little of the rate. */
+        if (learner->is_light && timing->n_timed >= 2)
+            continue;
         if (assignment->work_done > 0) {
             time_device(timing, device > 0 || split->least_run > 1, assignment->work_done,
                         MAX(assignment->finished_at, 1e-9));
         } else if (assignment->work_given > 0) {
             /* It was so late that the CPU took over. */
             time_device(timing, FALSE, assignment->work_given, seconds);
-        } else if (!learner->trying && !timing->sidelined && timing->n_timed > 0) {
+        } else if (!learner->is_light && !learner->trying && !timing->sidelined &&
+                   timing->n_timed > 0) {
             timing->sidelined = TRUE;
             back_off(learner, timing, 0);
         }
     }
+    if (learner->is_light)
+        return;
+    learner->n_jobs++;
     record_add(learner->trying ? &learner->trial : &learner->usual,
                seconds / split->work[split->n_items]);
     if (learner->trying)

@@ -3,7 +3,8 @@
  *
  * Each device is modelled as time = latency + work / rate, and shares are set so that all finish
  * together. The model cannot see devices slow each other down, so now and then a few jobs run with
- * one device more, or one fewer, and whichever way gives faster jobs stays.
+ * one device more, or one fewer, and whichever way gives faster jobs stays. Where the load
+ * varies, only the heavy jobs judge that.
  *
  * Like the split, it has no clock or lock of its own. All zero is a learner that knows nothing. */
 #pragma once
@@ -30,7 +31,9 @@ typedef struct NbRecentCosts {
 typedef struct NbLearner {
     NbDeviceTiming timings[NB_MAX_DEVICES];
     guint present;
-    guint64 n_jobs;
+    guint64 n_jobs;    /* But for the light ones. */
+    double peak_work;  /* Of recent jobs. */
+    gboolean is_light; /* The current job is far below that. */
     NbRecentCosts usual, trial;
     guint trying; /* During a trial, a bit for each device that it runs on. */
     guint tried;  /* The device that the trial takes in or leaves out. */

@@ -226,6 +226,31 @@ static void test_learned_tries_a_slow_device_on_long_jobs(void)
     g_assert_cmpfloat(learn(&machine, 600), <, 1.07 * best_possible(&machine));
 }
 
+/* As with change-threshold: a few tiles in most frames, many now and then, and in bursts. */
+static void test_learned_copes_with_a_varying_load(void)
+{
+    const Device partners[] = {{1e-4, 1e-6, 0}, {1e-4, 1e-5, 0}, {4e-4, 2e-6, 0},
+                               {2e-5, 2e-5, 0}, {5e-3, 1e-6, 0}, {5e-5, 1e-5, 4}};
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+
+    for (gsize i = 0; i < 3 * G_N_ELEMENTS(partners); i++) {
+        Machine machine = {2, 0, {{0, 1e-5, 0}, partners[i / 3]}, .noise = 0.02};
+        double total = 0, best = 0;
+
+        for (int job = 0; job < 4000; job++) {
+            const gboolean is_busy = i % 3 == 0   ? job % 8 == 0
+                                     : i % 3 == 1 ? job % 100 < 20
+                                                  : g_rand_boolean(rand);
+
+            machine.n_items =
+                is_busy ? g_rand_int_range(rand, 20, 200) : g_rand_int_range(rand, 1, 8);
+            total += learn(&machine, 1);
+            best += machine.devices[1].burden ? alone(&machine, 0) : best_possible(&machine);
+        }
+        g_assert_cmpfloat(total, <, (i < 3 ? 1.2 : 1.07) * best);
+    }
+}
+
 /* Seven small zones and a large one: an eighth of the work rounds to no item. */
 static void test_learned_times_every_device_on_unequal_items(void)
 {
@@ -300,6 +325,8 @@ int main(int argc, char **argv)
                     test_learned_tries_a_slow_device_on_long_jobs);
     g_test_add_func("/split/learned/times-every-device-on-unequal-items",
                     test_learned_times_every_device_on_unequal_items);
+    g_test_add_func("/split/learned/copes-with-a-varying-load",
+                    test_learned_copes_with_a_varying_load);
     g_test_add_func("/split/two-phase/divides-by-rates", test_two_phase_divides_by_rates);
     g_test_add_func("/split/two-phase/learns-from-a-fifth-at-most",
                     test_two_phase_learns_from_a_fifth_at_most);
