@@ -13,6 +13,7 @@
 /* Rows of sums and features are read and written in whole vectors, of at most this many. */
 #define NB_MAX_LANES 16
 #define NB_MAX_BATCH 64
+#define NB_COMPARED_BYTES (4 * NB_MAX_LANES)
 
 /* The bounds of an NbCellRun, in cells each way, within which its sums fit 32 bits. Its rows can be
  * read for at least the least width. */
@@ -99,6 +100,11 @@ typedef struct NbKernels {
 
     NbBlendFunc blend_8, blend_16;
     NbEdgeKernels edges;
+
+    /* Adds up the absolute differences in each column of NB_CELL bytes, over at most as many rows.
+     * `stride` is a multiple of NB_COMPARED_BYTES, and all of it is compared. */
+    void (*compare)(const uint8_t *a, const uint8_t *b, ptrdiff_t stride, int n_rows,
+                    uint16_t *sums);
 
     /* For fitting. The first turns products into squared distances. */
     void (*distances)(float *products, float norm, const float *norms, size_t n);

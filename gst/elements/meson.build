@@ -17,6 +17,7 @@ plugin_sources = files(
   'nbclassify.c',
   'classify/allocator.c',
   'classify/classifier.c',
+  'classify/keeper.c',
   'classify/labeller.c',
   'classify/metas.c',
   'classify/settings.c',

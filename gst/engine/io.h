@@ -10,7 +10,7 @@
 typedef struct NbArea {
     guint picture;
     NbRect rect;
-    const guint8 *wanted; /* [tile]: 0 leaves it out, as NB_LABEL_SKIPPED. NULL: all. */
+    const guint8 *wanted; /* [sample]: 1, or 0 for NB_LABEL_SKIPPED. NULL: all. */
 } NbArea;
 
 /* Borrowed until the call returns. Samples count area by area, and in each row by row. */
@@ -31,6 +31,29 @@ typedef struct NbOutput {
     float *features;      /* [sample][feature] */
     guint8 *devices;      /* Who did it: an index into NbEngineStats.devices. */
 } NbOutput;
+
+#define NB_N_OUTPUT_ARRAYS 5
+
+typedef struct NbOutputArray {
+    guint8 *data;
+    gsize sample_size;
+} NbOutputArray;
+
+typedef struct NbOutputArrays {
+    NbOutputArray at[NB_N_OUTPUT_ARRAYS];
+} NbOutputArrays;
+
+/* An output's arrays but for the features, for what treats them all alike. */
+static inline NbOutputArrays nb_output_arrays(const NbOutput *output, guint n_classes)
+{
+    return (NbOutputArrays){{
+        {(guint8 *)output->labels, sizeof(gint16)},
+        {(guint8 *)output->confidence, sizeof(float)},
+        {(guint8 *)output->distance, sizeof(float)},
+        {(guint8 *)output->probabilities, sizeof(float) * n_classes},
+        {output->devices, sizeof(guint8)},
+    }};
+}
 
 /* Clips `rect` to a picture of this size and moves its origin down to even, keeping its far edges.
  * FALSE if nothing is left. */

@@ -1,4 +1,5 @@
 engine_sources = files(
+  'changes.c',
   'cpu/measure.c',
   'cpu/network.c',
   'cpu/work.c',

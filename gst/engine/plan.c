@@ -4,6 +4,8 @@
 
 #include "kernels/formulas/blocks.h"
 
+#include <string.h>
+
 /* Whole samples are cut into bands when they are too few to share out... */
 #define FEW_SAMPLES 8
 /* ...or when one is too large for the kernels' 32-bit sums. */
@@ -77,6 +79,8 @@ static void add_whole(NbPlan *plan, const NbArea *area, int band_pixels)
         plan->banded ? MAX(band_pixels / rect.width & ~7, LEAST_BAND_ROWS) : rect.height;
     NbRow row = row_of(area, rect, rect.width, plan->n_samples);
 
+    if (area->wanted && !area->wanted[0])
+        return;
     for (int top = rect.y; top < rect.y + rect.height; top += band) {
         row.strip.top = top;
         row.strip.bottom = MIN(top + band, rect.y + rect.height);
@@ -99,7 +103,7 @@ static void add_margin(const NbPlan *plan, const NbArea *area, NbRow *row)
     row->below = MIN(strip->step, left_in_area ? left_in_area : picture->height - strip->bottom);
 }
 
-/* Each run of wanted tiles is a strip. With a margin, the others are needed as neighbours. */
+/* Each run of wanted tiles is a strip. With a margin, the rest of its row is needed too. */
 static void add_tiles(NbPlan *plan, const NbArea *area, int tile, int margin)
 {
     const NbRect whole = area->rect;
@@ -108,6 +112,8 @@ static void add_tiles(NbPlan *plan, const NbArea *area, int tile, int margin)
     gsize index = 0;
 
     for (int y = 0; y < whole.height; y += tile, index += columns) {
+        if (area->wanted && !memchr(area->wanted + index, 1, columns))
+            continue;
         for (int first = 0, end; first < columns; first = end + 1) {
             end = wanted ? first : columns;
             while (end < columns && wanted[index + end])

@@ -8,18 +8,6 @@
 #define WINDOW_WIDTH 16384
 #define WINDOW_HEIGHT 512
 
-#define N_COLUMNS 5
-
-/* One of the arrays of an NbOutput. */
-typedef struct Column {
-    guint8 *data;
-    gsize sample_size;
-} Column;
-
-typedef struct Columns {
-    Column at[N_COLUMNS];
-} Columns;
-
 typedef struct Walk {
     NbScene *scene;
     NbEngine *engine;
@@ -28,24 +16,13 @@ typedef struct Walk {
     const NbOutput *output;
 } Walk;
 
-static Columns columns_of(const NbOutput *output, const NbModel *model)
-{
-    return (Columns){{
-        {(guint8 *)output->labels, sizeof(gint16)},
-        {(guint8 *)output->confidence, sizeof(float)},
-        {(guint8 *)output->distance, sizeof(float)},
-        {(guint8 *)output->probabilities, sizeof(float) * model->n_classes},
-        {output->devices, sizeof(guint8)},
-    }};
-}
-
 static void skip(const NbOutput *output, const NbModel *model, gsize sample)
 {
-    const Columns columns = columns_of(output, model);
+    const NbOutputArrays arrays = nb_output_arrays(output, model->n_classes);
 
-    for (const Column *column = columns.at; column < columns.at + N_COLUMNS; column++) {
-        if (column->data)
-            memset(column->data + sample * column->sample_size, 0, column->sample_size);
+    for (const NbOutputArray *array = arrays.at; array < arrays.at + NB_N_OUTPUT_ARRAYS; array++) {
+        if (array->data)
+            memset(array->data + sample * array->sample_size, 0, array->sample_size);
     }
     output->labels[sample] = NB_LABEL_SKIPPED;
 }
@@ -172,10 +149,11 @@ static void classify_area(const Walk *walk, const NbImage *image, const NbArea *
         .probabilities = g_new(float, walk->output->probabilities ? n * walk->model->n_classes : 0),
         .devices = g_new(guint8, n),
     };
-    const Columns from = columns_of(&own, walk->model), to = columns_of(walk->output, walk->model);
+    const NbOutputArrays from = nb_output_arrays(&own, walk->model->n_classes);
+    const NbOutputArrays to = nb_output_arrays(walk->output, walk->model->n_classes);
 
     nb_engine_classify(walk->engine, walk->model, &input, &own);
-    for (guint i = 0; i < N_COLUMNS; i++) {
+    for (guint i = 0; i < NB_N_OUTPUT_ARRAYS; i++) {
         const gsize size = to.at[i].sample_size;
 
         for (gsize row = 0; to.at[i].data && row < n / columns; row++)

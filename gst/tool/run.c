@@ -106,8 +106,9 @@ static gboolean check_outputs(NbRunSettings *settings, GError **error)
 /* The name of a given option that means nothing for files of numbers, or NULL. */
 static const char *find_picture_option(const NbRunSettings *settings)
 {
-    static const char *const properties[] = {"zones", "smoothing", "inference-interval",
-                                             "tile-size", "probabilities"};
+    static const char *const properties[] = {
+        "zones",     "smoothing",    "inference-interval", "change-threshold",
+        "tile-size", "probabilities"};
 
     if (settings->overlay || settings->maps || settings->crops)
         return settings->overlay ? "overlay" : settings->maps ? "maps" : "crops";

@@ -4,6 +4,7 @@
 
 #include "kernels/arithmetic.h"
 #include "kernels/simd/cells.h"
+#include "kernels/simd/compare.h"
 #include "kernels/simd/gradient.h"
 #include "kernels/simd/mean.h"
 #include "kernels/simd/mode.h"
@@ -17,5 +18,6 @@ void nb_kernels_init_neon(NbKernels *kernels)
     kernels->block[NB_PASS_MODE] = mode;
     kernels->block[NB_PASS_MEAN] = mean;
     kernels->block[NB_PASS_GRADIENT] = gradient;
+    kernels->compare = compare;
     kernels->unpack = unpack;
 }

@@ -113,6 +113,18 @@ void nb_gradient_c(const NbPlanes *planes, const NbBand *band, int block, int64_
     }
 }
 
+static void compare(const uint8_t *a, const uint8_t *b, ptrdiff_t stride, int n_rows,
+                    uint16_t *sums)
+{
+    for (ptrdiff_t x = 0; x < stride; x += NB_CELL, sums++) {
+        *sums = 0;
+        for (ptrdiff_t at = x; at < n_rows * stride; at += stride) {
+            for (int i = 0; i < NB_CELL; i++)
+                *sums += nb_max(a[at + i], b[at + i]) - nb_min(a[at + i], b[at + i]);
+        }
+    }
+}
+
 void nb_kernels_init_c(NbKernels *kernels)
 {
     *kernels = (NbKernels){
@@ -122,6 +134,7 @@ void nb_kernels_init_c(NbKernels *kernels)
             {[NB_PASS_MODE] = nb_mode_c, [NB_PASS_MEAN] = mean, [NB_PASS_GRADIENT] = nb_gradient_c},
         .blend_8 = blend_8,
         .blend_16 = blend_16,
+        .compare = compare,
     };
     init_arithmetic(kernels);
     init_edges(kernels);

@@ -6,6 +6,7 @@
 #include "kernels/blend.h"
 #include "kernels/edge-loops.h"
 #include "kernels/simd/cells.h"
+#include "kernels/simd/compare.h"
 #include "kernels/simd/gradient.h"
 #include "kernels/simd/mean.h"
 #include "kernels/simd/mode.h"
@@ -20,6 +21,7 @@ void nb_kernels_init_avx2(NbKernels *kernels)
     kernels->block[NB_PASS_MODE] = mode;
     kernels->block[NB_PASS_MEAN] = mean;
     kernels->block[NB_PASS_GRADIENT] = gradient;
+    kernels->compare = compare;
     kernels->unpack = unpack_avx2;
     kernels->blend_8 = blend_8;
     kernels->blend_16 = blend_16;

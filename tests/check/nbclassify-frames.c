@@ -157,7 +157,7 @@ static void test_smoothing_steadies_novelty_too(void)
 
 static void test_the_past_ends_with_a_flush_caps_model_or_source(void)
 {
-    const char *const pasts[] = {"smoothing=100", "inference-interval=100"};
+    const char *const pasts[] = {"smoothing=100", "inference-interval=100", "change-threshold=255"};
     for (guint i = 0; i < G_N_ELEMENTS(pasts); i++) {
         g_autoptr(GstHarness) harness = make_harness(pasts[i]);
         nb_assert_classifies(harness, "aa", 0, "aa");
@@ -319,6 +319,26 @@ static void test_no_result_is_reused_at_another_size(void)
     nb_assert_classifies(harness, "cba", 2, "cba");
 }
 
+static void test_unchanged_tiles_keep_their_result_until_the_size_changes(void)
+{
+    g_autofree char *properties =
+        g_strconcat("change-threshold=255 zones=",
+                    nb_test_write("left.csv", "name,x,y,width,height\nleft,0,0,16,16\n"), NULL);
+    g_autoptr(GstHarness) harness = make_harness(properties);
+    nb_test_set_map(harness, "abc");
+    for (guint i = 0; i < 4; i++) {
+        GstBuffer *buffer = nb_test_frame(i == 0 ? "abc" : i < 3 ? "bbc" : "cbc", i);
+        if (i >= 2) {
+            GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta(buffer);
+            crop->width = crop->height = NB_TEST_TILE;
+        }
+        if (i == 3)
+            nb_test_set(harness, "nbclassify", "probabilities", "true");
+        g_autoptr(GstNbResult) result = nb_test_classify_buffer(harness, buffer);
+        g_assert_cmpint(gst_nb_result_get_label(result), ==, i < 2 ? 0 : (int)i - 1);
+    }
+}
+
 static void test_takes_no_bytes_for_a_model(void)
 {
     g_autoptr(GstHarness) harness = make_harness("");
@@ -369,6 +389,7 @@ int main(int argc, char **argv)
     nb_test_add(test_warns_once_of_novelty_without_bounds);
     nb_test_add(test_refuses_oversized_caps_once);
     nb_test_add(test_no_result_is_reused_at_another_size);
+    nb_test_add(test_unchanged_tiles_keep_their_result_until_the_size_changes);
     nb_test_add(test_takes_no_bytes_for_a_model);
     nb_test_add(test_evaluation_rounds_a_threshold_as_the_element_does);
     return nb_test_run();

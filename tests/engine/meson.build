@@ -5,7 +5,8 @@ engine_test_dep = declare_dependency(
 
 configure_file(input: '../fixtures/tiny.nbn', output: 'tiny.nbn', copy: true)
 
-foreach name : ['cgroups', 'features', 'pool', 'regions', 'same-bits', 'scheduler', 'scoring', 'split']
+foreach name : ['cgroups', 'changes', 'features', 'pool', 'regions', 'same-bits', 'scheduler',
+                'scoring', 'split']
   test(name, executable(name, name + '.c', dependencies: engine_test_dep),
     suite: name in ['pool', 'scheduler'] ? ['engine', 'threads'] : 'engine',
     timeout: 300,

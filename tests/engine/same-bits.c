@@ -115,7 +115,7 @@ static Case *case_new(int index)
 
         test->areas[0].wanted = test->wanted = g_malloc(n);
         for (gsize i = 0; i < n; i++)
-            test->wanted[i] = g_rand_int_range(rand, 0, 3);
+            test->wanted[i] = g_rand_int_range(rand, 0, 3) > 0;
     }
     for (guint i = 1; i < test->input.n_areas; i++)
         test->areas[i] = random_area(rand, test->pictures, g_rand_boolean(rand));

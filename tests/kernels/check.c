@@ -24,7 +24,7 @@ static const struct {
     {"features", check_features}, {"score", check_score},       {"blend", check_blend},
     {"fitting", check_fitting},   {"multiply", check_multiply}, {"look", check_look},
     {"convolve", check_convolve}, {"winograd", check_winograd}, {"pool", check_pool},
-    {"edges", check_edges},
+    {"edges", check_edges},       {"compare", check_compare},
 };
 
 static struct {

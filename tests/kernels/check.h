@@ -16,7 +16,7 @@ typedef bool CheckFunc(Check *check);
 
 CheckFunc check_unpack, check_texture, check_detail, check_mode, check_mean, check_gradient;
 CheckFunc check_features, check_score, check_blend, check_fitting, check_multiply;
-CheckFunc check_look, check_convolve, check_winograd, check_pool, check_edges;
+CheckFunc check_look, check_convolve, check_winograd, check_pool, check_edges, check_compare;
 
 /* From `low` to `high`, both included. */
 int check_int(Check *check, int low, int high);

@@ -134,3 +134,16 @@ bool check_blend(Check *check)
                                                             0xffc0);
     return memcmp(expected, actual, 2 * stride) == 0;
 }
+
+bool check_compare(Check *check)
+{
+    const int stride = check_int(check, 1, 4) * NB_COMPARED_BYTES, size = 2 * stride / NB_CELL;
+    const int n_rows = check_int(check, 1, NB_CELL);
+    const uint8_t *a = check_pixels(check, n_rows * stride);
+    const uint8_t *b = check_pixels(check, n_rows * stride);
+    uint16_t *expected = check_alloc(check, size), *actual = check_alloc(check, size);
+
+    check->reference.compare(a, b, stride, n_rows, expected);
+    check->tested.compare(a, b, stride, n_rows, actual);
+    return memcmp(expected, actual, size) == 0;
+}

@@ -3,7 +3,7 @@
  * novelty, smoothing and the threshold. */
 #include "elements/classify/labeller.h"
 
-#include "elements/classify/tile-state.h"
+#include "elements/classify/keeper.h"
 #include "elements/memory.h"
 #include "engine/anomaly.h"
 #include "engine/decide.h"
@@ -93,6 +93,7 @@ void nb_labeller_configure(NbLabeller *self, NbClassifyConfig *config, NbModel *
     if (model != self->model || options->smoothing == 0 || config->zones != self->config->zones ||
         options->tile_size != self->config->options.tile_size)
         nb_labeller_forget(self);
+    nb_forget_changes(&self->state);
     g_atomic_rc_box_acquire(config);
     nb_model_ref(model);
     unconfigure(self);
@@ -196,13 +197,16 @@ static gboolean lay_out(NbLabeller *self, const NbPicture *picture, const GArray
         if (!nb_check_memory((guint64)n * (2 * n_classes + 2) * sizeof(float), error,
                              "smoothing %zu samples of %u classes", n, n_classes))
             return FALSE;
-        nb_tile_state_set_regions(&self->state, placed, shape.n_regions);
     }
     if (!options->probabilities &&
         (options->smoothing > 0 || nb_anomaly_needs_probabilities(self->model)))
         self->probabilities = g_malloc_n(n, n_classes * sizeof(float));
     if (nb_model_has_anomaly(self->model))
         shape.optional_planes |= 1U << NB_PLANE_ANOMALY;
+    if (options->smoothing > 0 || options->change_threshold > 0)
+        nb_tile_state_set_regions(&self->state, placed, shape.n_regions);
+    if (shape.width != self->shape.width || shape.height != self->shape.height)
+        nb_forget_changes(&self->state);
     self->distances = g_new(float, n);
     self->untypical = g_new(guint8, n);
     self->shape = shape;
@@ -315,6 +319,24 @@ static void renew_info(NbLabeller *self, const NbEngineStats *stats)
     self->info->roi_list = self->config->options.region == NB_INFERENCE_ROI_LIST;
 }
 
+static gboolean classify_picture(NbLabeller *self, const NbPicture *picture, const NbImage *image,
+                                 const NbOutput *output, gboolean *unfamiliar, GError **error)
+{
+    const double threshold = self->config->options.change_threshold;
+    if (self->layout->n_samples == 0)
+        return TRUE;
+    const NbInput *input = nb_layout_input(self->layout, picture);
+    if (threshold == 0)
+        nb_engine_classify(self->engine, self->model, input, output);
+    else if (!nb_classify_changes(self->engine, self->model, input, output, threshold, &self->state,
+                                  error))
+        return FALSE;
+    *unfamiliar = nb_is_unfamiliar(self->model, picture, input);
+    if (image)
+        nb_skip_gaps(image, self->model, self->layout, self->shape.tile_size, output);
+    return TRUE;
+}
+
 GstNbResult *nb_labeller_run(NbLabeller *self, const NbPicture *picture, const NbImage *image,
                              const GArray *rois, const NbStamp *stamp, double elapsed,
                              NbEngineStats *stats, GError **error)
@@ -344,17 +366,11 @@ GstNbResult *nb_labeller_run(NbLabeller *self, const NbPicture *picture, const N
         .probabilities = self->probabilities ? self->probabilities
                                              : result->part->planes[NB_PLANE_PROBABILITIES],
     };
-    if (scene && !nb_scene_classify(scene, self->engine, self->model, self->layout,
-                                    self->shape.regions, self->shape.tile_size, &output, error)) {
+    if (scene ? !nb_scene_classify(scene, self->engine, self->model, self->layout,
+                                   self->shape.regions, self->shape.tile_size, &output, error)
+              : !classify_picture(self, picture, image, &output, &result->unfamiliar, error)) {
         gst_nb_result_unref(result);
         return NULL;
-    }
-    if (!scene && n > 0) {
-        const NbInput *input = nb_layout_input(self->layout, picture);
-        nb_engine_classify(self->engine, self->model, input, &output);
-        result->unfamiliar = nb_is_unfamiliar(self->model, picture, input);
-        if (image)
-            nb_skip_gaps(image, self->model, self->layout, self->shape.tile_size, &output);
     }
     if (anomalies)
         nb_rate_samples(self->model, &output, n, anomalies);

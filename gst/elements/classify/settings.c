@@ -53,6 +53,11 @@ void nb_classify_settings_install(GObjectClass *class, gsize offset)
          g_param_spec_uint("inference-interval", "Inference interval",
                            "Classify every Nth frame; the others carry the last result, as reused",
                            1, G_MAXUINT, DEFAULT_INTERVAL, NB_PARAM_PLAYING)},
+        {FIELD(options.change_threshold),
+         g_param_spec_double("change-threshold", "Change threshold",
+                             "A tile keeps its result until its pixels differ by this many grey "
+                             "levels, on average, from when it was classified; 0 is off",
+                             0, G_MAXUINT8, 0, NB_PARAM_PLAYING)},
         {FIELD(options.region),
          g_param_spec_enum("inference-region", "Inference region", "What is classified",
                            nb_register_enum("GstNbInferenceRegion", inference_regions),

@@ -16,7 +16,7 @@ typedef enum NbInferenceRegion {
 typedef struct NbClassifyOptions {
     guint tile_size, interval;
     NbInferenceRegion region;
-    double threshold, novelty, smoothing;
+    double threshold, novelty, smoothing, change_threshold;
     gboolean probabilities;
 } NbClassifyOptions;
 

@@ -8,12 +8,16 @@ typedef struct NbRegionState {
     gpointer blocks[NB_N_TILE_BLOCKS];
 } NbRegionState;
 
+void nb_tile_state_forget_block(NbTileState *state, NbTileBlock block)
+{
+    for (guint i = 0; i < state->n_regions; i++)
+        g_clear_pointer(&state->regions[i].blocks[block], g_free);
+}
+
 void nb_tile_state_forget(NbTileState *state)
 {
-    for (guint i = 0; i < state->n_regions; i++) {
-        for (NbTileBlock block = 0; block < NB_N_TILE_BLOCKS; block++)
-            g_clear_pointer(&state->regions[i].blocks[block], g_free);
-    }
+    for (NbTileBlock block = 0; block < NB_N_TILE_BLOCKS; block++)
+        nb_tile_state_forget_block(state, block);
 }
 
 void nb_tile_state_clear(NbTileState *state)
@@ -47,6 +51,11 @@ void nb_tile_state_set_regions(NbTileState *state, const NbRegion *regions, guin
     }
     nb_tile_state_clear(state);
     *state = (NbTileState){states, n_regions};
+}
+
+gboolean nb_tile_state_has(const NbTileState *state, guint region, NbTileBlock block)
+{
+    return state->regions[region].blocks[block] != NULL;
 }
 
 gpointer nb_tile_state_get(NbTileState *state, guint region, NbTileBlock block, gsize size,

@@ -8,6 +8,8 @@
 typedef enum NbTileBlock {
     NB_TILE_AVERAGES,  /* Smoothing's. */
     NB_TILE_ANOMALIES, /* The same. */
+    NB_TILE_BASELINE,  /* change-threshold's: the pixels that were classified... */
+    NB_TILE_KEPT,      /* ...and what the engine gave for them. */
     NB_N_TILE_BLOCKS,
 } NbTileBlock;
 
@@ -25,6 +27,9 @@ void nb_tile_state_set_regions(NbTileState *state, const NbRegion *regions, guin
 
 /* Keeps the regions, but drops their blocks. Needed whenever a block's size would change. */
 void nb_tile_state_forget(NbTileState *state);
+void nb_tile_state_forget_block(NbTileState *state, NbTileBlock block);
+
+gboolean nb_tile_state_has(const NbTileState *state, guint region, NbTileBlock block);
 
 /* A block of the region at that index. If it has none, it gets `size` zeros, and `is_new` is set.
  */

@@ -17,6 +17,7 @@ static const struct {
     {"nbclassify", "novelty", "PART", "Untypical samples are unknown; 0.01 is usual"},
     {"nbclassify", "smoothing", "SECONDS", "Average each sample's probabilities over time"},
     {"nbclassify", "inference-interval", "N", "Classify every Nth frame; the others reuse it"},
+    {"nbclassify", "change-threshold", "LEVELS", "Unchanged tiles keep their result; 4 is usual"},
     {"nbclassify", "tile-size", "PIXELS", "Another size than the model's own; costs accuracy"},
     {"nbclassify", "probabilities", NULL, "With --detail full, write every class's probability"},
     {"nboverlay", "opacity", "PART", "Of the overlay's colours, from 0 to 1"},
