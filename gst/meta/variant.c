@@ -5,19 +5,20 @@
 #include <math.h>
 #include <string.h>
 
-/* id, model, classes, devices, roi_list */
-#define NAMES "(ayayaayaayb)"
-#define NAMES_FORMAT "(^ay^ay^aay^aayb)"
+/* id, model, classes, devices, roi_list, good */
+#define NAMES "(ayayaayaaybi)"
+#define NAMES_FORMAT "(^ay^ay^aay^aaybi)"
 /* name, rectangle, corners */
 #define REGION "(ay(iiii)a(dd))"
 /* frame, pts, utc, reused, unfamiliar */
 #define STAMP "(ttxbb)"
-/* width, height, tile size, by_regions, regions */
-#define SHAPE "(iiuba" REGION ")"
-/* Then each plane's bytes, and the untypical pixels of the frame and of each region. */
-#define RESULT "(" NAMES STAMP SHAPE "aayat)"
+/* width, height, tile size, planes, by_regions, regions */
+#define SHAPE "(iiuuba" REGION ")"
+/* Then each plane's bytes, and for the frame and each region its untypical pixels and anomaly. */
+#define RESULT "(" NAMES STAMP SHAPE "aaya(td))"
 
 #define MAX_SIDE (1 << 20)
+#define MAX_ANOMALY 1e6
 
 static const NbPart *get_part(const GstNbResult *result, guint index)
 {
@@ -42,9 +43,12 @@ static GVariant *write_shape(const GstNbResult *result)
                               g_variant_new_fixed_array(G_VARIANT_TYPE("(dd)"), part->corners,
                                                         part->n_corners, sizeof(NbPoint)));
     }
+    guint planes = 0;
+    for (NbPlane p = 0; p < NB_N_PLANES; p++)
+        planes |= (guint)(result->part->planes[p] != NULL) << p;
     return g_variant_new(SHAPE, result->part->rect.width, result->part->rect.height,
-                         get_part(result, result->n_regions)->tile_size, result->regions != NULL,
-                         &regions);
+                         get_part(result, result->n_regions)->tile_size, planes,
+                         result->regions != NULL, &regions);
 }
 
 GVariant *nb_result_to_variant(const GstNbResult *result)
@@ -52,7 +56,7 @@ GVariant *nb_result_to_variant(const GstNbResult *result)
     const NbResultInfo *info = result->info;
     const NbStamp *stamp = &result->stamp;
     GVariantBuilder planes = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aay"));
-    GVariantBuilder untypical = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("at"));
+    GVariantBuilder parts = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(td)"));
     for (NbPlane p = 0; p < NB_N_PLANES; p++) {
         gconstpointer plane = result->part->planes[p];
         const gsize size = count_samples(result) * nb_plane_sample_size(p, info->n_classes);
@@ -60,11 +64,12 @@ GVariant *nb_result_to_variant(const GstNbResult *result)
             &planes, g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, plane, plane ? size : 0, 1));
     }
     for (guint i = 0; i <= result->n_regions; i++)
-        g_variant_builder_add(&untypical, "t", get_part(result, i)->untypical_pixels);
-    return g_variant_new("(" NAMES_FORMAT STAMP "@" SHAPE "aayat)", info->id ? info->id : "",
-                         info->model, info->classes, info->devices, info->roi_list, stamp->frame,
-                         stamp->pts, stamp->utc, stamp->reused, result->unfamiliar,
-                         write_shape(result), &planes, &untypical);
+        g_variant_builder_add(&parts, "(td)", get_part(result, i)->untypical_pixels,
+                              (double)get_part(result, i)->anomaly);
+    return g_variant_new("(" NAMES_FORMAT STAMP "@" SHAPE "aaya(td))", info->id ? info->id : "",
+                         info->model, info->classes, info->devices, info->roi_list, info->good,
+                         stamp->frame, stamp->pts, stamp->utc, stamp->reused, result->unfamiliar,
+                         write_shape(result), &planes, &parts);
 }
 
 static NbResultInfo *read_names(GVariant *names)
@@ -72,12 +77,14 @@ static NbResultInfo *read_names(GVariant *names)
     g_autofree char *id = NULL, *model = NULL;
     g_auto(GStrv) classes = NULL, devices = NULL;
     gboolean roi_list;
-    g_variant_get(names, NAMES_FORMAT, &id, &model, &classes, &devices, &roi_list);
+    int good;
+    g_variant_get(names, NAMES_FORMAT, &id, &model, &classes, &devices, &roi_list, &good);
     if (!*classes || g_strv_length(classes) > NB_MAX_CLASSES)
         return NULL;
     NbResultInfo *info =
         nb_result_info_new(id, model, (const char *const *)classes, (const char *const *)devices);
     info->roi_list = roi_list;
+    info->good = good;
     return info;
 }
 
@@ -104,24 +111,35 @@ static gboolean read_region(GVariant *list, gsize index, NbRegion *region)
     return is_within_reach(*rect) && n <= NB_MAX_POLYGON_CORNERS;
 }
 
-static gboolean are_samples_valid(const GstNbResult *result)
+static gboolean is_plane_within(const GstNbResult *result, NbPlane plane, double most)
 {
-    const gint16 *labels = result->part->planes[NB_PLANE_LABELS];
-    const float *confidences = result->part->planes[NB_PLANE_CONFIDENCES];
-    const guint8 *devices = result->part->planes[NB_PLANE_DEVICES];
-    const guint n_devices = g_strv_length(result->info->devices);
-    for (gsize i = 0, n = count_samples(result); i < n; i++) {
-        if (labels[i] < GST_NB_LABEL_SKIPPED || labels[i] >= (int)result->info->n_classes ||
-            !(confidences[i] >= 0 && confidences[i] < 2) ||
-            (labels[i] != GST_NB_LABEL_SKIPPED && devices[i] >= n_devices))
+    const float *values = result->part->planes[plane];
+    const gsize size = count_samples(result) * nb_plane_sample_size(plane, result->info->n_classes);
+    for (gsize i = 0; values && i < size / sizeof(float); i++) {
+        if (!(values[i] >= 0 && values[i] < most))
             return FALSE;
     }
     return TRUE;
 }
 
+static gboolean are_samples_valid(const GstNbResult *result)
+{
+    const gint16 *labels = result->part->planes[NB_PLANE_LABELS];
+    const guint8 *devices = result->part->planes[NB_PLANE_DEVICES];
+    const guint n_devices = g_strv_length(result->info->devices);
+    for (gsize i = 0, n = count_samples(result); i < n; i++) {
+        if (labels[i] < GST_NB_LABEL_SKIPPED || labels[i] >= (int)result->info->n_classes ||
+            (labels[i] != GST_NB_LABEL_SKIPPED && devices[i] >= n_devices))
+            return FALSE;
+    }
+    return is_plane_within(result, NB_PLANE_CONFIDENCES, 2) &&
+           is_plane_within(result, NB_PLANE_PROBABILITIES, 2) &&
+           is_plane_within(result, NB_PLANE_ANOMALY, MAX_ANOMALY);
+}
+
 /* Nothing is allocated for samples that the variant does not hold. */
-static GstNbResult *read_samples(NbResultInfo *info, NbResultShape *shape, const NbStamp *stamp,
-                                 GVariant *planes)
+static GstNbResult *read_samples(NbResultInfo *info, const NbResultShape *shape,
+                                 const NbStamp *stamp, GVariant *planes)
 {
     const gsize n_samples = nb_result_shape_n_samples(shape);
     gconstpointer bytes[NB_N_PLANES];
@@ -129,10 +147,9 @@ static GstNbResult *read_samples(NbResultInfo *info, NbResultShape *shape, const
     for (NbPlane p = 0; p < NB_N_PLANES; p++) {
         g_autoptr(GVariant) plane = g_variant_get_child_value(planes, p);
         bytes[p] = g_variant_get_fixed_array(plane, &sizes[p], 1);
-        if (sizes[p] != n_samples * nb_plane_sample_size(p, info->n_classes) &&
-            (sizes[p] || p <= NB_PLANE_DEVICES))
+        const gboolean is_there = p <= NB_PLANE_DEVICES || shape->optional_planes >> p & 1;
+        if (sizes[p] != is_there * n_samples * nb_plane_sample_size(p, info->n_classes))
             return NULL;
-        shape->optional_planes |= (guint)(sizes[p] > 0) << p;
     }
     g_autoptr(GstNbResult) result = nb_result_new(info, shape, stamp);
     for (NbPlane p = 0; p < NB_N_PLANES; p++) {
@@ -142,24 +159,37 @@ static GstNbResult *read_samples(NbResultInfo *info, NbResultShape *shape, const
     return are_samples_valid(result) ? g_steal_pointer(&result) : NULL;
 }
 
+static void sum_up(GstNbResult *result, GVariant *parts)
+{
+    for (guint i = 0; i <= result->n_regions; i++) {
+        double anomaly;
+        g_variant_get_child(parts, i, "(td)", NULL, &anomaly);
+        ((NbPart *)get_part(result, i))->anomaly = (float)fmin(fmax(anomaly, 0), MAX_ANOMALY);
+    }
+    nb_result_sum_up(result, NULL);
+    for (guint i = 0; i <= result->n_regions; i++)
+        g_variant_get_child(parts, i, "(td)", &((NbPart *)get_part(result, i))->untypical_pixels,
+                            NULL);
+}
+
 GstNbResult *nb_result_from_variant(GVariant *variant)
 {
-    g_autoptr(GVariant) names = NULL, list = NULL, planes = NULL, untypical = NULL;
+    g_autoptr(GVariant) names = NULL, list = NULL, planes = NULL, parts = NULL;
     NbResultShape shape = {0};
     NbStamp stamp;
     gboolean unfamiliar;
     if (!g_variant_is_of_type(variant, G_VARIANT_TYPE(RESULT)))
         return NULL;
-    g_variant_get(variant, "(@" NAMES STAMP "(iiub@a" REGION ")@aay@at)", &names, &stamp.frame,
+    g_variant_get(variant, "(@" NAMES STAMP "(iiuub@a" REGION ")@aay@a(td))", &names, &stamp.frame,
                   &stamp.pts, &stamp.utc, &stamp.reused, &unfamiliar, &shape.width, &shape.height,
-                  &shape.tile_size, &shape.by_regions, &list, &planes, &untypical);
+                  &shape.tile_size, &shape.optional_planes, &shape.by_regions, &list, &planes,
+                  &parts);
 
     g_autoptr(NbResultInfo) info = read_names(names);
     const gsize n_regions = shape.by_regions ? g_variant_n_children(list) : 0;
     if (!info || n_regions > NB_MAX_REGIONS || shape.tile_size > MAX_SIDE ||
         !is_within_reach((NbRect){0, 0, shape.width, shape.height}) ||
-        g_variant_n_children(planes) != NB_N_PLANES ||
-        g_variant_n_children(untypical) != 1 + n_regions)
+        g_variant_n_children(planes) != NB_N_PLANES || g_variant_n_children(parts) != 1 + n_regions)
         return NULL;
     g_autofree NbRegion *regions = g_new0(NbRegion, n_regions);
     for (shape.regions = regions; shape.n_regions < n_regions; shape.n_regions++) {
@@ -170,9 +200,7 @@ GstNbResult *nb_result_from_variant(GVariant *variant)
     GstNbResult *result = read_samples(info, &shape, &stamp, planes);
     if (!result)
         return NULL;
-    nb_result_sum_up(result, NULL);
+    sum_up(result, parts);
     result->unfamiliar = unfamiliar;
-    for (guint i = 0; i <= n_regions; i++)
-        g_variant_get_child(untypical, i, "t", &((NbPart *)get_part(result, i))->untypical_pixels);
     return result;
 }

@@ -139,8 +139,7 @@ static void test_regions_of_interest_of_the_chosen_types(void)
 
     GstNbResult *empty = nb_test_classify(harness, "abc", 1);
     g_autofree char *json = gst_nb_result_to_json(empty, GST_NB_DETAIL_TILES, NULL);
-    g_assert_true(g_str_has_suffix(
-        json, "\"unknown\":0},\"untypical\":0,\"unfamiliar\":false,\"regions\":[]}"));
+    g_assert_true(g_str_has_suffix(json, "\"untypical\":0,\"unfamiliar\":false,\"regions\":[]}"));
     g_assert_cmpint(gst_nb_result_get_label(empty), ==, GST_NB_LABEL_UNKNOWN);
     assert_regions(empty, "");
 }
