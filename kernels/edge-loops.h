@@ -16,6 +16,10 @@ typedef uint16_t NbBytePair __attribute__((aligned(1), may_alias));
 #define NOISE_LEVELS 4.0F
 #define CHANGE_LEVELS 12.0F
 
+/* No mean is exactly this, so a colour that fades to grey never becomes a slow, subnormal number.
+ */
+#define MIDDLE 128.001F
+
 /* The variance of Y, and of Cb or Cr, under which a fit takes no notice of colour. */
 #define LUMA_RIDGE 40.0F
 #define CHROMA_RIDGE 10.0F
@@ -63,9 +67,9 @@ NB_INLINE void follow_cells(const uint16_t *y_sums, const uint16_t *cb_sums,
                             float *restrict rates, int n)
 {
     for (int i = 0; i < n; i++) {
-        const float dy = (float)y_sums[i] * (scale / 4) - 128 - y[i];
-        const float db = (float)cb_sums[i] * scale - 128 - cb[i];
-        const float dr = (float)cr_sums[i] * scale - 128 - cr[i];
+        const float dy = (float)y_sums[i] * (scale / 4) - MIDDLE - y[i];
+        const float db = (float)cb_sums[i] * scale - MIDDLE - cb[i];
+        const float dr = (float)cr_sums[i] * scale - MIDDLE - cr[i];
         const float change = fabsf(dy) + fabsf(db) + fabsf(dr) - NOISE_LEVELS;
 
         rates[i] = change * (1 / (CHANGE_LEVELS - NOISE_LEVELS));
@@ -73,9 +77,9 @@ NB_INLINE void follow_cells(const uint16_t *y_sums, const uint16_t *cb_sums,
     for (int i = 0; i < n; i++)
         rates[i] = limit(rates[i], least_rate, 1);
     for (int i = 0; i < n; i++) {
-        y[i] += rates[i] * ((float)y_sums[i] * (scale / 4) - 128 - y[i]);
-        cb[i] += rates[i] * ((float)cb_sums[i] * scale - 128 - cb[i]);
-        cr[i] += rates[i] * ((float)cr_sums[i] * scale - 128 - cr[i]);
+        y[i] += rates[i] * ((float)y_sums[i] * (scale / 4) - MIDDLE - y[i]);
+        cb[i] += rates[i] * ((float)cb_sums[i] * scale - MIDDLE - cb[i]);
+        cr[i] += rates[i] * ((float)cr_sums[i] * scale - MIDDLE - cr[i]);
     }
 }
 
@@ -101,11 +105,21 @@ static void blur(const float *restrict from, ptrdiff_t step, float *restrict to,
         to[i] = (from[i - step] + from[i + step]) * 0.25F + from[i] * 0.5F;
 }
 
-static void add_weights(const float *above, const float *below, float down,
-                        const float *likelihoods, const uint16_t *bins, float *restrict sums, int n)
+static void weigh_cells(const float *above, const float *below, float down,
+                        const float *likelihoods, const uint16_t *bins, float *restrict weights,
+                        float *restrict totals, int n)
+{
+    for (int i = 0; i < n; i++) {
+        weights[i] = (above[i] + down * (below[i] - above[i])) * likelihoods[bins[i]];
+        totals[i] += weights[i];
+    }
+}
+
+static void move_shares(const float *weights, const float *totals, const float *rates,
+                        float *restrict shares, int n)
 {
     for (int i = 0; i < n; i++)
-        sums[i] += (above[i] + down * (below[i] - above[i])) * likelihoods[bins[i]];
+        shares[i] = (1 - rates[i]) * shares[i] + rates[i] * (weights[i] / totals[i]);
 }
 
 /* What a fit sums: the four inputs, and their products. */
@@ -287,6 +301,6 @@ static void keep_best(const uint8_t *scores, uint8_t *restrict best, uint8_t val
 
 static void init_edges(NbKernels *kernels)
 {
-    kernels->edges = (NbEdgeKernels){add_quads, add_pairs, follow,  blur,  add_weights,
+    kernels->edges = (NbEdgeKernels){add_quads, add_pairs, follow,  blur,  weigh_cells, move_shares,
                                      fit,       smooth,    stretch, apply, keep_best};
 }

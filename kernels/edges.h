@@ -35,9 +35,14 @@ typedef struct NbEdgeKernels {
 
     /* By 1 2 1, with the neighbours at `step` before and after. */
     void (*blur)(const float *from, ptrdiff_t step, float *to, int n);
-    /* Adds the prior, `down` of the way from `above` to `below`, times the bin's likelihood. */
-    void (*add_weights)(const float *above, const float *below, float down,
-                        const float *likelihoods, const uint16_t *bins, float *sums, int n);
+    /* A weight is the prior, `down` of the way from `above` to `below`, times the bin's likelihood.
+     * It is also added to the total. */
+    void (*weigh_cells)(const float *above, const float *below, float down,
+                        const float *likelihoods, const uint16_t *bins, float *weights,
+                        float *totals, int n);
+    /* Moves each share towards its weight's part of the total, at its rate. */
+    void (*move_shares)(const float *weights, const float *totals, const float *rates,
+                        float *shares, int n);
 
     /* Fits (value - 0.5) * gain + 0.5 to the colours in the 3x3 cells around each. `rows` has Y,
      * Cb, Cr and the values, each for the row above, this one and the next. */

@@ -113,9 +113,8 @@ static gboolean measure(const Case *test, NbResultInfo *names)
     double copy = median_microseconds(copies), push = median_microseconds(pushes);
     gboolean missed = test->target > 0 && push > test->target * copy;
 
-    g_print("%-26s %-10s %-8s %6.0f us  copy %4.0f us  %5.2f copies%s\n", test->line,
-            GST_VIDEO_INFO_NAME(&info), test->patch > 1 ? "patches" : "speckle", push, copy,
-            push / copy, missed ? "  MISSED" : "");
+    g_print("%-10s %-8s %6.0f us  copy %4.0f us  %5.2f copies  %s%s\n", GST_VIDEO_INFO_NAME(&info),
+            test->patch > 1 ? "patches" : "speckle", push, copy, push / copy, test->line, missed ? "  MISSED" : "");
     return !missed;
 }
 

@@ -194,6 +194,29 @@ static void test_a_flickering_label_leaves_a_still_picture_alone(void)
     g_assert_cmpint(measure_shimmer("nbmask classes=grass", even_ground), ==, 0);
 }
 
+static void test_a_class_that_is_no_longer_given_fades_out(void)
+{
+    g_autoptr(GstHarness) harness = nb_test_harness("nbmask classes=sky" GREY);
+    guint8 alphas[40];
+
+    nb_test_set_map(harness, "aa");
+    for (guint number = 0; number < sizeof alphas; number++) {
+        g_autoptr(GstNbResult) result = nb_test_result(number ? "aa" : "cc", number);
+        GstBuffer *buffer = nb_test_frame("aa", number);
+
+        gst_buffer_add_nb_result(buffer, result);
+        g_autoptr(GstBuffer) out = gst_harness_push_and_pull(harness, buffer);
+
+        gst_buffer_extract(out, 0, &alphas[number], 1);
+    }
+    /* Half of the share is gone after 0.35 s. */
+    g_assert_cmpint(alphas[1], ==, 255);
+    g_assert_cmpint(alphas[3], >, 128);
+    g_assert_cmpint(alphas[4], <, 128);
+    for (gsize number = 7; number < sizeof alphas; number++)
+        g_assert_cmpint(alphas[number], ==, 0);
+}
+
 static void test_what_moves_leaves_no_trail(void)
 {
     g_autoptr(GstHarness) harness = start("nbmask classes=grass");
@@ -311,6 +334,7 @@ int main(int argc, char **argv)
     nb_test_add(test_follows_a_curved_edge);
     nb_test_add(test_the_inverse_is_the_rest);
     nb_test_add(test_a_flickering_label_leaves_a_still_picture_alone);
+    nb_test_add(test_a_class_that_is_no_longer_given_fades_out);
     nb_test_add(test_what_moves_leaves_no_trail);
     nb_test_add(test_only_zones_are_opaque);
     nb_test_add(test_alpha_is_the_matte_in_every_format_and_size);

@@ -11,6 +11,7 @@
 typedef struct Written {
     uint16_t sums[3][MOST_CELLS], pairs[MOST_CELLS], bins[3][MOST_CELLS];
     float colours[3][3][MOST_CELLS], rates[MOST_CELLS], values[3][MOST_CELLS], blurred[MOST_CELLS];
+    float weights[MOST_CELLS], totals[MOST_CELLS];
     int16_t fits[NB_FIT_TERMS][MOST_CELLS + 2], smoothed[NB_FIT_TERMS][MOST_CELLS + 2];
     int16_t stretched[2 * MOST_CELLS];
     uint8_t bytes[2][2 * MOST_CELLS], labels[2 * MOST_CELLS];
@@ -30,12 +31,13 @@ static void look_at_row(Check *check, const NbEdgeKernels *kernels, Written *out
     kernels->add_pairs(sums[0], out->pairs, n / 2);
     kernels->follow(sums, 1, check_float(check, 0, 1), &cells, n);
     for (int i = 0; i < n; i++) {
-        likelihoods[cells.bins[i]] = check_float(check, 0, 1);
+        likelihoods[cells.bins[i]] = check_float(check, 1e-4F, 1);
         priors[0][i] = check_float(check, 0, 1);
         priors[1][i] = check_float(check, 0, 1);
     }
-    kernels->add_weights(priors[0], priors[1], check_float(check, 0, 1), likelihoods, cells.bins,
-                         out->values[row], n);
+    kernels->weigh_cells(priors[0], priors[1], check_float(check, 0, 1), likelihoods, cells.bins,
+                         out->weights, out->totals, n);
+    kernels->move_shares(out->weights, out->totals, out->rates, out->values[row], n);
 }
 
 static const Written *run(Check *check, const NbEdgeKernels *kernels, int n)

@@ -12,14 +12,16 @@
 #include <string.h>
 
 /* A prior takes this much from the neighbouring guesses, and is never under the least. */
-#define NEIGHBOURS 0.3F
+#define NEIGHBOURS 0.5F
 #define LEAST_PRIOR 0.01F
 #define LEAST_LIKELIHOOD 1e-4F
 /* What is left of a guess's certainty goes this far to every kind. */
 #define DOUBT 0.3F
 /* The colours of a kind that few guesses name count less: half, with this many. */
 #define FEW_GUESSES 1.0F
-#define LEAST_CERTAINTY 1e-4F
+/* A kind that is no longer guessed is dropped when its shares have faded to this. */
+#define LEAST_SHARE 0.002F
+/* A matte is this much steeper than the shares, so that only doubtful pixels are grey. */
 #define MATTE_GAIN 3.0F
 
 /* The grid's outer guesses are repeated this often, so that it can be blurred as one row. */
@@ -29,7 +31,10 @@
 
 typedef struct Kind {
     float bins[LUMA_STEP + NB_N_BINS + LUMA_STEP]; /* Cells by colour; then likelihoods. */
-    float priors[];                                /* [row of guesses][column of cells] */
+    float *priors;                                 /* [row of guesses][column of cells] */
+    float *shares;  /* [cell]: of the weights of all kinds, steadied over time. */
+    float presence; /* 1 while it is guessed; then it fades as the shares do. */
+    gboolean is_guessed;
 } Kind;
 
 /* Where the middle of a column or row of cells lies among the guesses. */
@@ -42,22 +47,20 @@ struct NbEdges {
     NbEdgesShape shape;
     NbGuide *guide;
     Place *columns, *rows;
-    NbGuess *guesses; /* Steadied. */
-    float *rates;     /* [guess] */
-    float *grids;     /* Three with borders, to make priors in. */
+    float *grids; /* Three with borders, to make priors in. */
 
-    Kind *kinds[NB_MAX_KINDS]; /* NULL until first guessed. */
-    gboolean is_present[NB_MAX_KINDS];
-    float *totals, *shares; /* [cell]: the weight of all kinds, and the share of some. */
-    guint8 *best;           /* [pixel], once painted. */
+    Kind *kinds[NB_MAX_KINDS]; /* NULL for those that have no share. */
+    guint n_kinds;
+    float *shares; /* [cell]: of the kinds that have one value. */
+    guint8 *best;  /* [pixel], once painted. */
 };
 
-typedef struct Weighing {
+typedef struct Spreading {
     const NbEdges *edges;
-    const guint8 *values; /* NULL for the totals. */
+    const guint8 *values;
     guint8 value;
     const NbByteMap *map;
-} Weighing;
+} Spreading;
 
 static Place *place_cells(int n_cells, int side, int n_guesses, float spacing)
 {
@@ -86,83 +89,72 @@ NbEdges *nb_edges_new(const NbEdgesShape *shape, guint n_threads)
     edges->guide = guide;
     edges->columns = place_cells(guide->columns, guide->side, shape->columns, shape->across);
     edges->rows = place_cells(guide->rows, guide->side, shape->rows, shape->down);
-    edges->guesses = g_new0(NbGuess, (gsize)shape->columns * shape->rows);
-    edges->rates = g_new(float, (gsize)shape->columns * shape->rows);
     edges->grids = g_new0(float, 3 * grid_size(shape));
-    edges->totals = g_new(float, (gsize)guide->columns * guide->rows);
     edges->shares = g_new(float, (gsize)guide->columns * guide->rows);
     return edges;
+}
+
+static Kind *new_kind(const NbEdges *edges)
+{
+    Kind *kind = g_new0(Kind, 1);
+
+    kind->priors = g_new(float, (gsize)edges->shape.rows * edges->guide->columns);
+    kind->shares = g_new0(float, (gsize)edges->guide->rows * edges->guide->columns);
+    return kind;
+}
+
+static void free_kind(Kind *kind)
+{
+    g_free(kind->priors);
+    g_free(kind->shares);
+    g_free(kind);
 }
 
 void nb_edges_free(NbEdges *edges)
 {
     for (int kind = 0; kind < NB_MAX_KINDS; kind++)
-        g_free(edges->kinds[kind]);
+        g_clear_pointer(&edges->kinds[kind], free_kind);
     nb_guide_free(edges->guide);
     g_free(edges->columns);
     g_free(edges->rows);
-    g_free(edges->guesses);
-    g_free(edges->rates);
     g_free(edges->grids);
-    g_free(edges->totals);
     g_free(edges->shares);
     g_free(edges->best);
     g_free(edges);
 }
 
-/* A guess follows as fast as the cell of it that has changed most. Another kind first wears its
- * certainty away, so nothing jumps; for two kinds this is a running mean. */
-static void steady_guesses(NbEdges *edges, const NbGuess *guesses, float least_rate)
+static void renew_kinds(NbEdges *edges, const NbGuess *guesses, float rate)
 {
-    const NbGuide *guide = edges->guide;
-    const gsize n = (gsize)edges->shape.columns * edges->shape.rows;
-    const float *cell_rates = guide->cells.rates;
+    gboolean is_guessed[NB_MAX_KINDS] = {0};
 
-    for (gsize i = 0; i < n; i++)
-        edges->rates[i] = least_rate;
-    for (int row = 0; row < guide->rows; row++) {
-        float *rates = edges->rates + (gsize)edges->rows[row].nearest * edges->shape.columns;
+    for (gsize i = 0; i < (gsize)edges->shape.columns * edges->shape.rows; i++)
+        is_guessed[guesses[i].kind] |= guesses[i].certainty > 0;
+    edges->n_kinds = 0;
+    for (int k = 0; k < NB_MAX_KINDS; k++) {
+        if (is_guessed[k] && !edges->kinds[k])
+            edges->kinds[k] = new_kind(edges);
+        Kind *kind = edges->kinds[k];
 
-        for (int column = 0; column < guide->columns; column++, cell_rates++) {
-            float *rate = &rates[edges->columns[column].nearest];
-
-            *rate = MAX(*rate, *cell_rates);
-        }
-    }
-    for (gsize i = 0; i < n; i++) {
-        NbGuess *guess = &edges->guesses[i];
-        const float old = (1 - edges->rates[i]) * guess->certainty;
-        const float new = edges->rates[i] * guesses[i].certainty;
-
-        if (guess->kind == guesses[i].kind)
-            guess->certainty = old + new;
+        if (!kind)
+            continue;
+        memset(kind->bins, 0, sizeof kind->bins);
+        kind->is_guessed = is_guessed[k];
+        kind->presence = is_guessed[k] ? 1 : kind->presence * (1 - rate);
+        if (kind->presence < LEAST_SHARE)
+            g_clear_pointer(&edges->kinds[k], free_kind);
         else
-            *guess = old > new ? (NbGuess){guess->kind, old - new}
-                               : (NbGuess){guesses[i].kind, new - old};
-        if (guess->certainty < LEAST_CERTAINTY)
-            guess->certainty = 0;
+            edges->n_kinds++;
     }
 }
 
-static void count_colours(NbEdges *edges)
+static void count_colours(NbEdges *edges, const NbGuess *all_guesses)
 {
     const NbGuide *guide = edges->guide;
     const guint16 *bins = guide->cells.bins;
 
-    memset(edges->is_present, 0, sizeof edges->is_present);
-    for (gsize i = 0; i < (gsize)edges->shape.columns * edges->shape.rows; i++)
-        edges->is_present[edges->guesses[i].kind] |= edges->guesses[i].certainty > 0;
-    for (int k = 0; k < NB_MAX_KINDS; k++) {
-        if (!edges->is_present[k])
-            continue;
-        if (!edges->kinds[k])
-            edges->kinds[k] =
-                g_malloc(sizeof(Kind) + sizeof(float) * edges->shape.rows * guide->columns);
-        memset(edges->kinds[k], 0, sizeof(Kind));
-    }
     for (int row = 0; row < guide->rows; row++) {
         const NbGuess *guesses =
-            edges->guesses + (gsize)edges->rows[row].nearest * edges->shape.columns;
+            all_guesses + (gsize)edges->rows[row].nearest * edges->shape.columns;
 
         for (int column = 0; column < guide->columns; column++, bins++) {
             const NbGuess guess = guesses[edges->columns[column].nearest];
@@ -190,28 +182,27 @@ static void make_likelihoods(const NbEdges *edges, Kind *kind)
         kernels->blur(bins, step, blurred, NB_N_BINS);
         memcpy(bins, blurred, sizeof blurred);
     }
-    const float scale = 1 / total, least = LEAST_LIKELIHOOD;
+    const float scale = 1 / total;
 
     for (int i = 0; i < NB_N_BINS; i++)
-        bins[i] = bins[i] * scale + least;
+        bins[i] = bins[i] * scale + LEAST_LIKELIHOOD;
 }
 
-static void make_priors(NbEdges *edges, int kind)
+static void make_priors(NbEdges *edges, const NbGuess *all_guesses, int kind)
 {
     const NbEdgeKernels *kernels = &nb_kernels()->edges;
     const int columns = edges->shape.columns, rows = edges->shape.rows;
     const int stride = columns + 2 * BORDER, n = (int)grid_size(&edges->shape) - 2 * stride;
     float *own = edges->grids, *once = own + grid_size(&edges->shape);
     float *around = once + grid_size(&edges->shape), *priors = edges->kinds[kind]->priors;
-    const float doubt = DOUBT, least = LEAST_PRIOR, neighbours = NEIGHBOURS;
 
     for (int row = -BORDER; row < rows + BORDER; row++) {
-        const NbGuess *guesses = edges->guesses + (gsize)CLAMP(row, 0, rows - 1) * columns;
+        const NbGuess *guesses = all_guesses + (gsize)CLAMP(row, 0, rows - 1) * columns;
         float *to = own + (gsize)(row + BORDER) * stride + BORDER;
 
         for (int i = 0; i < columns; i++)
-            to[i] = guesses[i].certainty * ((guesses[i].kind == kind ? 1.0F : 0.0F) - doubt) +
-                    (doubt + least);
+            to[i] = guesses[i].certainty * ((guesses[i].kind == kind ? 1.0F : 0.0F) - DOUBT) +
+                    (DOUBT + LEAST_PRIOR);
         for (int i = 1; i <= BORDER; i++) {
             to[-i] = to[0];
             to[columns - 1 + i] = to[columns - 1];
@@ -222,7 +213,7 @@ static void make_priors(NbEdges *edges, int kind)
     kernels->blur(around + stride, 1, once + stride, n);
     kernels->blur(once + stride, 1, around + stride, n);
     for (int i = stride; i < stride + n; i++)
-        own[i] += neighbours * (around[i] - own[i]);
+        own[i] += NEIGHBOURS * (around[i] - own[i]);
 
     for (int row = 0; row < rows; row++) {
         const float *from = own + (gsize)(row + BORDER) * stride + BORDER;
@@ -235,64 +226,83 @@ static void make_priors(NbEdges *edges, int kind)
     }
 }
 
-/* Fills the totals, or the shares of the kinds that have the value. */
-static void weigh_rows(const NbGuide *guide, int first, int n, gconstpointer data)
+static void share_rows(const NbGuide *guide, int first, int n, gconstpointer data)
 {
-    const Weighing *weighing = data;
-    const NbEdges *edges = weighing->edges;
+    const NbEdges *edges = data;
+    const NbEdgeKernels *kernels = &nb_kernels()->edges;
     const gsize columns = guide->columns;
-    float *all_sums = weighing->values ? edges->shares : edges->totals;
+    /* Then the weights of each kind, which stay 0 for those that are not guessed. */
+    g_autofree float *totals = g_new0(float, (1 + edges->n_kinds) * columns);
 
-    memset(all_sums + first * columns, 0, n * columns * sizeof(float));
-    for (int k = 0; k < NB_MAX_KINDS; k++) {
-        if (!edges->is_present[k] || (weighing->values && weighing->values[k] != weighing->value))
-            continue;
-        for (int row = first; row < first + n; row++) {
+    for (int row = first; row < first + n; row++) {
+        const Place at = edges->rows[row];
+        const gsize cell = row * columns;
+        float *weights = totals;
+
+        for (gsize i = 0; i < columns; i++)
+            totals[i] = FLT_MIN;
+        for (int k = 0; k < NB_MAX_KINDS; k++) {
             const Kind *kind = edges->kinds[k];
-            const Place at = edges->rows[row];
 
-            nb_kernels()->edges.add_weights(
-                kind->priors + at.before * columns, kind->priors + at.after * columns, at.part,
-                kind->bins + LUMA_STEP, guide->cells.bins + row * columns, all_sums + row * columns,
-                guide->columns);
+            weights += kind ? columns : 0;
+            if (kind && kind->is_guessed)
+                kernels->weigh_cells(kind->priors + at.before * columns,
+                                     kind->priors + at.after * columns, at.part,
+                                     kind->bins + LUMA_STEP, guide->cells.bins + cell, weights,
+                                     totals, guide->columns);
+        }
+        weights = totals;
+        for (int k = 0; k < NB_MAX_KINDS; k++) {
+            if (edges->kinds[k])
+                kernels->move_shares(weights += columns, totals, guide->cells.rates + cell,
+                                     edges->kinds[k]->shares + cell, guide->columns);
         }
     }
-    for (gsize i = first * columns; weighing->values && i < (first + n) * columns; i++)
-        all_sums[i] /= edges->totals[i] + FLT_MIN;
 }
 
 void nb_edges_look(NbEdges *edges, const NbPicture *picture, const NbGuess *guesses, float rate)
 {
-    guint n_present = 0;
-
     nb_guide_look(edges->guide, picture, rate);
-    steady_guesses(edges, guesses, rate);
-    count_colours(edges);
-    for (int kind = 0; kind < NB_MAX_KINDS; kind++) {
-        if (!edges->is_present[kind])
-            continue;
-        make_likelihoods(edges, edges->kinds[kind]);
-        make_priors(edges, kind);
-        n_present++;
+    renew_kinds(edges, guesses, rate);
+    count_colours(edges, guesses);
+    for (int k = 0; k < NB_MAX_KINDS; k++) {
+        if (edges->kinds[k] && edges->kinds[k]->is_guessed) {
+            make_likelihoods(edges, edges->kinds[k]);
+            make_priors(edges, guesses, k);
+        }
     }
-    nb_guide_for_rows(edges->guide, edges->guide->rows, n_present / 2.0, weigh_rows,
-                      &(Weighing){.edges = edges});
+    nb_guide_for_rows(edges->guide, edges->guide->rows, edges->n_kinds, share_rows, edges);
 }
 
-static void spread_value(const Weighing *weighing, float gain, NbTakeRowFunc *take)
+static void add_shares(const NbGuide *guide, int first, int n, gconstpointer data)
 {
-    const NbGuide *guide = weighing->edges->guide;
+    const Spreading *spreading = data;
+    const gsize from = (gsize)first * guide->columns, n_cells = (gsize)n * guide->columns;
+    float *sums = memset(spreading->edges->shares + from, 0, n_cells * sizeof(float));
 
-    nb_guide_for_rows(guide, guide->rows, 1, weigh_rows, weighing);
-    nb_guide_spread(guide, weighing->edges->shares, gain, take, weighing);
+    for (int k = 0; k < NB_MAX_KINDS; k++) {
+        const Kind *kind = spreading->edges->kinds[k];
+
+        if (kind && spreading->values[k] == spreading->value)
+            nb_kernels()->add_scaled(sums, kind->shares + from, 1, n_cells);
+    }
+}
+
+static void spread_value(const Spreading *spreading, float gain, NbTakeRowFunc *take)
+{
+    const NbGuide *guide = spreading->edges->guide;
+
+    nb_guide_for_rows(guide, guide->rows, 0.2, add_shares, spreading);
+    nb_guide_spread(guide, spreading->edges->shares, gain, take, spreading);
 }
 
 static void take_scores(int y, const guint8 *bytes, int width, gconstpointer data)
 {
-    const Weighing *weighing = data;
+    const Spreading *spreading = data;
 
-    nb_kernels()->edges.keep_best(bytes, weighing->edges->best + (gsize)y * width, weighing->value,
-                                  weighing->map->bytes + y * weighing->map->stride, width);
+    nb_kernels()->edges.keep_best(bytes, spreading->edges->best + (gsize)y * width,
+                                  spreading->value,
+                                  spreading->map->bytes + y * spreading->map->stride, width);
 }
 
 void nb_edges_paint(NbEdges *edges, const guint8 *values, const NbByteMap *map)
@@ -304,23 +314,23 @@ void nb_edges_paint(NbEdges *edges, const guint8 *values, const NbByteMap *map)
         edges->best = g_malloc(n_pixels);
     memset(edges->best, 0, n_pixels);
     for (int y = 0; y < map->height; y++)
-        memset(map->bytes + y * map->stride, values[edges->guesses[0].kind], map->width);
+        memset(map->bytes + y * map->stride, values[0], map->width);
     for (int kind = 0; kind < NB_MAX_KINDS; kind++) {
-        if (!edges->is_present[kind] || is_done[values[kind]])
+        if (!edges->kinds[kind] || is_done[values[kind]])
             continue;
         is_done[values[kind]] = TRUE;
-        spread_value(&(Weighing){edges, values, values[kind], map}, 1, take_scores);
+        spread_value(&(Spreading){edges, values, values[kind], map}, 1, take_scores);
     }
 }
 
 static void take_matte(int y, const guint8 *bytes, int width, gconstpointer data)
 {
-    const NbByteMap *map = ((const Weighing *)data)->map;
+    const NbByteMap *map = ((const Spreading *)data)->map;
 
     memcpy(map->bytes + y * map->stride, bytes, width);
 }
 
 void nb_edges_matte(NbEdges *edges, const guint8 *values, const NbByteMap *map)
 {
-    spread_value(&(Weighing){edges, values, 255, map}, MATTE_GAIN, take_matte);
+    spread_value(&(Spreading){edges, values, 255, map}, MATTE_GAIN, take_matte);
 }
