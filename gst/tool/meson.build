@@ -47,6 +47,7 @@ tool_sources += files(
   'sources/mask-survey.c',
   'sources/mask-thin.c',
   'sources/mask.c',
+  'sources/multipart.c',
   'sources/numbers.c',
   'sources/orient.c',
   'sources/pictures.c',

@@ -119,6 +119,25 @@ def test_broken_frames_are_passed_over(watch, serve, jpeg):
     assert [r["coverage"]["grass"] for r in found] == [1] * 10 and not messages
 
 
+@pytest.mark.parametrize("length", [100, 300, -300])
+def test_the_first_frame_may_be_broken(watch, serve, jpeg, length):
+    pictures = itertools.chain([jpeg["s"][:length]], itertools.repeat(jpeg["g"]))
+    host = serve(lambda request: request.stream(pictures))
+    found, messages = records(watch, f"http://{host}/video", "--frames", 2)
+    assert [r["coverage"]["grass"] for r in found] == [1, 1] and not messages
+
+
+def test_a_camera_may_give_a_length_and_leave_out_the_first_boundary(watch, serve, jpeg):
+    def answer(request):
+        request.begin("multipart/x-mixed-replace;boundary=123", 2**31 - 1)
+        while not request.server.ended.wait(0.02):
+            request.wfile.write(b"Content-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b"
+                                b"\r\n--123\r\n" % (len(jpeg["g"]), jpeg["g"]))
+
+    found, messages = records(watch, f"http://{serve(answer)}/stream", "--frames", 2)
+    assert found[0]["pts"] < found[1]["pts"] and found[1]["utc"] and not messages
+
+
 def test_a_snapshot_is_one_picture_unless_a_rate_is_given(watch, serve, jpeg):
     asked = []
 

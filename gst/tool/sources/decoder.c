@@ -69,7 +69,12 @@ static GstFlowReturn decode(GstBuffer *packet, gpointer data)
 
     decoder->busy += since ? gst_util_get_timestamp() - since : 0;
     decoder->is_feeding = FALSE;
-    return flow;
+    if (flow != GST_FLOW_ERROR || decoder->reader.codec != NB_CODEC_JPEG)
+        return flow;
+    /* jpegdec gives this for some broken headers, whatever `max-errors` says. Real failures are on
+     * the bus. */
+    decoder->damaged++;
+    return GST_FLOW_OK;
 }
 
 /* A still frame is the one event that drains a GstVideoDecoder and changes nothing else. */

@@ -37,6 +37,9 @@ void nb_packet_reader_set_caps(NbPacketReader *reader, const GstCaps *caps)
 
 static NbPacketKind read_jpeg(NbPacketReader *reader, const guint8 *data, gsize size)
 {
+    const gboolean is_first = !reader->has_begun;
+
+    reader->has_begun = TRUE;
     /* Padding may follow the end; a thumbnail's end comes before the picture's scan. */
     for (gsize i = size; i-- > 1 && !(data[i - 1] == 0xFF && data[i] == 0xDA);) {
         if (data[i - 1] == 0xFF && data[i] == 0xD9) {
@@ -45,7 +48,7 @@ static NbPacketKind read_jpeg(NbPacketReader *reader, const guint8 *data, gsize 
         }
     }
     /* Some cameras never write the marker. */
-    return reader->has_ended ? NB_PACKET_CUT_OFF : NB_PACKET_KEY;
+    return reader->has_ended || is_first ? NB_PACKET_CUT_OFF : NB_PACKET_KEY;
 }
 
 /* The two bytes that begin the next NAL unit, or NULL. Moves `position` on. */

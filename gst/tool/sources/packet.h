@@ -19,9 +19,9 @@ typedef struct NbPacketReader {
         NB_CODEC_H264,
         NB_CODEC_H265
     } codec;
-    guint length_size;  /* Of the number before each NAL unit; 0 for start codes. */
-    guint top_layer;    /* The highest temporal layer so far. */
-    gboolean has_ended; /* Whether any JPEG had an end marker. */
+    guint length_size;             /* Of the number before each NAL unit; 0 for start codes. */
+    guint top_layer;               /* The highest temporal layer so far. */
+    gboolean has_begun, has_ended; /* Whether any JPEG had an end marker. */
 } NbPacketReader;
 
 void nb_packet_reader_set_caps(NbPacketReader *reader, const GstCaps *caps);

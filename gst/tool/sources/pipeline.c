@@ -3,6 +3,7 @@
 #include "tool/sources/pipeline.h"
 
 #include "tool/gstreamer.h"
+#include "tool/sources/multipart.h"
 #include "tool/sources/uri.h"
 #include "video/picture.h"
 
@@ -92,6 +93,21 @@ static void watch_source(GstElement *source, NbPipeline *pipeline)
     g_signal_connect(source, "pad-added", G_CALLBACK(watch_source_pad), pipeline);
 }
 
+static GstPadProbeReturn read_answer(GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+    ((NbPipeline *)data)->is_pushed = nb_multipart_begin(pad, (GstBuffer **)&info->data);
+    return GST_PAD_PROBE_REMOVE;
+}
+
+static void set_up_http(GstElement *source, NbPipeline *pipeline)
+{
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(source, "src");
+
+    /* How long a camera may be silent depends on its pace, which NbVideo learns. */
+    g_object_set(source, "timeout", 0, NULL);
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, read_answer, pipeline, NULL);
+}
+
 static void set_up_source(GstElement *bin, GstElement *source, NbPipeline *pipeline)
 {
     pipeline->source = source;
@@ -99,15 +115,16 @@ static void set_up_source(GstElement *bin, GstElement *source, NbPipeline *pipel
         watch_source(source, pipeline);
     if (g_str_equal(G_OBJECT_TYPE_NAME(source), "GstRTSPSrc"))
         g_object_set(source, "latency", RTSP_LATENCY_MS, NULL);
-    /* How long a camera may be silent depends on its pace, which NbVideo learns. */
     if (g_str_equal(G_OBJECT_TYPE_NAME(source), "GstSoupHTTPSrc"))
-        g_object_set(source, "timeout", 0, NULL);
+        set_up_http(source, pipeline);
 }
 
 static gboolean is_endless(const NbPipeline *pipeline)
 {
     gint64 size;
 
+    if (pipeline->is_pushed)
+        return TRUE;
     return pipeline->is_remote &&
            !(gst_element_query_duration(pipeline->source, GST_FORMAT_BYTES, &size) && size > 0);
 }
@@ -267,6 +284,8 @@ NbVideoKind nb_pipeline_find_kind(const NbPipeline *pipeline, gboolean is_first_
 {
     if (!pipeline->is_remote)
         return NB_VIDEO_RECORDING;
+    if (pipeline->is_pushed)
+        return NB_VIDEO_LIVE;
     if (pipeline->is_picture && is_first_frame)
         return NB_VIDEO_SNAPSHOT;
     /* A playlist has a size even if it is live, and a recording over RTSP has only a duration. */

@@ -22,6 +22,7 @@ typedef struct NbPipeline {
     GstElement *_Atomic source; /* The bin's. */
     atomic_uint n_received;     /* Buffers, of any stream. */
     atomic_bool has_type, is_multipart, is_adaptive, is_picture, uses_hardware;
+    atomic_bool is_pushed; /* Its server has said that it is a camera, whatever length it gives. */
 } NbPipeline;
 
 /* Builds and starts it. Errors do not name the location, but may quote it. */
