@@ -16,6 +16,7 @@
 #define GROUP_MARKS ".,' "
 #define MAX_NUMBER_LENGTH 64
 #define MINUS_SIGN 0x2212
+#define WIDE_ASCII 0xFEE0
 
 /* A place in the text, and the row that ends there. */
 typedef struct Cursor {
@@ -139,7 +140,7 @@ static gboolean try_header(NbCsv *csv, Cursor cursor, gboolean (*is_header)(cons
     return TRUE;
 }
 
-/* Spells wide digits, the minus sign and spaces of any kind in ASCII. */
+/* Spells wide characters, the minus sign and spaces of any kind in ASCII. */
 static gboolean to_ascii(const char *text, char ascii[MAX_NUMBER_LENGTH + 1])
 {
     guint n = 0;
@@ -151,6 +152,8 @@ static gboolean to_ascii(const char *text, char ascii[MAX_NUMBER_LENGTH + 1])
             c = '0' + g_unichar_digit_value(c);
         else if (g_unichar_isspace(c))
             c = ' ';
+        else if (c > WIDE_ASCII + ' ' && c <= WIDE_ASCII + '~')
+            c -= WIDE_ASCII;
         else if (c == MINUS_SIGN)
             c = '-';
         if (n == MAX_NUMBER_LENGTH || c > 127 || !strchr(DIGITS GROUP_MARKS "+-eE", (int)c))

@@ -23,6 +23,11 @@ static void lay_out(const GArray *drawn, NbScope scope)
     g_assert(nb_input_n_samples(input, &recipe) == layout->n_samples);
 }
 
+static gboolean is_picture(const char *name, gpointer data)
+{
+    return strlen(name) == 1;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *text = nb_text_decode(data, size, NULL);
@@ -30,7 +35,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert(!text || g_utf8_validate(text, -1, NULL));
     for (NbRegionKind kind = NB_REGIONS_ZONES; text && kind <= NB_REGIONS_UNLABELLED; kind++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(GArray) regions = nb_regions_parse(text, "fuzz", kind, NULL, &error);
+        g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+        const NbRegionContext context = {
+            notes, .is_picture = kind == NB_REGIONS_EXAMPLES ? is_picture : NULL};
+        g_autoptr(GArray) regions = nb_regions_parse(text, "fuzz", kind, &context, &error);
 
         g_assert(!regions != !error);
         if (regions)

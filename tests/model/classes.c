@@ -66,6 +66,7 @@ static void test_classes_files(void)
         {"GIMP Palette\nName: Yard\nColumns: 0\n#\n1 2 3\tsky\n4 5 6\troad\n",
          "sky=10203|road=40506"},
         {"Idx\tTrain\tVal\tName\n1\t70\t9\tsky\n2\t60\t8\troad\n", "-|sky|road"},
+        {"name,r,g,b\nsky,0E+00,1.28E+02,3\nroad,4,200,6\nTotal,4,328,9\n", "sky=8003|road=4c806"},
         {"name,id\nsky,1\nplate,-1\n", "-|sky"},
         {"[{\"name\": \"sky\", \"id\": 2551100, \"color\": \"#010203\"}]", "sky=10203"},
         {"name,color\nsky,#00ff00\nroad,#ff00\n", "f:3: \"#ff00\" is not a colour"},

@@ -167,6 +167,7 @@ static void test_regions_as_spreadsheets_save_them(void)
         {HEADER "a,1,2,3,4\n# a note\n" HEADER "b,-5,6,7,8\n", "a 1,2 3x4|b -5,6 7x8"},
         {HEADER "a,\"1,200.5\",\"1,300\",3,4\n", "a 1201,1300 3x4"},
         {"label;x;y;width;height\na;1.200;2,5;1 000;4\n", "a 1200,3 1000x4"},
+        {HEADER "a,１．２５,２,3,4\n", "a 1,2 3x4"},
         {HEADER "a,1.200,2,3,4\n", "a 1,2 3x4"},
         {"frame,file,label,x,y,width,height\n7,b c.jpg,a,1,2,3,4\n,,a,1,2,3,4",
          "a 1,2 3x4 on b c.jpg#7|a 1,2 3x4"},

@@ -18,8 +18,9 @@
 
 /* First lines that head a list, and those that might as well be its first class. */
 #define HEADING "(?i)^((class|label|category)?[ _]?names?|class(es)?|labels)$"
-#define DOUBTFUL_HEADING                                                                           \
-    "(?i)^(label|categor(y|ies|ia)|catégories?|kategorien?|klassen?|classe|clases?|classi|nom("   \
+#define DOUBTFUL_HEADING                                                                            \
+    "(?i)^(id|index|value|label|categor(y|ies|ia)|catégories?|kategorien?|klassen?|classe|clases?" \
+    "|classi|nom("                                                                                  \
     "bre|e)?|#\\pL+)$"
 /* Comments, rules, and what QGIS and GIMP write above their lists. */
 #define NOTE                                                                                       \

@@ -4,6 +4,7 @@
 
 #include "base/csv.h"
 
+#include <math.h>
 #include <string.h>
 
 #define OF_CLASS "(class|label|category|mask|pixel|gr[ae]y)?"
@@ -78,6 +79,13 @@ gboolean nb_class_parse_number(const char *text, gint64 *number)
     *number = g_ascii_strtoll(text, &end, 10);
     if (end == text)
         return FALSE;
+    /* As a spreadsheet may write it. */
+    if (strstr(end, "E+")) {
+        const double value = g_ascii_strtod(text, &end);
+
+        *number = fabs(value) <= G_MAXINT ? (gint64)value : 0;
+        return *end == '\0' && (double)*number == value;
+    }
     /* Three zeros may be thousands. */
     if ((*end == '.' || *end == ',') && strspn(end + 1, "0") % 3 != 0)
         end += 1 + strspn(end + 1, "0");

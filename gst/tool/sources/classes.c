@@ -175,6 +175,27 @@ static gboolean add_line(Builder *builder, guint row, GError **error)
     return TRUE;
 }
 
+/* A spreadsheet's last row, whose colour is the sum of the others. */
+static gboolean is_total(const Builder *builder, guint row)
+{
+    if (row < 2 || row + 1 < builder->table->rows->len ||
+        g_ascii_strncasecmp(nb_class_table_cell(builder->table, row, builder->columns.name),
+                            "total", strlen("total")) != 0)
+        return FALSE;
+    for (guint i = 0; i < 3; i++) {
+        guint sum = 0, part = 0;
+
+        for (guint above = 0; above <= row; above++) {
+            sum += part;
+            if (!read_number(builder, above, builder->columns.parts[i], G_MAXINT, &part, NULL))
+                return FALSE;
+        }
+        if (part != sum)
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static gboolean index_colours(NbClasses *classes, const char *path, GError **error)
 {
     for (NbClassLine *line = classes->lines; line < classes->lines + classes->n_lines; line++) {
@@ -199,7 +220,7 @@ static gboolean fill(NbClasses *classes, const NbClassTable *table, GError **err
     if (!nb_class_table_find_columns(table, &builder.columns, classes->notes, error))
         return FALSE;
     for (guint row = 0; row < table->rows->len; row++) {
-        if (!add_line(&builder, row, error)) {
+        if (!is_total(&builder, row) && !add_line(&builder, row, error)) {
             g_prefix_error(error, "%s:%u: ", table->path,
                            g_array_index(table->rows, NbClassRow, row).line);
             return FALSE;
