@@ -14,10 +14,9 @@ NB_INLINE int add_dot(int sum, uint inputs, uint weights)
 #if defined(NB_NVIDIA_DOT)
     asm("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(inputs), "r"(weights));
     return sum;
-#elif defined(cl_khr_integer_dot_product) &&                                                       \
-    defined(__opencl_c_integer_dot_product_input_4x8bit_packed)
+#elif defined(NB_KHR_DOT) && defined(__opencl_c_integer_dot_product_input_4x8bit_packed)
     return sum + dot_4x8packed_ss_int(inputs, weights);
-#elif defined(cl_arm_integer_dot_product_int8)
+#elif defined(NB_ARM_DOT) && defined(cl_arm_integer_dot_product_int8)
 #pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
     return sum + arm_dot(as_char4(inputs), as_char4(weights));
 #else
@@ -98,9 +97,8 @@ NB_INLINE int8 add_group(int8 sums, uint4 inputs, const uint4 *weights)
     return sums;
 }
 
-NB_INLINE void add_layer(const int size, NbLayer layer, const __global uint4 *restrict map,
-                         NbRect in, const __global uint4 *restrict weights, const int2 *places,
-                         int8 *totals)
+NB_INLINE void add_layer(const int size, NbLayer layer, const __global uint4 *map, NbRect in,
+                         const __global uint4 *weights, const int2 *places, int8 *totals)
 {
     const int border = size == 3 ? 1 : 0, stride = size == 2 ? 2 : 1;
 

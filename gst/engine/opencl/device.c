@@ -48,6 +48,23 @@ static gboolean has_nvidia_dot(const NbDeviceInfo *info)
            major * 10 + minor >= 61;
 }
 
+/* Clang may define the macro of an extension that the device lacks, so the device is asked. */
+static const char *choose_dot(const NbDeviceInfo *info)
+{
+    cl_device_id id = ((const NbClDriver *)info)->id;
+    size_t size = 0;
+
+    if (has_nvidia_dot(info))
+        return "-DNB_NVIDIA_DOT";
+    clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+    g_autofree char *extensions = g_malloc0(size + 1);
+
+    clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
+    if (strstr(extensions, "cl_arm_integer_dot_product_int8"))
+        return "-DNB_ARM_DOT";
+    return strstr(extensions, "cl_khr_integer_dot_product") ? "-DNB_KHR_DOT" : "";
+}
+
 static gboolean make_kernels(NbClDevice *device, GError **error)
 {
     const NbClShape shape = device->shape = shape_for(device->base.info);
@@ -66,8 +83,8 @@ static gboolean make_kernels(NbClDevice *device, GError **error)
     for (int pass = 0; pass < NB_N_PASSES; pass++)
         names[pass] = nb_passes[pass].name;
     return nb_cl_make_kernels(device->base.info, nb_cl_source_measure,
-                              has_nvidia_dot(device->base.info) ? "-DNB_NVIDIA_DOT" : "", names,
-                              NB_CL_AXES, device->kernels, error) &&
+                              choose_dot(device->base.info), names, NB_CL_AXES, device->kernels,
+                              error) &&
            nb_cl_make_kernels(device->base.info, nb_cl_source_score, options, names + NB_CL_AXES,
                               NB_CL_N_KERNELS - NB_CL_AXES, device->kernels + NB_CL_AXES, error);
 }
