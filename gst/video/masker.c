@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Turns one stream's results into a byte for each pixel: by tiles, or following the picture's
- * edges.
- */
+/* Turns one stream's results into a byte for each pixel: by tiles, or by the picture's edges. */
 #include "video/masker.h"
 
 #include <math.h>
@@ -234,15 +232,27 @@ static float get_rate(const GstNbResult *last, const GstNbResult *result)
     return (float)-expm1(-seconds / STEADY_SECONDS);
 }
 
+static gboolean is_all_examined(const GstNbResult *result, int width, int height)
+{
+    const NbRect rect = get_bounds(result, 0, width, height);
+    gsize n_tiles;
+    const gint16 *labels = gst_nb_result_get_tile_labels(result, &n_tiles);
+
+    for (gsize i = 0; i < n_tiles; i++) {
+        if (labels[i] == GST_NB_LABEL_SKIPPED)
+            return FALSE;
+    }
+    return !gst_nb_result_has_regions(result) && is_in_rectangles(result) && rect.width == width &&
+           rect.height == height;
+}
+
 /* Edges spread over the whole picture. This takes them back from what was not examined. */
 static void keep_examined(NbMasker *self, GstNbResult *result, guint8 skipped, const NbByteMap *map)
 {
-    const NbRect rect = get_bounds(result, 0, map->width, map->height);
     const int width = map->width;
     NbMaskValues examined = {0};
 
-    if (!gst_nb_result_has_regions(result) && is_in_rectangles(result) && rect.width == width &&
-        rect.height == map->height)
+    if (is_all_examined(result, width, map->height))
         return;
     if (!self->examined)
         self->examined = g_malloc((gsize)width * map->height);

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Turns one stream's results into a byte for each pixel: by tiles, or following the picture's
- * edges.
- */
+/* Turns one stream's results into a byte for each pixel: by tiles, or by the picture's edges. */
 #pragma once
 
 #include "base/error.h"

@@ -105,7 +105,7 @@ static int count_wrong(const Matte *matte, Scene *scene, double margin)
 
 static void assert_tiles(const char *properties, const char *map, const char *expected)
 {
-    g_autoptr(GstHarness) harness = nb_test_harness("nbmask edges=false %s" GREY, properties);
+    g_autoptr(GstHarness) harness = nb_test_harness("nbmask %s" GREY, properties);
 
     nb_test_set_map(harness, map);
     g_autoptr(GstBuffer) out = gst_harness_push_and_pull(harness, nb_test_labelled_frame(map, 0));
@@ -119,11 +119,17 @@ static void assert_tiles(const char *properties, const char *map, const char *ex
 
 static void test_chosen_classes_are_opaque(void)
 {
-    assert_tiles("", "abc?.", "###--");
-    assert_tiles("classes=road,unknown", "abc?.", "-#-#-");
-    assert_tiles("classes=road invert=true", "abc?.", "#-###");
-    assert_tiles("result-id=other", "ab", "--");
-    assert_tiles("result-id=other invert=true", "ab", "##");
+    assert_tiles("edges=false", "abc?.", "###--");
+    assert_tiles("edges=false classes=road,unknown", "abc?.", "-#-#-");
+    assert_tiles("edges=false classes=road invert=true", "abc?.", "#-###");
+    assert_tiles("edges=false result-id=other", "ab", "--");
+    assert_tiles("edges=false result-id=other invert=true", "ab", "##");
+}
+
+static void test_edges_leave_out_tiles_that_were_not_examined(void)
+{
+    assert_tiles("", "aa.a", "##-#");
+    assert_tiles("", "..", "--");
 }
 
 static void test_warns_of_a_class_that_the_model_lacks(void)
@@ -330,6 +336,7 @@ int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
     nb_test_add(test_chosen_classes_are_opaque);
+    nb_test_add(test_edges_leave_out_tiles_that_were_not_examined);
     nb_test_add(test_warns_of_a_class_that_the_model_lacks);
     nb_test_add(test_follows_a_curved_edge);
     nb_test_add(test_the_inverse_is_the_rest);
