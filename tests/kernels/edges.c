@@ -40,7 +40,7 @@ static void look_at_row(Check *check, const NbEdgeKernels *kernels, Written *out
     kernels->move_shares(out->weights, out->totals, out->rates, out->values[row], n);
 }
 
-static const Written *run(Check *check, const NbEdgeKernels *kernels, int n)
+static const void *run(Check *check, const NbEdgeKernels *kernels, int n)
 {
     Written *out = check_alloc(check, sizeof(Written));
     const uint8_t *luma = check_pixels(check, 2 * (size_t)n);
