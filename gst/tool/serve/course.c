@@ -235,9 +235,10 @@ static const char *find_reason(const NbCourse *course, const NbSight *sight, gbo
 {
     const NbThumbnail *own = &sight->thumbnail;
     const char *label = course->kind == NB_KIND_COVERAGE ? NULL : sight->label;
-    double distance = MIN(find_nearest(course->examples, own, label, NULL),
-                          find_nearest(course->review, own, label, NULL));
+    double distance = find_nearest(course->review, own, label, NULL);
 
+    if (course->kind != NB_KIND_ANOMALY || g_strcmp0(label, NB_ALARM_ON) != 0)
+        distance = fmin(distance, find_nearest(course->examples, own, label, NULL));
     for (guint i = 0; i < course->dismissed->len; i++)
         distance =
             fmin(distance,

@@ -192,8 +192,12 @@ export function cameraScreen(name, first, state, signal) {
     stage.update(state);
     selected = selected.filter((title) => state.watches.has(title));
     if (selected.length === 0) selected = own().slice(0, 1).map(([title]) => title);
+    const view = stage.view();
+    stage.tint(selected);
+    // An outline belongs to the picture under it, so it does not wait for a state to count.
     const outlines = own().map(([title, watch]) => {
-      const {label} = shown(title, watch);
+      const sight = view && view.watches.get(title);
+      const label = sight ? sight.label : watch.state;
       return {
         name: title, corners: watch.polygon, colour: colourOf(watch, label), text: nameOf(watch, label),
         selected: selected.includes(title), isFree: watch.kind !== "state",
@@ -207,7 +211,8 @@ export function cameraScreen(name, first, state, signal) {
       h("p", {}, "Drag a box around what you want to watch."),
       button("Whole picture", () => addWatch([])), button("Box in the middle", () => addWatch(MIDDLE)),
     ]);
-    redraw(list, outlines, () => (outlines.length > 1 ? own().map((each) => makeRow(...each)) : []));
+    redraw(list, [outlines, own().map((each) => shown(...each).label)],
+      () => (outlines.length > 1 ? own().map((each) => makeRow(...each)) : []));
     panel.hidden = !watch;
     element.classList.toggle("bare", !watch);
     if (watch) updatePanel(watch);

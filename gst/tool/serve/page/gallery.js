@@ -3,7 +3,7 @@
 import {get, post, url} from "./api.js";
 import {ask, button, complain, emptyState, h, openDialog, redraw, route, toast} from "./dom.js";
 import {askForClass} from "./forms.js";
-import {examplesByTime, recipeOf, verdict} from "./quality.js";
+import {examplesByTime, modelDetails, verdict} from "./quality.js";
 import {chip, count, labelButton, labelsOf, nameOf, percent, when} from "./words.js";
 
 /** @typedef {import("./api.js").Photo} Photo */
@@ -19,26 +19,45 @@ function enlarge(picture) {
   dialog.classList.add("large");
 }
 
+/** @type {(name: string) => {element: HTMLElement, update: (watch: Watch) => void}} */
+function courseCard(name) {
+  const [heading, text, strip] = [h("div", {class: "row"}), h("p", {class: "muted"}), h("div", {class: "strip"})];
+  let loaded = 0;
+  return {
+    element: h("a", {class: "card panel", href: route("review", name), "data-key": name}, heading, strip, text),
+    async update(watch) {
+      if (loaded === watch.version) return;
+      loaded = watch.version;
+      heading.replaceChildren(h("h2", {}, watch.examples), h("span", {class: "count"}, String(watch.n_review || "")));
+      text.textContent = `${count(watch.n_review, "moment")} to review, ${count(watch.n_examples, "example")}`;
+      /** @type {?import("./api.js").Course} */
+      const course = await get("examples", {watch: name}).catch(() => null);
+      const ids = (course ? [...course.review, ...course.examples] : []).slice(0, 4).map((photo) => photo.picture);
+      redraw(strip, ids, () =>
+        ids.map((picture) => h("img", {src: url("picture", {picture, width: 200}), loading: "lazy", alt: ""})));
+    },
+  };
+}
+
 /** @type {() => Screen} */
 export function reviewListScreen() {
   const element = h("div");
+  /** @type {ReturnType<courseCard>[]} */
+  let cards = [];
   return {
     element,
     update({watches}) {
-      const courses = [...new Map([...watches].reverse().map((each) => [each[1].examples, each])).values()]
-        .reverse();
+      const courses = [...watches].filter(([, watch], index, all) =>
+        all.findIndex(([, other]) => other.examples === watch.examples) === index);
       if (courses.length === 1) location.replace(route("review", courses[0][0]));
-      redraw(element, courses.map(([name, watch]) => [name, watch.n_review, watch.n_examples]), () => [
-        courses.length === 0
-          ? emptyState("Nothing to review", "Once you have a watch, its doubtful moments gather here.")
-          : h("div", {class: "row title"}, h("h1", {}, "Review")),
-        h("div", {class: "cards"}, ...courses.map(([name, watch]) =>
-          h("a", {class: "card panel", href: route("review", name), "data-key": name},
-            h("div", {class: "row"}, h("h2", {}, watch.examples),
-              h("span", {class: "count"}, String(watch.n_review || ""))),
-            h("p", {class: "muted"},
-              `${count(watch.n_review, "moment")} to review, ${count(watch.n_examples, "example")}`)))),
-      ]);
+      redraw(element, courses.map(([name]) => name), () => {
+        cards = courses.map(([name]) => courseCard(name));
+        return courses.length === 0
+          ? [emptyState("Nothing to review", "Once you have a watch, its doubtful moments gather here.")]
+          : [h("div", {class: "row title"}, h("h1", {}, "Review")),
+            h("div", {class: "cards"}, ...cards.map((card) => card.element))];
+      });
+      courses.forEach(([, watch], index) => cards[index].update(watch));
     },
   };
 }
@@ -68,7 +87,8 @@ export function galleryScreen(name, watch, album) {
   // Pictures must not move under the pointer, so the list follows only this page's own changes.
   let follows = true;
 
-  const summary = h("section", {class: "card panel summary"});
+  const [quality, table, details] = [h("div"), h("div"), h("details", {hidden: true})];
+  const summary = h("section", {class: "card panel summary"}, h("div", {}, quality, details), table);
   const tabs = h("div", {class: "row wrap tabs"});
   const filters = h("div", {class: "row wrap filters"});
   const grid = h("div", {class: "photos"});
@@ -90,7 +110,10 @@ export function galleryScreen(name, watch, album) {
     photos = course[album].sort((a, b) => urgency(b) - urgency(a));
     selected = new Set(photos.map((photo) => photo.picture).filter((id) => selected.has(id)));
     if (visible().length === 0) filter = undefined;
-    summary.replaceChildren(h("div", {}, verdict(watch, course), recipeOf(course)), examplesByTime(watch, course));
+    quality.replaceChildren(verdict(watch, course));
+    table.replaceChildren(examplesByTime(watch, course));
+    details.hidden = !watch.ready || watch.model !== null;
+    redraw(details, course.recipe, () => modelDetails(name, watch, course));
     draw();
   }
 
@@ -164,12 +187,8 @@ export function galleryScreen(name, watch, album) {
     const tab = (place, text, n) => h("a", {
       href: route(place, name), "aria-current": place === album ? "page" : "false", "data-key": place,
     }, text, h("span", {class: "count"}, String(n || "")));
-    redraw(tabs, [watch.n_review, watch.n_examples, watch.ready], () => [
+    redraw(tabs, [watch.n_review, watch.n_examples], () => [
       tab("review", "To review", watch.n_review), tab("examples", "Examples", watch.n_examples),
-      watch.ready && !watch.model &&
-        h("a", {class: "download last", href: url("model", {watch: name}), download: ""}, "Download model"),
-      watch.ready && !watch.model && watch.polygon.length > 0 &&
-        h("a", {class: "download", href: url("zones", {watch: name}), download: ""}, "Zones"),
     ]);
   }
 

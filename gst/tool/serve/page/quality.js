@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // How good a model is, and what it still lacks.
+import {url} from "./api.js";
 import {h} from "./dom.js";
 import {chip, count, percent} from "./words.js";
 
 /** @typedef {import("./api.js").Watch} Watch */
 /** @typedef {import("./api.js").Course} Course */
+/** @typedef {import("./dom.js").Child} Child */
 
 const ENOUGH_EXAMPLES = 5;
 const GOOD = 0.95;
@@ -76,7 +78,10 @@ function judge(watch, {checked}, lacks) {
   if (mean < GOOD) {
     return ["bad", title, `The weakest is ${worst.label}, with ${worst.right} of ${worst.samples}. Review helps most.`];
   }
-  return ["good", title, lacks.length ? "That holds for the light that it has seen." : "You have done enough."];
+  const total = scored.reduce((sum, each) => sum + each.samples, 0);
+  const tested = count(total, watch.kind === "state" ? "picture" : "tile");
+  return ["good", title,
+    `Tested on ${tested}. ${lacks.length ? "That holds for the light that it has seen." : "You have done enough."}`];
 }
 
 /** @type {(watch: Watch, course: Course) => HTMLElement} */
@@ -91,9 +96,14 @@ export function verdict(watch, course) {
     lacks.length > 0 && h("ul", {}, ...lacks.map((lack) => h("li", {}, lack))));
 }
 
-/** @type {(course: Course) => ?HTMLElement} */
-export const recipeOf = ({recipe}) => (recipe === null ? null
-  : h("details", {class: "muted"}, h("summary", {}, "What it measures"), h("code", {}, recipe)));
+/** @type {(name: string, watch: Watch, course: Course) => Child[]} */
+export const modelDetails = (name, watch, {recipe}) => [
+  h("summary", {}, "Download the model"),
+  h("p", {}, "For launch lines and nbclassify run. It measures as with ", h("code", {}, recipe), "."),
+  h("div", {class: "row downloads"},
+    h("a", {class: "button", href: url("model", {watch: name}), download: ""}, "Model"),
+    watch.polygon.length > 0 && h("a", {class: "button", href: url("zones", {watch: name}), download: ""}, "Zones")),
+];
 
 /** @type {(watch: Watch, course: Course) => HTMLElement} */
 export const examplesByTime = (watch, course) => h("table", {"aria-label": "Examples by time of day"},

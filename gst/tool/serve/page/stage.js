@@ -38,19 +38,27 @@ export function makeStage(name, overlay, onView, signal) {
   /** @type {?Parameters<hold>[1]} */
   let wanted = null;
   let models = "";
+  let image = new Image();
+  /** @type {string[]} */
+  let tinted = [];
+
+  function draw() {
+    if (!view || !state) return;
+    Object.assign(canvas, {width: image.width, height: image.height});
+    context.drawImage(image, 0, 0);
+    context.scale(image.width / view.width, image.height / view.height);
+    for (const [title, watch] of state.watches) {
+      if (watch.kind === "anomaly" || tinted.includes(title)) drawTiles(context, watch, view.watches.get(title));
+    }
+  }
 
   /** @type {(next: View, held: boolean) => Promise<void>} */
   async function show(next, held) {
     const width = Math.min(Math.ceil(picture.clientWidth * devicePixelRatio / 320) * 320, next.width);
-    const image = await loadPicture({picture: next.picture, width});
+    const loaded = await loadPicture({picture: next.picture, width});
     if (held !== isHeld) return;
-    view = next;
-    Object.assign(canvas, {width: image.width, height: image.height});
-    context.drawImage(image, 0, 0);
-    context.scale(image.width / view.width, image.height / view.height);
-    for (const [title, watch] of state ? state.watches : []) {
-      drawTiles(context, watch, view.watches.get(title));
-    }
+    [view, image] = [next, loaded];
+    draw();
     picture.style.setProperty("--ratio", String(view.width / view.height));
     picture.dataset.id = String(view.picture);
     slider.hidden = view.position === null;
@@ -101,6 +109,15 @@ export function makeStage(name, overlay, onView, signal) {
     controls: [holdButton, slider, time],
     toggleHold,
     isHeld: () => isHeld,
+    /**
+     * Coverage hides the picture, so it is drawn for these watches alone.
+     * @param {string[]} titles
+     */
+    tint(titles) {
+      if (titles.join(";") === tinted.join(";")) return;
+      tinted = titles;
+      draw();
+    },
     /** What can be taught from: nothing, once a live picture is stale. */
     view: () => (notice.hidden ? view : null),
     /** @param {State} next */

@@ -25,6 +25,7 @@ export function makeViewport(sheet, {pans, onPress, onDrag, onRelease, onHover})
 
   function apply() {
     const {clientWidth: width, clientHeight: height} = element;
+    if (width === 0 || sheet.offsetWidth === 0) return;
     /** @type {(start: number, spare: number) => number} */
     const keep = (start, spare) => (spare > 0 ? spare / 2 : Math.min(Math.max(start, spare), 0));
     scale = zoom * Math.min(width / sheet.offsetWidth, height / sheet.offsetHeight);
