@@ -195,6 +195,7 @@ if have_serve
     'serve/main.c',
     'serve/measuring.c',
     'serve/mqtt.c',
+    'serve/normal.c',
     'serve/painting.c',
     'serve/player.c',
     'serve/report.c',

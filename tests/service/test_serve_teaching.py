@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 from rig import LAWN, scene, wait_for
 
 OCTETS = {"Content-Type": "application/octet-stream"}
@@ -130,6 +130,23 @@ def test_an_anomaly_is_what_was_not_shown_as_normal(yard):
     yard.show(scene(box=True))
     yard.expect("ON", "lawn")
     assert yard.watch("lawn")["anomaly"] > 1
+    wait_for(lambda: examples(yard, "review", "lawn")[0]["guess"], "ON")
+    yard.post("label", watch="lawn", pictures=[examples(yard, "review", "lawn")[0]["picture"]])
+    yard.expect("OFF", "lawn")
+
+
+def test_a_state_that_only_light_or_colour_tells(yard):
+    def lamp(colour):
+        image = scene()
+        ImageDraw.Draw(image).ellipse((140, 100, 180, 140), colour)
+        return image
+
+    colours = {"red": (220, 30, 30), "green": (30, 200, 60), "off": (50, 50, 50)}
+    for label, colour in colours.items():
+        yard.teach(lamp(colour), label)
+    for label, colour in colours.items():
+        yard.show(lamp(colour))
+        yard.expect(label)
 
 
 def test_review_is_bounded(service, config):

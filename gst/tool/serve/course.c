@@ -12,6 +12,7 @@
 #include <math.h>
 
 #define NORMAL "normal"
+#define NEW "new"
 #define MAX_STATE_EXAMPLES 5000
 #define MAX_TILED_EXAMPLES 500
 #define MAX_MOMENTS 200
@@ -253,7 +254,7 @@ static const char *find_reason(const NbCourse *course, const NbSight *sight, gbo
         return "doubtful";
     if (changed && sight->label)
         return "changed";
-    return distance > NEW_DISTANCE ? "new" : NULL;
+    return distance > NEW_DISTANCE ? NEW : NULL;
 }
 
 /* In a full store a moment takes the place of the one most like it, so the store stays varied. */
@@ -338,8 +339,17 @@ static gboolean refit(NbCourse *course, gboolean succeeded)
 gboolean nb_course_teach(NbCourse *course, const char *label, NbImage *cut, gint64 time,
                          GError **error)
 {
-    return check_room(course, NULL, error) && check_label(course, &label, error) &&
-           refit(course, add_image(course, label, cut, time, error) != NULL);
+    if (!check_room(course, NULL, error) || !check_label(course, &label, error))
+        return FALSE;
+    const NbPhoto *photo = add_image(course, label, cut, time, error);
+    NbPhoto *twin = NULL;
+
+    /* A moment that was kept only for being new is so no longer. */
+    if (photo &&
+        find_nearest(course->review, &photo->opinion.thumbnail, NULL, &twin) < SAME_DISTANCE &&
+        g_str_equal(twin->label, NEW))
+        nb_photo_delete(twin, NULL);
+    return refit(course, photo != NULL);
 }
 
 gboolean nb_course_label(NbCourse *course, NbPhoto *photo, const char *label, GError **error)

@@ -5,6 +5,7 @@
 #include "learn/samples.h"
 #include "model/names.h"
 #include "tool/serve/measuring.h"
+#include "tool/serve/normal.h"
 
 #include <math.h>
 
@@ -24,11 +25,18 @@ static gboolean wants_copies(const NbFitting *fitting, guint index)
 {
     guint n = 0;
 
-    if (fitting->kind != NB_KIND_STATE || index >= fitting->n_examples)
+    if (fitting->kind == NB_KIND_COVERAGE || index >= fitting->n_examples)
         return FALSE;
     for (guint i = 0; i < fitting->n_examples && n <= FEW_EXAMPLES; i++)
         n += g_str_equal(photo_at(fitting, i)->label, photo_at(fitting, index)->label);
     return n <= FEW_EXAMPLES;
+}
+
+static gsize count_originals(const NbDataset *samples)
+{
+    const guint8 *copy = memchr(samples->augmented, TRUE, samples->n_samples);
+
+    return copy ? (gsize)(copy - samples->augmented) : samples->n_samples;
 }
 
 static gsize count_samples(const NbFitting *fitting, guint recipe)
@@ -43,7 +51,8 @@ static gsize count_samples(const NbFitting *fitting, guint recipe)
     return n;
 }
 
-/* Each hour is a group, so that every example is checked by a model of other hours. */
+/* Each hour is a group, so that every example is checked by a model of other hours. For an anomaly,
+ * each picture is. */
 static NbDataset *join_examples(NbFitting *fitting, const NbMeasurer *measurer, guint index)
 {
     const NbRecipe *recipe = &measurer->recipes[index];
@@ -58,8 +67,8 @@ static NbDataset *join_examples(NbFitting *fitting, const NbMeasurer *measurer, 
 
         if (!own)
             continue;
-        gsize kept =
-            fitting->kind == NB_KIND_STATE && !wants_copies(fitting, i) ? 1 : own->n_samples;
+        const gsize n_own = count_originals(own);
+        gsize kept = wants_copies(fitting, i) ? own->n_samples : n_own;
 
         if (thins)
             kept = (kept * MOST_TILES + total - 1) / total;
@@ -72,7 +81,10 @@ static NbDataset *join_examples(NbFitting *fitting, const NbMeasurer *measurer, 
             if (label < 0)
                 return NULL;
             nb_dataset_append(dataset, own->features + row * own->n_features, label,
-                              photo->time / G_TIME_SPAN_HOUR, own->augmented[row]);
+                              fitting->kind == NB_KIND_ANOMALY
+                                  ? dataset->n_samples - k % n_own
+                                  : (gsize)photo->time / G_TIME_SPAN_HOUR,
+                              own->augmented[row]);
         }
         nb_looks_join(&dataset->looks, own->looks);
     }
@@ -96,15 +108,17 @@ static gboolean spans_hours(const NbDataset *dataset)
 }
 
 /* How often a class was clicked says nothing of how common it is, so the priors are equal. */
-static NbModel *fit_classes(NbFitting *fitting, const NbMeasurer *measurer, guint recipe,
-                            NbFitReport *report)
+static NbModel *fit_one(NbFitting *fitting, const NbMeasurer *measurer, guint recipe,
+                        NbFitReport *report)
 {
     const NbFitParams params = {.priors = "equal", .engine.devices = "cpu"};
     g_autoptr(NbDataset) dataset = join_examples(fitting, measurer, recipe);
 
-    if (!dataset || dataset->n_classes < (fitting->kind == NB_KIND_ANOMALY ? 1 : 2))
+    if (dataset && dataset->n_classes > 0 && fitting->kind == NB_KIND_ANOMALY)
+        return nb_fit_normal(dataset, measurer->engine, &fitting->error);
+    if (!dataset || dataset->n_classes < 2)
         return NULL;
-    fitting->checked = fitting->kind != NB_KIND_ANOMALY && spans_hours(dataset);
+    fitting->checked = spans_hours(dataset);
     return nb_fit_bayes(dataset, &params, report, &fitting->error);
 }
 
@@ -118,14 +132,14 @@ static gboolean is_clearly_better(guint n_wrong, const NbFitReport *than)
 
 static NbModel *fit_best(NbFitting *fitting, const NbMeasurer *measurer, guint *chosen)
 {
-    NbModel *best = fit_classes(fitting, measurer, 0, &fitting->report);
+    NbModel *best = fit_one(fitting, measurer, 0, &fitting->report);
 
     for (guint i = 1; i < measurer->n_recipes; i++) {
         NbFitReport report;
 
         if (!best || fitting->error || !fitting->checked || !is_clearly_better(0, &fitting->report))
             break;
-        g_autoptr(NbModel) model = fit_classes(fitting, measurer, i, &report);
+        g_autoptr(NbModel) model = fit_one(fitting, measurer, i, &report);
 
         if (model && is_clearly_better(report.n_scored - report.n_right, &fitting->report)) {
             nb_model_unref(best);

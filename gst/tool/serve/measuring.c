@@ -7,12 +7,11 @@
 #include "tool/sources/augment.h"
 #include "tool/sources/still.h"
 
-#define STATE_NETWORK "net"
 #define STATE_SIZE 96
 #define CELL_SIDE 16
 /* These bound the time of a frame, and the memory of a photo. */
 #define MOST_COVERAGE_CELLS 2100
-#define MOST_ANOMALY_CELLS 500
+#define MOST_ANOMALY_CELLS 300
 #define MOST_TILES_OF_A_CLASS 150
 
 static float scale_for(const NbPicture *picture, int most_cells)
@@ -48,7 +47,7 @@ gboolean nb_measurer_choose(NbMeasurer *measurer, NbPhoto *const *photos, guint 
     else
         network->scale = scale;
     measurer->n_recipes = kind == NB_KIND_ANOMALY ? 1 : 2;
-    return nb_recipe_parse_sets(network, kind == NB_KIND_STATE ? STATE_NETWORK : "net", error);
+    return nb_recipe_parse_sets(network, kind == NB_KIND_STATE ? "net-large" : "net", error);
 }
 
 typedef struct Target {
@@ -83,8 +82,9 @@ static void add_picture(const NbAnnotated *annotated, gpointer data)
 static gboolean add_with_copies(Target *target, const NbPhoto *photo, NbImage *image,
                                 gboolean with_copies, GError **error)
 {
+    const gboolean is_whole = target->samples->recipe.scope == NB_SCOPE_WHOLE;
     const NbAugmentParams params = {
-        with_copies ? NB_AUGMENT_SHIFT | NB_AUGMENT_LIGHT : 0,
+        with_copies ? NB_AUGMENT_LIGHT | (is_whole ? NB_AUGMENT_SHIFT : 0) : 0,
         target->samples->recipe,
         .seed = photo->time,
         .emit = add_picture,

@@ -17,6 +17,6 @@ typedef struct NbMeasurer {
 gboolean nb_measurer_choose(NbMeasurer *measurer, NbPhoto *const *photos, guint n, GError **error);
 
 /* Gives the photo its samples of each recipe, unless it has them, and says in `opinion` what that
- * has shown. The samples of a state's own picture come before those of its copies. */
+ * has shown. The samples of the picture itself come before those of its copies. */
 void nb_measurer_run(const NbMeasurer *measurer, NbPhoto *photo, gboolean with_copies,
                      NbOpinion *opinion);

@@ -306,7 +306,8 @@ static void add_watch_metrics(GHashTable *texts, const NbWatcher *watcher)
     if (!result)
         return;
     add_metric(texts, "watch_confidence", labels, watcher->sight->confidence);
-    add_metric(texts, "watch_anomaly", labels, watcher->sight->anomaly);
+    if (!isnan(watcher->sight->anomaly))
+        add_metric(texts, "watch_anomaly", labels, watcher->sight->anomaly);
     for (int i = 0; i < (int)gst_nb_result_get_n_classes(result); i++) {
         const char *class = gst_nb_result_get_label_name(result, i);
         g_autofree char *both = make_labels("watch", name, class);

@@ -203,9 +203,14 @@ static void sum_up(NbSight *sight, GstNbResult *result)
     const int label = gst_nb_result_get_label(part);
 
     sight->confidence = gst_nb_result_get_confidence(part);
-    sight->anomaly = gst_nb_result_get_untypical(part) / 0.05;
+    sight->anomaly = gst_nb_result_get_anomaly(part);
+    if (sight->anomaly < 0)
+        sight->anomaly = NAN;
     sight->unfamiliar = gst_nb_result_is_unfamiliar(part);
-    if (sight->eye->kind == NB_KIND_ANOMALY)
+    if (sight->eye->kind == NB_KIND_ANOMALY && isnan(sight->anomaly))
+        g_set_error(&sight->error, NB_ERROR, NB_ERROR_INVALID,
+                    "its model gives no anomaly; train one with --classifier nearest");
+    else if (sight->eye->kind == NB_KIND_ANOMALY)
         sight->label = g_intern_static_string(sight->anomaly > 1 ? NB_ALARM_ON : NB_ALARM_OFF);
     else if (!sight->unfamiliar && label >= 0)
         sight->label = g_intern_string(gst_nb_result_get_label_name(part, label));

@@ -40,7 +40,8 @@ typedef struct NbSight {
     NbPoint origin;      /* Of its coordinates, in the frame. */
     const char *label;   /* Interned. An anomaly's is one of the two above. NULL if not known. */
     gboolean unfamiliar;
-    double confidence, anomaly;
+    double confidence;
+    double anomaly; /* NaN if the model has none. */
 } NbSight;
 
 NbSight *nb_sight_new(NbEye *eye, NbImage *frame);

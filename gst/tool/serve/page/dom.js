@@ -11,8 +11,11 @@ export function toast(message, action = null, kind = "") {
   setTimeout(() => notice.remove(), action || kind ? 8000 : 2500);
 }
 
-/** @type {(text: string) => string} */
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/**
+ * An address or a file's name at its start stays as it is.
+ * @type {(text: string) => string}
+ */
+export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*( |$))/, (letter) => letter.toUpperCase());
 
 /** @type {(error: unknown) => string} */
 const explain = (error) => sentence(error instanceof Error ? error.message : String(error));

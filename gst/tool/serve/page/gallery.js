@@ -88,7 +88,8 @@ export function galleryScreen(name, watch, album) {
   let follows = true;
 
   const [quality, table, details] = [h("div"), h("div"), h("details", {hidden: true})];
-  const summary = h("section", {class: "card panel summary"}, h("div", {}, quality, details), table);
+  const summary = h("section", {class: `card panel summary ${isReview ? "brief" : ""}`},
+    h("div", {}, quality, details), table);
   const tabs = h("div", {class: "row wrap tabs"});
   const filters = h("div", {class: "row wrap filters"});
   const grid = h("div", {class: "photos"});

@@ -68,7 +68,7 @@ export function overviewScreen(signal) {
         cards = names.map(card);
         if (names.length === 0) {
           return [emptyState("Teach a camera what to look for",
-            "It takes a minute, and no picture leaves this machine.",
+            "It takes a minute, and all of it runs on this machine.",
             h("ol", {class: "steps"}, h("li", {}, "Add a camera"), h("li", {}, "Draw what to watch"),
               h("li", {}, "Click what it shows")), add)];
         }

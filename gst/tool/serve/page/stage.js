@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // A camera's picture: live, held, or from anywhere in a file.
 import {getView, hold, loadPicture, repeat} from "./api.js";
-import {button, complain, h, sentence} from "./dom.js";
+import {button, complain, h, redraw} from "./dom.js";
 import {drawTiles} from "./tiles.js";
 import {when} from "./words.js";
 
@@ -127,7 +127,7 @@ export function makeStage(name, overlay, onView, signal) {
       const now = JSON.stringify(own.map((watch) => [watch.polygon, watch.version]));
       state = next;
       notice.hidden = isHeld || (online && view !== null);
-      notice.textContent = problem ? `Offline. ${sentence(problem)}` : "Connecting…";
+      redraw(notice, problem, () => [h("b", {}, problem ? "Offline" : "Connecting…"), problem]);
       holdButton.disabled = !notice.hidden;
       if (isHeld && view && now !== models && !isBusy) showHeld({picture: view.picture});
       if (!isBusy) models = now;
