@@ -37,6 +37,13 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def make_certificate(folder):
+    """cert.pem and key.pem, for 127.0.0.1."""
+    subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes "
+                   "-subj /CN=box -addext subjectAltName=IP:127.0.0.1 -keyout key.pem "
+                   "-out cert.pem".split(), cwd=folder, check=True, capture_output=True)
+
+
 def scene(gate="closed", light=1.0, box=False):
     """A drive between lawns, 320x240, with fresh noise. A red `box` lies on the left lawn."""
     grain = np.random.default_rng(0).normal(0, 1, (240, 320, 1))
@@ -153,7 +160,8 @@ class Broker:
     def __init__(self, folder, lines="allow_anonymous true"):
         self.port, self.process = free_port(), None
         self.config = folder / f"broker-{self.port}.conf"
-        self.config.write_text(f"user root\nlog_dest none\nlistener {self.port} 127.0.0.1\n{lines}\n")
+        self.config.write_text(
+            f"user root\nlog_dest none\nlistener {self.port} 127.0.0.1\n{lines}\n")
         self.url = f"mqtt://127.0.0.1:{self.port}"
         self.options = ["-h", "127.0.0.1", "-p", str(self.port)]
 

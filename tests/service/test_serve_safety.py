@@ -2,14 +2,17 @@
 
 import base64
 import contextlib
+import functools
+import http.server
 import json
 import socket
 import ssl
 import subprocess
+import threading
 import urllib.request
 
 import pytest
-from rig import free_port, scene, wait_for
+from rig import free_port, make_certificate, scene, wait_for
 
 JSON = {"Content-Type": "application/json"}
 
@@ -41,13 +44,12 @@ def test_the_password_is_stored_hashed_and_guesses_are_limited(service, nbclassi
 
 
 def test_tls_is_an_option(service):
-    subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=box "
-                   "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem".split(),
-                   cwd=service.folder, check=True, capture_output=True)
+    make_certificate(service.folder)
     service.start("[server]\ncertificate=cert.pem\nkey=key.pem\n")
     context = ssl.create_default_context(cafile=service.folder / "cert.pem")
     assert service.url.startswith("https:")
-    assert json.load(urllib.request.urlopen(service.url + "api/state", context=context))["cameras"] == {}
+    assert json.load(urllib.request.urlopen(service.url + "api/state",
+                                            context=context))["cameras"] == {}
 
 
 def test_other_sites_cannot_drive_it(service):
@@ -65,7 +67,8 @@ def test_other_sites_cannot_drive_it(service):
     ]:
         assert service.request("POST", "/api/mqtt", "{}", headers).status == status, headers
     page = service.request("GET", "/", headers={"Sec-Fetch-Site": "cross-site"})
-    assert page.status == 200 and "frame-ancestors 'none'" in page.getheader("Content-Security-Policy")
+    assert page.status == 200
+    assert "frame-ancestors 'none'" in page.getheader("Content-Security-Policy")
 
 
 def test_the_page_reaches_only_the_folders_that_are_named(service, tmp_path):
@@ -85,6 +88,24 @@ def test_the_page_reaches_only_the_folders_that_are_named(service, tmp_path):
     assert service.watch()["model"] is None
     for path in ["/nbclassify.conf", "/../nbclassify.conf", "/%2e%2e/nbclassify.conf"]:
         assert service.request("GET", path).status in (400, 404)
+
+
+def test_a_playlist_cannot_name_a_file(service, tmp_path):
+    subprocess.run("ffmpeg -v error -f lavfi -i testsrc=d=1:s=64x64 -pix_fmt yuv420p a.ts".split(),
+                   cwd=tmp_path, check=True)
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    service.start()
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        for name, piece in {"fair": "a.ts", "foul": (tmp_path / "a.ts").as_uri()}.items():
+            (tmp_path / f"{name}.m3u8").write_text(
+                f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{piece}\n#EXT-X-ENDLIST\n")
+            service.post("camera", name=name,
+                         uri=f"http://127.0.0.1:{server.server_port}/{name}.m3u8")
+        service.await_frames(1, "fair")
+        wait_for(lambda: "other than HTTP" in str(service.camera("foul")["problem"]))
+        assert service.camera("foul")["frames"] == 0
+        server.shutdown()
 
 
 def test_names_stay_text(yard, tmp_path):

@@ -129,6 +129,22 @@ static gboolean is_endless(const NbPipeline *pipeline)
            !(gst_element_query_duration(pipeline->source, GST_FORMAT_BYTES, &size) && size > 0);
 }
 
+static gboolean fetches_http(GstElement *element)
+{
+    return GST_IS_URI_HANDLER(element) &&
+           g_strv_contains(gst_uri_handler_get_protocols(GST_URI_HANDLER(element)), "http");
+}
+
+/* A server's playlist could otherwise have the files and devices of this machine played. */
+static void refuse_local_source(GstBin *bin, GstElement *element, const NbPipeline *pipeline)
+{
+    if (!fetches_http(pipeline->source) || !GST_IS_URI_HANDLER(element) || fetches_http(element))
+        return;
+    gst_element_set_locked_state(element, TRUE);
+    post_error(GST_ELEMENT(bin), g_error_new(NB_ERROR, NB_ERROR_INVALID,
+                                             "its playlist names something other than HTTP"));
+}
+
 static void set_up_element(GstBin *bin, GstBin *parent, GstElement *element, NbPipeline *pipeline)
 {
     const char *class = gst_element_get_metadata(element, GST_ELEMENT_METADATA_KLASS);
@@ -138,6 +154,8 @@ static void set_up_element(GstBin *bin, GstBin *parent, GstElement *element, NbP
         g_object_set(element, "single-stream", TRUE, NULL);
         pipeline->is_multipart = TRUE;
     }
+    if (pipeline->is_adaptive)
+        refuse_local_source(bin, element, pipeline);
     if (class && strstr(class, "Adaptive")) {
         watch_source(element, pipeline);
         pipeline->is_adaptive = TRUE;
