@@ -88,8 +88,8 @@ def configure(service: Service, uris: list[str], frames: list[Image.Image], brok
     for number, uri in enumerate(uris):
         text += f"[camera {number}]\nuri={uri}\nfps=2\n"
         for watch, (kind, (left, top, right, bottom)) in WATCHES.items():
-            text += (f"[watch {watch} {number}]\ncamera={number}\nkind={kind}\npolygon={left} {top} "
-                     f"{right} {top} {right} {bottom} {left} {bottom}\n")
+            text += (f"[watch {watch} {number}]\ncamera={number}\nkind={kind}\n"
+                     f"polygon={left} {top} {right} {top} {right} {bottom} {left} {bottom}\n")
             write_examples(service.folder / f"examples/{watch} {number}", watch, frames)
     return text
 
@@ -179,7 +179,8 @@ def soak(service: Service, stack: contextlib.ExitStack, seconds: float = 1800) -
     frames = read_clip(300)[::30]
     mjpeg = MjpegCamera(lambda: random.choice(frames))
     stack.callback(mjpeg.stop)
-    service.start(configure(service, [dying.url, dying.url, hanging.url, mjpeg.url], frames, broker))
+    service.start(configure(service, [dying.url, dying.url, hanging.url, mjpeg.url], frames,
+                            broker))
     await_all(service)
     end = time.monotonic() + seconds
     print("round     MB  threads  descriptors")
@@ -215,13 +216,15 @@ def add_car_park(service: Service, part: str) -> list[dict[str, str]]:
     for path in frames:
         taken = datetime.datetime.strptime(path.stem, "%Y-%m-%d_%H_%M_%S").timestamp()
         os.utime(shutil.copy(path, service.folder / part), (taken, taken))
-    service.post("camera", name="car park", uri=part, fps=0.2)
+    service.post("camera", name="car park", uri=part, fps=0.01)
     bays = {row["polygon"]: f"bay {number + 1}" for number, row in enumerate(rows[:40])}
+    text = (service.folder / "nbclassify.conf").read_text().split("[watch")[0]
     for polygon, name in bays.items():
         corners = np.array(polygon.split(), float).reshape(-1, 2) / Image.open(frames[0]).size
-        service.post("watch", name=name, camera="car park", examples="bays", classes="free;busy",
-                     polygon=" ".join(f"{part:.4f}" for part in corners.flat))
-    wait_for(lambda: service.camera("car park")["online"])
+        text += (f"[watch {name}]\ncamera=car park\nexamples=bays\nclasses=free;busy\npolygon="
+                 + " ".join(f"{part:.4f}" for part in corners.flat) + "\n")
+    service.configure(text)
+    wait_for(lambda: bool(service.watch("bay 40") and service.camera("car park")["online"]))
     return [{bays[row["polygon"]]: row["label"] for row in rows if row["file"] == path.name}
             for path in frames]
 

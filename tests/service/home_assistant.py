@@ -1,6 +1,6 @@
-"""home_assistant.py FOLDER PORT: Home Assistant's core with its MQTT integration alone, for a broker
-on loopback. It answers each line of its input with all entities, as JSON. Its web server is left
-out, so it opens no other socket."""
+"""home_assistant.py FOLDER PORT: Home Assistant's core with its MQTT integration alone, for a
+broker on loopback. It answers each line of its input with all entities, as JSON. Its web server is
+left out, so it opens no other socket."""
 
 import asyncio
 import json

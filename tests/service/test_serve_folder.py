@@ -87,7 +87,8 @@ def test_sighup_reads_examples_that_were_moved_by_hand(yard):
     (yard.folder / "examples/gate/shut/broken.jpg").write_text("no picture")
     yard.process.send_signal(signal.SIGHUP)
     yard.expect("shut")
-    assert sum(bool(each["problem"]) for each in yard.get("examples", watch="gate")["examples"]) == 1
+    assert sum(bool(each["problem"])
+               for each in yard.get("examples", watch="gate")["examples"]) == 1
 
 
 def test_the_first_frame_after_a_restart_has_the_right_state(yard):
@@ -116,6 +117,8 @@ def test_a_kill_at_any_moment_loses_nothing_that_was_acknowledged(yard):
     delays, holds, n_taught = random.Random(1), itertools.count(1), 0
     for _ in range(4):
         hold = yard.watch()["hold"]
+        yard.post("teach", watches=["gate"], label="open")
+        n_taught += 1
         threading.Timer(delays.uniform(0.02, 0.2), yard.process.kill).start()
         with pytest.raises((OSError, HTTPException)):
             for label in itertools.cycle(["open", "closed"]):
@@ -126,7 +129,7 @@ def test_a_kill_at_any_moment_loses_nothing_that_was_acknowledged(yard):
         yard.stop(signal.SIGKILL)
         yard.start().await_frames(1)
         assert yard.watch()["n_examples"] >= n_taught and yard.watch()["hold"] >= hold
-    files = list((yard.folder / "examples").glob("*/*/*"))
+    files = list((yard.folder / "examples").glob("*/*/[!.]*"))
     assert len(files) == yard.watch()["n_examples"] > 0
     for path in files:
         Image.open(path).load()
@@ -142,6 +145,6 @@ def test_a_full_disk_is_said_and_spoils_nothing(yard, config):
     assert (yard.folder / "nbclassify.conf").read_text() == config
     assert [path.parent.name for path in sorted(yard.folder.glob("examples/*/*/*"))] == [
         "closed", "open"]
+    wait_for(lambda: "gate.nbm" in str(yard.watch()["problem"]))
     resource.prlimit(yard.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
-    yard.post("teach", watches=["gate"], label="open")
     wait_for(lambda: yard.watch()["problem"], None)

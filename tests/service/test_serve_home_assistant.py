@@ -1,5 +1,5 @@
-"""A real Home Assistant finds the watches and follows them. NBCLASSIFY_HOME_ASSISTANT names a Python
-that has it; `tests/bench/run home-assistant` installs one."""
+"""A real Home Assistant finds the watches and follows them. NBCLASSIFY_HOME_ASSISTANT names a
+Python that has it; `tests/bench/run home-assistant` installs one."""
 
 import json
 import os

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from PIL import Image
-from rig import Broker, scene, wait_for
+from rig import Broker, make_certificate, scene, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -27,7 +27,8 @@ def linked(yard, broker):
 def test_states_availability_and_snapshots_are_retained(linked, broker):
     topics = broker.retained()
     assert topics["nbclassify/status"] == topics["nbclassify/camera/yard/status"] == b"online"
-    assert json.loads(topics["nbclassify/watch/gate/attributes"])["coverage"] == {"closed": 1, "open": 0}
+    assert json.loads(topics["nbclassify/watch/gate/attributes"])["coverage"] == {"closed": 1,
+                                                                                  "open": 0}
     assert Image.open(io.BytesIO(topics["nbclassify/watch/gate/snapshot"])).size == (128, 108)
     sensor = json.loads(topics[DEVICE])["components"]["state"]
     assert (sensor["state_topic"], sensor["options"]) == (STATE, ["open", "closed"])
@@ -64,10 +65,8 @@ def test_what_is_deleted_goes_even_if_the_service_was_off(linked, broker):
 
 
 def test_tls_and_passwords(service, tmp_path):
-    for command in ["openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=box "
-                    "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem",
-                    "mosquitto_passwd -c -b users me p@ss/w%rd"]:
-        subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
+    make_certificate(tmp_path)
+    subprocess.run("mosquitto_passwd -c -b users me p@ss/w%rd".split(), cwd=tmp_path, check=True)
     broker = Broker(tmp_path, f"certfile {tmp_path}/cert.pem\nkeyfile {tmp_path}/key.pem\n"
                               f"password_file {tmp_path}/users")
     broker.options += ["--cafile", tmp_path / "cert.pem", "-u", "me", "-P", "p@ss/w%rd"]

@@ -29,7 +29,8 @@ class Page:
 
         def attempt():
             try:
-                found = [each for each in self.driver.find_elements("xpath", path) if each.is_displayed()]
+                found = [each for each in self.driver.find_elements("xpath", path)
+                         if each.is_displayed()]
                 if found and found[-1].is_enabled():
                     action(found[-1])
                     return path
@@ -39,12 +40,14 @@ class Page:
         wait_for(attempt, path)
 
     def click(self, text):
-        self.use(f"//*[self::button or self::a or self::label][starts-with(normalize-space(), '{text}')]",
+        self.use(f"//*[self::button or self::a or self::label]"
+                 f"[starts-with(normalize-space(), '{text}')]",
                  lambda element: element.click())
 
     def fill(self, **values):
         for name, value in values.items():
-            self.use(f"//dialog//input[@name='{name}']", lambda box: (box.clear(), box.send_keys(value)))
+            self.use(f"//dialog//input[@name='{name}']",
+                     lambda box: (box.clear(), box.send_keys(value)))
         self.press(Keys.ENTER)
         wait_for(lambda: self.driver.find_elements("css selector", "dialog"), [])
 
@@ -57,7 +60,8 @@ class Page:
 
     def drag(self, selector, *points, kind="mouse"):
         """Through points that are parts of the element's size."""
-        box = self.run("return document.querySelector(arguments[0]).getBoundingClientRect()", selector)
+        box = self.run("return document.querySelector(arguments[0]).getBoundingClientRect()",
+                       selector)
         actions = webdriver.common.actions
         builder = actions.action_builder.ActionBuilder(
             self.driver, actions.pointer_input.PointerInput(kind, kind), duration=20)
@@ -81,7 +85,8 @@ class Page:
     def look(self, name):
         """At both widths, nothing may stick out at the side."""
         folder = os.environ.get("NBCLASSIFY_SCREENSHOTS")
-        wait_for(lambda: self.run("return [...document.images].slice(0, 12).every(i => i.complete)"))
+        wait_for(lambda: self.run(
+            "return [...document.images].slice(0, 12).every(i => i.complete)"))
         for title, size in [("phone", PHONE), ("desk", DESK)]:
             self.resize(size)
             wait_for(lambda: self.run("const root = document.documentElement;"
@@ -94,7 +99,8 @@ class Page:
 def driver():
     options = webdriver.ChromeOptions()
     for flag in ["--headless=new", "--no-sandbox", "--disable-dev-shm-usage", "--disable-gpu",
-                 "--no-proxy-server", "--disable-background-networking", "--disable-component-update",
+                 "--no-proxy-server", "--disable-background-networking",
+                 "--disable-component-update",
                  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]:
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
@@ -135,7 +141,8 @@ def test_from_an_empty_folder_to_a_right_state_on_mqtt(page, service, broker, mj
     page.drag(".picture", (0.3, 0.3), (0.5, 0.5), (0.7, 0.75))
     page.look("add-watch")
     page.fill(name="gate", classes="open, closed")
-    assert service.watch()["polygon"] == pytest.approx([0.3, 0.3, 0.7, 0.3, 0.7, 0.75, 0.3, 0.75], abs=0.01)
+    assert service.watch()["polygon"] == pytest.approx([0.3, 0.3, 0.7, 0.3, 0.7, 0.75, 0.3, 0.75],
+                                                       abs=0.01)
     page.click("closed")
     turn("open")
     page.press("1")
@@ -224,7 +231,8 @@ def test_coverage_is_painted_anywhere_in_a_recording(page, service, film):
     page.await_picture()
     page.use("//input[@type='range']", lambda slider: slider.send_keys(Keys.END))
     wait_for(lambda: page.run("const canvas = document.querySelector('.picture canvas');"
-                              "return canvas.getContext('2d').getImageData(45, 175, 1, 1).data[0] > 180"))
+                              "return canvas.getContext('2d')"
+                              ".getImageData(45, 175, 1, 1).data[0] > 180"))
     page.click("Paint this picture")
     page.use("//*[@class='sheet']/img", lambda _: None)
     page.drag(".sheet", (0.05, 0.13), (0.95, 0.13))

@@ -29,7 +29,8 @@ def test_two_clicks_teach_a_state_and_the_history_keeps_each_change(yard):
     assert not yard.camera()["online"] and "yard.png" in yard.camera()["problem"]
     history = yard.get("history")["history"]
     assert [change["state"] for change in history] == [None, "open", "closed"]
-    assert mean_of(yard, picture=history[1]["picture"]) < mean_of(yard, picture=history[2]["picture"])
+    assert mean_of(yard, picture=history[1]["picture"]) < mean_of(yard,
+                                                                  picture=history[2]["picture"])
 
 
 def test_a_state_must_last_to_count(yard):
@@ -67,7 +68,8 @@ def test_the_model_follows_relabelling_and_deleting(yard):
     closed, opened = (example["picture"] for example in examples(yard))
     yard.post("label", watch="gate", pictures=[closed], label="shut")
     yard.expect("shut")
-    assert sorted(path.name for path in (yard.folder / "examples/gate").iterdir()) == ["open", "shut"]
+    assert sorted(path.name for path in (yard.folder / "examples/gate").iterdir()) == ["open",
+                                                                                       "shut"]
     assert yard.post("discard", watch="gate", pictures=[opened, closed])["missing"] == 1
     yard.expect(None)
     assert not yard.watch()["ready"]
@@ -103,7 +105,8 @@ def test_coverage_is_painted(yard, nbclassify, tmp_path):
     yard.post("watch", name="lawn", camera="yard", kind="coverage", polygon=LAWN, examples="view")
     mask = np.zeros((240, 320), np.uint8)
     mask[0:64], mask[128:224, 0:80] = 1, 2
-    query = {"watch": "view", "classes": "sky;2 lawns", "picture": yard.post("hold", camera="yard")["picture"]}
+    query = {"watch": "view", "classes": "sky;2 lawns",
+             "picture": yard.post("hold", camera="yard")["picture"]}
     assert yard.request("POST", "/api/mask", b"short", OCTETS, **query).status == 400
     query["picture"] = json.loads(yard.request("POST", "/api/mask", mask.tobytes(), OCTETS,
                                                **query).data)["picture"]
@@ -115,7 +118,8 @@ def test_coverage_is_painted(yard, nbclassify, tmp_path):
     assert yard.request("POST", "/api/mask", swapped, OCTETS, **query).status == 200
     yard.expect("sky", "lawn")
     assert yard.watch("lawn")["n_examples"] == 1
-    done = nbclassify("train", "images", "--masks", "masks", "--classes", "classes.json", "--device",
+    done = nbclassify("train", "images", "--masks", "masks", "--classes", "classes.json",
+                      "--device",
                       "cpu", "-o", tmp_path / "own.nbm", cwd=yard.folder / "examples/view")
     assert "2 lawns" in done.stderr
 

@@ -146,7 +146,7 @@ static gboolean sync_path(const char *path, GError **error)
     return synced;
 }
 
-gboolean nb_sync_parent(const char *path, GError **error)
+static gboolean sync_parent(const char *path, GError **error)
 {
     g_autofree char *parent = g_path_get_dirname(path);
 
@@ -197,7 +197,7 @@ NbPhoto *nb_album_add(NbAlbum *album, const char *label, gint64 time, GBytes *jp
 
     if (!path)
         return NULL;
-    if (album->precious ? nb_save_bytes(path, bytes, size, error) && nb_sync_parent(path, error)
+    if (album->precious ? nb_save_bytes(path, bytes, size, error)
                         : g_file_set_contents(path, bytes, (gssize)size, error))
         return insert(album, path, label, time, (gint64)size);
     g_unlink(path);
@@ -222,7 +222,7 @@ NbPhoto *nb_album_move_in(NbAlbum *album, const char *label, NbPhoto *photo, GEr
     moved->opinion.problem = NULL;
     remove_folder_of(photo->path);
     nb_photo_forget(photo);
-    return nb_sync_parent(path, error) ? moved : NULL;
+    return sync_parent(path, error) ? moved : NULL;
 }
 
 gboolean nb_photo_delete(NbPhoto *photo, GError **error)

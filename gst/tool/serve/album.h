@@ -66,9 +66,6 @@ gboolean nb_photo_delete(NbPhoto *photo, GError **error);
 /* Deletes the oldest photos until the album is within both limits. */
 void nb_album_trim(NbAlbum *album, guint n_photos, gint64 size);
 
-/* Puts a new file's name on the disk itself. */
-gboolean nb_sync_parent(const char *path, GError **error);
-
 /* Makes a folder and those above it, such that they outlast a power cut. */
 gboolean nb_make_folder(const char *path, GError **error);
 

@@ -21,6 +21,10 @@
 /* Once review is full, so that a restless scene does not wear a flash card out. */
 #define REPLACING_INTERVAL G_TIME_SPAN_MINUTE
 
+/* A fit that has failed, as on a full disk, waits this long and so many times its own time. */
+#define RETRY_DELAY (2 * G_TIME_SPAN_SECOND)
+#define RETRY_FITS 20
+
 #define DOUBTFUL_CONFIDENCE 0.85
 #define DOUBTFUL_ANOMALY 0.9
 /* Of thumbnails: nearer is a duplicate, and farther is worth a look however sure the model is. */
@@ -94,6 +98,8 @@ static void finish_job(gpointer data)
     course->is_fitting = FALSE;
     course->fitted = nb_next_id();
     course->fit_seconds = (double)(g_get_monotonic_time() - job->started) / G_USEC_PER_SEC;
+    course->retry_at = g_get_monotonic_time() + RETRY_DELAY +
+                       (gint64)(course->fit_seconds * RETRY_FITS * G_USEC_PER_SEC);
     course->report = fitting->report;
     course->checked = fitting->checked && fitting->model;
     if (course->is_taught)
@@ -201,6 +207,9 @@ void nb_course_poll(NbCourse *course)
 {
     if (!course->is_taught && nb_file_watch_poll(&course->model_file, course->model_path))
         load_model(course);
+    if (course->is_taught && course->problem && !course->is_fitting &&
+        g_get_monotonic_time() > course->retry_at)
+        fit(course);
 }
 
 void nb_course_reload(NbCourse *course)

@@ -28,7 +28,7 @@ typedef struct NbCourse {
     gboolean is_behind;
     NbFileWatch model_file;
     GArray *dismissed; /* The last NbThumbnail that were deleted from review. */
-    gint64 last_replaced;
+    gint64 last_replaced, retry_at;
     GFunc on_model; /* NULL once closed. */
     gpointer data;
 } NbCourse;
@@ -39,7 +39,8 @@ void nb_course_close(NbCourse *course);
 
 gboolean nb_course_fits(const NbCourse *course, const NbWatchConfig *watch);
 
-/* Reads a model that was made elsewhere again, if its file has changed. */
+/* Reads a model that was made elsewhere again, if its file has changed; and tries again to fit one
+ * that could not be saved. */
 void nb_course_poll(NbCourse *course);
 
 /* Reads the model or the examples again, whether or not they have changed. */

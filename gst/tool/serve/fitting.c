@@ -9,8 +9,6 @@
 
 #include <math.h>
 
-/* A class of no more examples gets moved and relit copies, which tell what may vary. */
-#define FEW_EXAMPLES 20
 /* This bounds the time of a fit to painted tiles. */
 #define MOST_TILES 3000
 /* The share of the samples that a later recipe must get right beyond an earlier one. */
@@ -21,15 +19,13 @@ static NbPhoto *photo_at(const NbFitting *fitting, guint index)
     return fitting->photos->pdata[index];
 }
 
+/* Altered copies tell what may vary, while examples are few. All classes get them or none does,
+ * since being blurred would otherwise tell the classes apart. */
 static gboolean wants_copies(const NbFitting *fitting, guint index)
 {
-    guint n = 0;
+    const guint few[] = {[NB_KIND_STATE] = 100, [NB_KIND_COVERAGE] = 0, [NB_KIND_ANOMALY] = 20};
 
-    if (fitting->kind == NB_KIND_COVERAGE || index >= fitting->n_examples)
-        return FALSE;
-    for (guint i = 0; i < fitting->n_examples && n <= FEW_EXAMPLES; i++)
-        n += g_str_equal(photo_at(fitting, i)->label, photo_at(fitting, index)->label);
-    return n <= FEW_EXAMPLES;
+    return index < fitting->n_examples && fitting->n_examples <= few[fitting->kind];
 }
 
 static gsize count_originals(const NbDataset *samples)

@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib-unix.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -18,6 +19,7 @@
 
 #define SHORTEST_PASSWORD 8
 #define LONGEST_PASSWORD 512
+#define TRIMMING_SECONDS 10
 #define CLOSING_SECONDS 3
 
 static const char summary[] =
@@ -94,6 +96,15 @@ static gboolean reload(gpointer data)
     return G_SOURCE_CONTINUE;
 }
 
+/* Threads come and go with each connection, and glibc would keep what each of them once used. */
+static gboolean give_memory_back(gpointer unused)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+    return G_SOURCE_CONTINUE;
+}
+
 static gboolean configure_http(NbConfig *config, gpointer http, GError **error)
 {
     return nb_http_configure(http, config, error);
@@ -110,6 +121,7 @@ static gboolean serve(const char *folder, const char *address, GError **error)
     g_unix_signal_add(SIGINT, quit, loop);
     g_unix_signal_add(SIGTERM, quit, loop);
     g_unix_signal_add(SIGHUP, reload, &api);
+    g_timeout_add_seconds(TRIMMING_SECONDS, give_memory_back, NULL);
     api.service = nb_service_new(folder, configure_http, http, error);
     const gboolean has_started = api.service != NULL;
 

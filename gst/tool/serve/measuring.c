@@ -6,8 +6,12 @@
 #include "tool/serve/painting.h"
 #include "tool/sources/augment.h"
 #include "tool/sources/still.h"
+#include "tool/sources/tone.h"
 
 #define STATE_SIZE 96
+#define COARSE_SIDE 32
+#define HAZE_GAIN 0.55
+#define HAZE_LIFT 50
 #define CELL_SIDE 16
 /* These bound the time of a frame, and the memory of a photo. */
 #define MOST_COVERAGE_CELLS 2100
@@ -79,6 +83,46 @@ static void add_picture(const NbAnnotated *annotated, gpointer data)
         nb_dataset_append(samples, features + i * samples->n_features, 0, 0, annotated->augmented);
 }
 
+/* Each sample of `to` is the mean of a box of `from`. `step` is 2 for interleaved chroma. */
+static void shrink_plane(const guint8 *from, ptrdiff_t from_stride, guint8 *to, int step,
+                         NbRect old, int side)
+{
+    for (int y = 0; y < side; y++) {
+        const int top = y * old.height / side, bottom = MAX((y + 1) * old.height / side, top + 1);
+
+        for (int x = 0; x < side; x++) {
+            const int left = x * old.width / side;
+            const int right = MAX((x + 1) * old.width / side, left + 1);
+            gint64 sum = 0;
+
+            for (int row = top; row < bottom; row++) {
+                for (int column = left; column < right; column++)
+                    sum += from[row * from_stride + column * step];
+            }
+            to[y * COARSE_SIDE + x * step] = sum / (bottom - top) / (right - left);
+        }
+    }
+}
+
+/* Watches that share a model may lie near and far, and haze or glare may cover any of them. */
+static void add_coarse_copies(Target *target, const NbImage *image)
+{
+    const int width = image->picture.width, height = image->picture.height;
+    g_autoptr(NbImage) coarse = nb_image_new(COARSE_SIDE, COARSE_SIDE);
+
+    coarse->picture.limited_range = image->picture.limited_range;
+    coarse->picture.matrix = image->picture.matrix;
+    shrink_plane(image->luma, image->stride, coarse->luma, 1, (NbRect){0, 0, width, height},
+                 COARSE_SIDE);
+    for (int i = 0; i < 2; i++)
+        shrink_plane(image->chroma + i, image->stride, coarse->chroma + i, 2,
+                     (NbRect){0, 0, (width + 1) / 2, (height + 1) / 2}, COARSE_SIDE / 2);
+    g_autoptr(NbImage) hazy = nb_image_relight(coarse, HAZE_GAIN, HAZE_LIFT, 0, 0);
+
+    add_picture(&(NbAnnotated){coarse, .augmented = TRUE}, target);
+    add_picture(&(NbAnnotated){hazy, .augmented = TRUE}, target);
+}
+
 static gboolean add_with_copies(Target *target, const NbPhoto *photo, NbImage *image,
                                 gboolean with_copies, GError **error)
 {
@@ -93,8 +137,12 @@ static gboolean add_with_copies(Target *target, const NbPhoto *photo, NbImage *i
     g_autoptr(NbAugmenter) augmenter = nb_augmenter_new(&params, NULL);
     g_autoptr(NbAnnotations) none = nb_annotations_new();
 
-    return nb_dataset_add_class(target->samples, photo->label, error) == 0 &&
-           nb_augmenter_add(augmenter, &(NbAnnotated){image, .annotations = none}, error);
+    if (nb_dataset_add_class(target->samples, photo->label, error) < 0 ||
+        !nb_augmenter_add(augmenter, &(NbAnnotated){image, .annotations = none}, error))
+        return FALSE;
+    if (with_copies && is_whole && nb_recipe_network(&params.recipe))
+        add_coarse_copies(target, image);
+    return TRUE;
 }
 
 static void add_painted_class(NbDataset *samples, const char *name, const GArray *tiles,

@@ -57,8 +57,7 @@ static GStrv extend_list(const char *path, char *const *names, GError **error)
     nb_json_add_strv(json, NULL, (const char *const *)list);
     g_autoptr(GString) text = nb_json_to_line(json);
 
-    return nb_check_class_names(list, error) && nb_save_bytes(path, text->str, text->len, error) &&
-                   nb_sync_parent(path, error)
+    return nb_check_class_names(list, error) && nb_save_bytes(path, text->str, text->len, error)
                ? g_steal_pointer(&list)
                : NULL;
 }
@@ -81,10 +80,8 @@ gboolean nb_painting_write(const char *path, const NbMask *mask, char *const *na
     for (gsize i = 0; i < size; i++)
         values[i] = value_of[mask->labels[i]];
     nb_palette_fill((const char *const *)list + 1, g_strv_length(list) - 1, NULL, colours + 1);
-    return nb_make_folder(folder, error) &&
-           nb_map_write(values, mask->width, mask->height, colours, g_strv_length(list), file,
-                        error) &&
-           nb_sync_parent(file, error);
+    return nb_make_folder(folder, error) && nb_map_write(values, mask->width, mask->height, colours,
+                                                         g_strv_length(list), file, error);
 }
 
 void nb_painting_delete(const char *path)

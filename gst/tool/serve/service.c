@@ -190,6 +190,5 @@ void nb_service_reload(NbService *service)
 gboolean nb_service_edit(NbService *service, const char *section, GHashTable *values,
                          GError **error)
 {
-    return nb_config_edit(service->folder, section, values, error) &&
-           nb_sync_parent(NB_CONFIG_FILE, error) && load(service, error);
+    return nb_config_edit(service->folder, section, values, error) && load(service, error);
 }
