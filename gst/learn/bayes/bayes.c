@@ -26,6 +26,8 @@
 #define AFFORDABLE_FEATURES 192
 #define NOVELTY_AXES 16
 #define ROWS_AN_AXIS 4
+/* A feature. Fewer samples are told apart already, and refining then only learns their noise. */
+#define ROWS_TO_REFINE 2
 #define DRIFT 0.3F
 /* In the logarithm of a sample's likelihood. */
 #define LEAST_GAIN 1.2
@@ -178,7 +180,8 @@ static Shape choose_shape(const NbDataset *dataset, const float *drift, guint64 
         .n_all_axes = count_all_axes(dataset, n_axes),
         .n_gaussians =
             CLAMP(n_gaussians * USUAL_CLASSES / MAX(n_classes, 1), n_gaussians, MAX_GAUSSIANS),
-        .refined = n_classes > 1,
+        .refined =
+            n_classes > 1 && dataset->n_samples > (gsize)ROWS_TO_REFINE * dataset->n_features,
         .drift = drift,
         .seed = seed,
     };
