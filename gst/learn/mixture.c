@@ -240,6 +240,14 @@ void nb_mixture_fit(NbMixture *mixture, const NbSamples *rows, const float *poin
     }
 }
 
+void nb_mixture_make_linear(NbMixture *mixture, const NbSamples *rows)
+{
+    for (gsize i = 0; i < (gsize)mixture->n_gaussians * mixture->n_axes; i++)
+        mixture->inverse_deviations[i] = 1;
+    for (guint c = 0; c < mixture->n_gaussians; c++)
+        mixture->log_weights[c] = (float)log((double)nb_samples_count(rows, c) / (double)rows->n);
+}
+
 void nb_mixture_widen(NbMixture *mixture, guint axis, double variance)
 {
     for (gsize g = 0; g < mixture->n_gaussians; g++) {

@@ -17,6 +17,10 @@ void nb_mixture_init(NbMixture *mixture, guint n_classes, guint capacity, guint 
 void nb_mixture_fit(NbMixture *mixture, const NbSamples *rows, const float *points, guint n_axes,
                     guint average, guint64 seed);
 
+/* Gives a mixture of one Gaussian a class the unit variance that whitening aims at, which makes it
+ * linear discriminant analysis. */
+void nb_mixture_make_linear(NbMixture *mixture, const NbSamples *rows);
+
 /* Adds to every Gaussian's variance along one axis. */
 void nb_mixture_widen(NbMixture *mixture, guint axis, double variance);
 

@@ -42,6 +42,7 @@ typedef struct Shape {
     guint n_all_axes;
     guint n_gaussians; /* The most, on average over the classes. */
     gboolean refined;
+    gboolean linear;    /* Each class has one Gaussian, and all have the same variance. */
     const float *drift; /* [feature], or NULL */
     guint64 seed;
 } Shape;
@@ -94,11 +95,13 @@ static void fit_shape(NbModel *model, const NbSamples *rows, gconstpointer data)
     nb_multiply(nb_by_rows(whitened->points, width), nb_by_columns(directions, width), rows->n,
                 width, n_axes, points);
     nb_mixture_fit(&model->mixture, rows, points, n_axes, shape->n_gaussians, shape->seed);
+    if (shape->linear)
+        nb_mixture_make_linear(&model->mixture, rows);
     for (guint a = 0; shape->drift && a < n_axes; a++)
         nb_mixture_widen(&model->mixture, a,
                          nb_whitened_drift_along(whitened, directions + a * width));
     if (shape->refined)
-        nb_refine(&model->mixture, directions, whitened, shape->seed);
+        nb_refine(&model->mixture, directions, whitened, shape->linear, shape->seed);
     nb_mixture_count_priors(&model->mixture, rows);
     nb_whitened_set_matrix(whitened, directions, n_axes, MIN(shape->n_all_axes, width), model);
 }
@@ -164,12 +167,21 @@ static guint count_all_axes(const NbDataset *dataset, guint n_mixture_axes)
     return dataset->n_features;
 }
 
+/* A network's mean over a whole sample leaves classes apart by planes. Variances of their own gain
+ * nothing there, and are the first thing that compression or another camera changes. */
+static gboolean suits_planes(const NbDataset *dataset)
+{
+    return nb_recipe_network(&dataset->recipe) && dataset->recipe.scope == NB_SCOPE_WHOLE &&
+           dataset->n_classes > 1;
+}
+
 /* Inference pays for Gaussians times axes. Once they are refined, an axis buys more accuracy than a
  * Gaussian does, if there are the samples to place it. Classes with few samples get fewer
  * Gaussians than this allows. */
 static Shape choose_shape(const NbDataset *dataset, const float *drift, guint64 seed)
 {
     const guint n_classes = dataset->n_classes;
+    const gboolean linear = suits_planes(dataset);
     const gboolean rich = dataset->n_features > FEW_FEATURES;
     const guint least_axes = dataset->n_samples >= MANY_SAMPLES ? MORE_AXES : NB_LEADING_AXES;
     const guint n_gaussians = rich ? RICH_GAUSSIANS : GAUSSIANS;
@@ -178,8 +190,10 @@ static Shape choose_shape(const NbDataset *dataset, const float *drift, guint64 
     return (Shape){
         .n_axes = n_axes,
         .n_all_axes = count_all_axes(dataset, n_axes),
-        .n_gaussians =
-            CLAMP(n_gaussians * USUAL_CLASSES / MAX(n_classes, 1), n_gaussians, MAX_GAUSSIANS),
+        .n_gaussians = linear ? 1
+                              : CLAMP(n_gaussians * USUAL_CLASSES / MAX(n_classes, 1), n_gaussians,
+                                      MAX_GAUSSIANS),
+        .linear = linear,
         .refined =
             n_classes > 1 && dataset->n_samples > (gsize)ROWS_TO_REFINE * dataset->n_features,
         .drift = drift,
@@ -271,7 +285,8 @@ NbHoldout *nb_bayes_try(const NbDataset *dataset, const NbFitParams *params, NbM
         .folds = folds,
         .max_rows = MAX_TRIAL_ROWS,
         .fit = fit_shape,
-        .fit_data = &(Shape){n_axes, n_axes, .n_gaussians = 1, .seed = params->seed},
+        .fit_data = &(Shape){n_axes, n_axes, .n_gaussians = 1, .linear = suits_planes(dataset),
+                             .seed = params->seed},
         .caller = params,
     });
     double priors[NB_MAX_CLASSES];
