@@ -91,9 +91,10 @@ static gboolean parse_item(const char **text, const NbDataset *dataset, double *
     if (!value) {
         g_autofree char *names = g_strjoinv(", ", dataset->classes);
 
-        return nb_fail(error, NB_ERROR_USAGE,
-                       "the priors have \"%.*s\", not counted, equal, or NAME=P for a class: %s",
-                       (int)strcspn(item, ","), item, names);
+        return nb_fail(
+            error, NB_ERROR_USAGE,
+            "the priors have \"%.*s\", not counted, equal, root, or NAME=P for a class: %s",
+            (int)strcspn(item, ","), item, names);
     }
     if (priors[label] > 0)
         return nb_fail(error, NB_ERROR_USAGE, "the priors name \"%s\" twice",
@@ -134,10 +135,13 @@ static gboolean share_the_rest(const NbDataset *dataset, double *priors, GError 
 gboolean nb_priors_parse(const char *text, const NbDataset *dataset, double *priors, GError **error)
 {
     const gboolean equal = text && g_ascii_strcasecmp(text, "equal") == 0;
+    const gboolean root = text && g_ascii_strcasecmp(text, "root") == 0;
+    guint64 counts[NB_MAX_CLASSES];
 
+    nb_dataset_count(dataset, counts);
     for (guint c = 0; c < dataset->n_classes; c++)
-        priors[c] = equal;
-    if (text && !equal && g_ascii_strcasecmp(text, "counted") != 0) {
+        priors[c] = root ? sqrt((double)counts[c]) : equal;
+    if (text && !equal && !root && g_ascii_strcasecmp(text, "counted") != 0) {
         do {
             if (!parse_item(&text, dataset, priors, error))
                 return FALSE;

@@ -10,7 +10,7 @@
 /* All zero works. */
 typedef struct NbFitParams {
     gboolean plain;
-    const char *priors; /* NULL or "counted", "equal", or "NAME=P,...". */
+    const char *priors; /* As for nb_priors_parse(). */
     guint64 seed;
     NbEngineParams engine;
     /* Called on the fitting thread with the part done, from 0 to 1. May be NULL. */
@@ -46,9 +46,9 @@ NB_API NbModel *nb_fit_begin(const NbDataset *dataset, const NbFitParams *params
 NB_API NbModel *nb_fit_bayes(const NbDataset *dataset, const NbFitParams *params,
                              NbFitReport *report, GError **error);
 
-/* Fills priors[class], which sum to 1, from NULL or "counted", "equal", or "NAME=P,...". Classes
- * that a list leaves out share what it leaves of 1, by their counts; a full list is normalised.
- * Every class must have samples. Fails with NB_ERROR_USAGE. */
+/* Fills priors[class], which sum to 1, from NULL or "counted", "equal", "root" (of the counts), or
+ * "NAME=P,...". Classes that a list leaves out share what it leaves of 1, by their counts; a full
+ * list is normalised. Every class must have samples. Fails with NB_ERROR_USAGE. */
 NB_API gboolean nb_priors_parse(const char *text, const NbDataset *dataset, double *priors,
                                 GError **error);
 

@@ -253,6 +253,8 @@ static void test_priors_are_read_or_refused(void)
     g_assert_cmpfloat_with_epsilon(priors[2], 0.6, 1e-9);
     g_assert_true(nb_priors_parse("c=1, b = 1,a=2", dataset, priors, NULL));
     g_assert_cmpfloat_with_epsilon(priors[0], 0.5, 1e-9);
+    g_assert_true(nb_priors_parse("root", dataset, priors, NULL));
+    g_assert_cmpfloat_with_epsilon(priors[0], 1 / 3.7320508, 1e-7);
     for (guint i = 0; i < G_N_ELEMENTS(wrong); i++) {
         g_autoptr(GError) error = NULL;
 

@@ -32,9 +32,10 @@ gboolean nb_auto_read(NbTraining *training, NbClassifier *classifier, GError **e
         return FALSE;
     const NbManifest *manifest = training->manifest;
 
-    /* Masks show how common each class is. A number of examples shows only what was at hand. */
+    /* A number of examples shows only what was at hand. Masks do show how common each class is,
+     * but by those counts a rare one is hardly ever found. */
     if (!training->priors)
-        training->priors = g_strdup(manifest->classes ? "counted" : "equal");
+        training->priors = g_strdup(manifest->classes ? "root" : "equal");
     if ((manifest->labels->n_classes > 1 && nb_manifest_is_all_pictures(manifest) &&
          !choose_recipe(training, error)) ||
         !nb_training_read(training, error))
