@@ -94,6 +94,22 @@ def test_a_model_carries_its_weights(nbclassify, class_folders, tiny, tmp_path):
     assert json.loads(nbclassify("eval", "--json", model, class_folders).stdout)["accuracy"] > .9
 
 
+@pytest.mark.parametrize("side, size", [(20, 64), (100, 96), (400, 160)])
+def test_small_samples_are_seen_at_about_their_own_size(nbclassify, tiny, tmp_path, side, size):
+    Image.new("L", (side, side)).save(tmp_path / "a.png")
+    options = ["--scope", "whole", "--network", tiny]
+    nbclassify("features", tmp_path / "a.png", "--label", "a", *options, "-o", tmp_path / "a.nbf")
+    nbclassify("train", tmp_path / "a.nbf", *options, "-o", tmp_path / "a.nbm")
+    assert json.loads(nbclassify("info", "--json", tmp_path / "a.nbm").stdout)["size"] == size
+
+
+def test_whole_samples_are_told_apart_by_planes(nbclassify, class_folders, tiny, tmp_path):
+    nbclassify("train", class_folders, "--scope", "whole", "--network", tiny, "--depth", 1,
+               "--augment", "shift,flip,light", "-o", tmp_path / "a.nbm")
+    deviations = reference.read(tmp_path / "a.nbm")[0]["mixture.inverse_deviations"]
+    assert len(deviations) == 3 and np.allclose(deviations, 1)
+
+
 def test_features_of_other_weights_are_refused(nbclassify, class_folders, tiny, tmp_path):
     reference.write_random(tmp_path / "other.nbn", reference.TINY[:6] + reference.TINY[7:])
     nbclassify("features", class_folders, "--network", tiny, "-o", tmp_path / "a.nbf")

@@ -101,7 +101,7 @@ static double mean_share(const Tally *tally)
     return sum / MAX(n, 1);
 }
 
-gboolean nb_trial_run(NbTrial *trial, const NbPool *pool, const NbRecipe *recipe,
+gboolean nb_trial_run(NbTrial *trial, const NbPool *pool, NbRecipe *recipe,
                       const NbSourceOptions *options, NbEngine *engine, const NbFitParams *params,
                       GError **error)
 {
@@ -116,6 +116,7 @@ gboolean nb_trial_run(NbTrial *trial, const NbPool *pool, const NbRecipe *recipe
 
     *trial = (NbTrial){0};
     measure(&measured, pool, engine);
+    recipe->size = dataset->recipe.size;
     dataset->probing = !(options->augment & NB_AUGMENT_NIGHT);
     name_classes(&measured, manifest->labels);
     if (dataset->n_classes < 2)

@@ -12,7 +12,8 @@ typedef struct NbTrial {
     guint n_scored;    /* Samples; 0 if none could be held out. */
 } NbTrial;
 
-/* Of the options, --group counts, which is all that can fail, and --augment night. */
-gboolean nb_trial_run(NbTrial *trial, const NbPool *pool, const NbRecipe *recipe,
+/* Settles a size that the recipe leaves open. Of the options, --group counts, which is all that can
+ * fail, and --augment night. */
+gboolean nb_trial_run(NbTrial *trial, const NbPool *pool, NbRecipe *recipe,
                       const NbSourceOptions *options, NbEngine *engine, const NbFitParams *params,
                       GError **error);

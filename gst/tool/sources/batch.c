@@ -4,9 +4,14 @@
 
 #include "engine/scene.h"
 
+#include <math.h>
+
 /* Enough work to share out, and little enough to be in cache still. */
 #define FULL_PIXELS (2 << 20)
 #define FULL_VALUES (1 << 20)
+/* Coarse, so that like examples agree on a size. */
+#define SIZE_UNIT 32
+#define LEAST_FOUND_SIZE 64
 
 typedef struct BatchItem {
     NbAnnotated annotated;
@@ -137,8 +142,22 @@ static void append_place(NbBatch *batch, const BatchItem *item, const NbPlace *p
     }
 }
 
+/* Enlarging a sample enlarges its noise and the marks of compression, which a network then takes
+ * for texture. So small samples are seen at about their own size. */
+static guint find_size(const NbInput *input)
+{
+    double pixels = 0;
+
+    for (guint i = 0; i < input->n_areas; i++)
+        pixels += (double)input->areas[i].rect.width * input->areas[i].rect.height;
+    const guint side = (guint)sqrt(pixels / input->n_areas);
+
+    return CLAMP(side - side % SIZE_UNIT, LEAST_FOUND_SIZE, NB_DEFAULT_SIZE);
+}
+
 void nb_batch_flush(NbBatch *batch)
 {
+    NbRecipe *recipe = &batch->dataset->recipe;
     const guint n_features = batch->dataset->n_features;
     const NbInput input = {
         .pictures = (const NbPicture *)batch->pictures->data,
@@ -151,7 +170,9 @@ void nb_batch_flush(NbBatch *batch)
         g_autofree float *features = g_new(float, batch->n_samples *n_features);
         const float *next = features;
 
-        nb_engine_measure(batch->engine, &batch->dataset->recipe, &input, features);
+        if (nb_recipe_network(recipe) && recipe->scope == NB_SCOPE_WHOLE && !recipe->size)
+            recipe->size = find_size(&input);
+        nb_engine_measure(batch->engine, recipe, &input, features);
         for (guint i = 0; i < batch->items->len; i++) {
             const BatchItem *item = &g_array_index(batch->items, BatchItem, i);
 

@@ -16,7 +16,8 @@ typedef struct NbOrigin {
 /* Images that the engine measures in one go. Only their features are kept, in their order. */
 typedef struct NbBatch NbBatch;
 
-/* Borrows all. `origins`, which may be NULL, gets an NbOrigin for each sample. */
+/* Borrows all. `origins`, which may be NULL, gets an NbOrigin for each sample. A network's size, if
+ * the dataset's recipe leaves it open, is set to suit the first samples. */
 NbBatch *nb_batch_new(NbEngine *engine, NbDataset *dataset, GArray *origins);
 void nb_batch_free(NbBatch *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbBatch, nb_batch_free)

@@ -24,6 +24,8 @@ static NbDataset *load_numbers(const NbMedia *media, const NbSourceOptions *opti
     g_autoptr(NbDataset) dataset = nb_numbers_load(media, TRUE, error);
     NbRecipe recipe = options->recipe;
 
+    if (dataset && !recipe.size)
+        recipe.size = dataset->recipe.size;
     if (dataset && options->finds_range) {
         recipe.levels.low = dataset->recipe.levels.low;
         recipe.levels.high = dataset->recipe.levels.high;

@@ -86,8 +86,8 @@ void nb_recipe_options_add(NbSourceOptions *options, GOptionContext *context)
         {"scale", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->scale,
          "How large a network sees the picture: 2, 1 (default), 0.5 or 0.25", "S"},
         {"size", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->size,
-         "With --scope whole, the side at which a network sees a sample (default " G_STRINGIFY(
-             NB_DEFAULT_SIZE) ")",
+         "With --scope whole, the side at which a network sees a sample (default: its own, up "
+         "to " G_STRINGIFY(NB_DEFAULT_SIZE) ")",
          "N"},
         {"depth", 0, 0, G_OPTION_ARG_STRING, (gpointer)&text->depth,
          "The network's layer that gives the features: early, late (default) or a number", "LAYER"},
