@@ -66,7 +66,7 @@ def test_masks_of_thin_things_get_small_tiles(auto, tmp_path):
         Image.fromarray(20 + 220 * mask).save(tmp_path / f"images/{number}.png")
     found = auto(tmp_path / "images", "--masks", tmp_path / "masks", "--classes",
                  tmp_path / "classes.txt", "--features", "mean")
-    assert found.tile_size == 8 and "mean IoU" in found.stdout
+    assert found.tile_size == 8 and "mean IoU" in found.stdout and "--priors root" in found.stdout
 
 
 def test_numbers_get_rbf_only_where_it_pays(auto, tmp_path):
@@ -119,6 +119,19 @@ def test_train_hints_at_it(nbclassify, class_folders, tmp_path):
 
 def test_a_network_gets_its_size_chosen(auto, class_folders, root):
     options = [class_folders, "--scope", "whole", "--network", root / "tests/fixtures/tiny.nbn"]
-    found = auto(*options)
-    assert len(found.compared) > 2 and all("net --size" in recipe for recipe in found.compared)
-    assert auto(*options, "--size", 96).compared == ["--features net --size 96"]
+    assert auto(*options).compared[:2] == ["--features net --size 96", "--features net --size 160"]
+    assert auto(*options, "--size", 48).compared == ["--features net --size 48"]
+
+
+def test_poor_light_decides_between_recipes_that_are_both_right(auto, tmp_path):
+    """The classes differ in brightness, which is all that the cheapest features need, and in
+    the direction of their stripes, which the dark leaves as it is."""
+    for name, gain, turn in [("bright", 1, 0), ("dull", 0.6, 90)]:
+        (tmp_path / "in" / name).mkdir(parents=True)
+        for seed in range(20):
+            stripes(8, seed).rotate(turn).point(lambda value: int(value * gain)).save(
+                tmp_path / "in" / name / f"{seed}.png")
+    found = auto(tmp_path / "in", "--scope", "whole")
+    rows = re.findall(r"^([ *]) +--features .*? ([\d.]+)% +([\d.]+)%", found.stdout, re.M)
+    assert rows[0][:2] == (" ", "100.0") and float(rows[0][2]) < 90
+    assert [row[1:] for row in rows if row[0] == "*"] == [("100.0", "100.0")]

@@ -10,6 +10,8 @@
 
 /* The part of a score that comes from the dim copies. */
 #define DIM_SHARE 0.25
+/* What loses this much in poor light is of no use there, and losing more makes it no worse. */
+#define MOST_DIM_LOSS 0.2
 /* A cheaper candidate may lose this part of the best one's errors, but no more than MOST_LOSS. */
 #define ERRORS_LOST 0.15
 #define MOST_LOSS 0.01
@@ -41,9 +43,10 @@ static const struct {
     {"net,position", SCENES, 1, 51, 0.5},
     {"net-large", ANY, 1, 150, 0},
     {"net-large,position", SCENES, 1, 151, 0},
+    {"detail,net-large", WHOLE, 1, 153, 1},
 };
 /* Of each step away from a setting's default. */
-#define DOUBT_A_STEP 0.5
+#define DOUBT_A_STEP 1
 #define SIZE_STEP 64
 
 typedef struct Candidate {
@@ -118,7 +121,7 @@ char *nb_recipe_to_options(const NbRecipe *recipe)
 
 static void try_candidate(Search *search, Candidate candidate)
 {
-    const NbRecipe *recipe = &candidate.recipe;
+    NbRecipe *recipe = &candidate.recipe;
 
     if (search->error || !nb_recipe_check(recipe, NULL))
         return;
@@ -139,7 +142,7 @@ static void try_candidate(Search *search, Candidate candidate)
 static double score_of(const Candidate *candidate)
 {
     const NbTrial *trial = &candidate->trial;
-    const double score = (1 - DIM_SHARE) * trial->clean + DIM_SHARE * trial->dim;
+    const double score = trial->clean - DIM_SHARE * MIN(trial->clean - trial->dim, MOST_DIM_LOSS);
 
     if (trial->n_scored == 0)
         return -1 - candidate->doubt;
