@@ -197,18 +197,22 @@ def test_no_credential_is_written_anywhere(watch, serve, jpeg, tmp_path):
 
 
 @slow
-def test_a_playlist_with_no_end_is_live(watch, serve, paint, film, tmp_path):
-    film(tmp_path / "in.mkv", [paint(["gggg"] * 3)] * 300)
-    subprocess.run("ffmpeg -v error -i in.mkv -qp 4 -g 10 -hls_time 1 -hls_list_size 0 s.m3u8"
-                   .split(), cwd=tmp_path, check=True)
+@pytest.mark.parametrize("kind, extension", [("mpegts", "ts"), ("fmp4", "m4s")])
+def test_a_playlist_with_no_end_is_live(watch, serve, paint, film, tmp_path, kind, extension):
+    """It is joined after more than two minutes."""
+    film(tmp_path / "in.mkv", [paint(["gggg"] * 3)] * 100)
+    subprocess.run("ffmpeg -v error -stream_loop 19 -i in.mkv -preset ultrafast -qp 4 -g 10 "
+                   f"-hls_time 1 -hls_list_size 0 -hls_segment_type {kind} s.m3u8".split(),
+                   cwd=tmp_path, check=True)
     started = time.monotonic()
 
     def answer(request):
-        if request.path.endswith(".ts"):
-            return request.send((tmp_path / request.path[1:]).read_bytes(), "video/mp2t")
-        first = int(time.monotonic() - started)
-        entries = "".join(f"#EXTINF:1.0,\ns{n}.ts\n" for n in range(first, first + 3))
-        request.send(f"#EXTM3U\n#EXT-X-VERSION:3\n#EXT-X-TARGETDURATION:1\n"
+        if not request.path.endswith(".m3u8"):
+            return request.send((tmp_path / request.path[1:]).read_bytes(), "video/any")
+        first = 150 + int(time.monotonic() - started)
+        entries = '#EXT-X-MAP:URI="init.mp4"\n' * (kind == "fmp4") + "".join(
+            f"#EXTINF:1.0,\ns{n}.{extension}\n" for n in range(first, first + 3))
+        request.send(f"#EXTM3U\n#EXT-X-VERSION:7\n#EXT-X-TARGETDURATION:1\n"
                      f"#EXT-X-MEDIA-SEQUENCE:{first}\n{entries}".encode(),
                      "application/vnd.apple.mpegurl")
 

@@ -43,6 +43,28 @@ def test_a_file_goes_on_after_a_broken_frame(run, ffmpeg, tmp_path):
     assert {r["coverage"]["grass"] for r in found} == {1} and "1 damaged frame" in messages
 
 
+@pytest.mark.parametrize("options", [[], ["--fps", 2]])
+def test_a_matroska_file_goes_on_after_damage_that_ends_its_demuxer(run, ffmpeg, tmp_path, options):
+    ffmpeg("-stream_loop 9 -i in.mkv -qp 4 -g 10 -bf 0 -cluster_time_limit 1000 a.mkv")
+    data = (tmp_path / "a.mkv").read_bytes()
+    cluster = data.index(bytes.fromhex("1f43b675"), len(data) // 3)
+    # An element that claims to be longer than the file.
+    (tmp_path / "a.mkv").write_bytes(data[:cluster] + bytes.fromhex("ec1fffffffff")
+                                     + data[cluster + 6:])
+    found, messages = run(tmp_path / "a.mkv", *options)
+    times = [r["pts"] for r in found]
+    assert times == sorted(set(times)) and times[-1] > 29 and "passed over damage" in messages
+    assert {r["label"] for r in found} == {"grass"}
+
+    (tmp_path / "a.mkv").write_bytes(data[:cluster])
+    assert "of 30 seconds" in run(tmp_path / "a.mkv", *options)[1]
+
+
+def test_sound_that_lasts_longer_repeats_no_frame(run, ffmpeg, tmp_path):
+    ffmpeg("-i in.mkv -f lavfi -i sine=d=20 -c:a pcm_u8 -qp 4 a.mkv")
+    assert [r["frame"] for r in run(tmp_path / "a.mkv")[0]] == list(range(30))
+
+
 @pytest.mark.parametrize("pixels", ["gray10le", "gray12le"])
 def test_deep_monochrome_does_not_end_a_folder_s_run(run, ffmpeg, tmp_path, pixels):
     ffmpeg(f"-i in.mkv -pix_fmt {pixels} -c:v ffv1 a.mkv")

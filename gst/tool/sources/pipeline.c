@@ -156,6 +156,8 @@ static void set_up_element(GstBin *bin, GstBin *parent, GstElement *element, NbP
     }
     if (pipeline->is_adaptive)
         refuse_local_source(bin, element, pipeline);
+    if (g_str_equal(G_OBJECT_TYPE_NAME(element), "GstMatroskaDemux"))
+        pipeline->is_matroska = TRUE;
     if (class && strstr(class, "Adaptive")) {
         watch_source(element, pipeline);
         pipeline->is_adaptive = TRUE;

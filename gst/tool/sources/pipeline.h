@@ -21,7 +21,7 @@ typedef struct NbPipeline {
     NbDecoder *_Atomic decoder;
     GstElement *_Atomic source; /* The bin's. */
     atomic_uint n_received;     /* Buffers, of any stream. */
-    atomic_bool has_type, is_multipart, is_adaptive, is_picture, uses_hardware;
+    atomic_bool has_type, is_multipart, is_adaptive, is_matroska, is_picture, uses_hardware;
     atomic_bool is_pushed; /* Its server has said that it is a camera, whatever length it gives. */
 } NbPipeline;
 

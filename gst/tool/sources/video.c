@@ -30,7 +30,8 @@ struct NbVideo {
     NbVideoKind kind;
     guint64 n_frames, number;
     GstClockTime position, duration;
-    GError *failure; /* From the bus; it waits until the frames before it are taken. */
+    GstClockTime leap; /* Of the last seek past damage; 0 once a new frame has come. */
+    GError *failure;   /* From the bus; it waits until the frames before it are taken. */
 
     guint activity, n_pauses;
     gint64 longest_pause;
@@ -141,6 +142,18 @@ static gboolean check_silence(NbVideo *video, gint64 *since, GError **error)
     return FALSE;
 }
 
+static GstClockTime find_end(const NbVideo *video)
+{
+    return MAX(video->position, nb_decoder_get_last_time(video->pipeline->decoder));
+}
+
+/* The last frame lasts too, which in a time lapse may be long. */
+static gboolean has_ended_early(const NbVideo *video)
+{
+    return find_end(video) + video->position / (video->number + 1) * 2 + MAX_MISSING_END <
+           video->duration;
+}
+
 static gboolean check_end(const NbVideo *video, GError **error)
 {
     NbDecodingStats stats = {0};
@@ -150,14 +163,31 @@ static gboolean check_end(const NbVideo *video, GError **error)
     if (video->n_frames == 0)
         return nb_fail(error, NB_ERROR_INVALID,
                        stats.damaged ? "all its frames are damaged" : "it has no frames");
-    const GstClockTime end =
-        MAX(video->position, nb_decoder_get_last_time(video->pipeline->decoder));
+    if (!has_ended_early(video))
+        return TRUE;
+    const double end = (double)find_end(video) / GST_SECOND;
+    const double duration = (double)video->duration / GST_SECOND;
 
     /* rtspsrc takes a closed connection for the end. */
-    if (video->pipeline->is_realtime && end + MAX_MISSING_END < video->duration)
-        return nb_fail(error, NB_ERROR_FAILED, "it broke off after %.0f of %.0f seconds",
-                       (double)end / GST_SECOND, (double)video->duration / GST_SECOND);
+    if (video->pipeline->is_realtime)
+        return nb_fail(error, NB_ERROR_FAILED, "it broke off after %.0f of %.0f seconds", end,
+                       duration);
+    nb_message("%s: its frames end after %.0f of %.0f seconds; is it cut off?", video->name, end,
+               duration);
     return TRUE;
+}
+
+/* matroskademux may take damage for the end. This seeks ever further, until frames come again. */
+static gboolean seek_past_damage(NbVideo *video)
+{
+    if (video->pipeline->is_realtime || !video->n_frames || !has_ended_early(video))
+        return FALSE;
+    video->leap = MAX(2 * video->leap, GST_SECOND);
+    const GstClockTime target = find_end(video) + video->leap;
+
+    return target < video->duration &&
+           gst_element_seek_simple(video->pipeline->bin, GST_FORMAT_TIME,
+                                   GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE, (gint64)target);
 }
 
 static gboolean is_stopped(const NbVideo *video)
@@ -180,7 +210,7 @@ static gboolean pull(NbVideo *video, GstSample **sample, GError **error)
             g_propagate_error(error, g_error_copy(video->failure));
             return FALSE;
         }
-        if (gst_app_sink_is_eos(sink))
+        if (gst_app_sink_is_eos(sink) && !seek_past_damage(video))
             return check_end(video, error);
     }
     return TRUE;
@@ -203,15 +233,31 @@ static gboolean pull_first(NbVideo *video, GstSample **sample, GError **error)
     return video->pipeline && pull(video, sample, error);
 }
 
-static void become(NbVideo *video, NbVideoKind kind)
+/* A playlist's frames come in bursts of seconds, and are played at their pace. In MP4 their times
+ * count from when the camera started. */
+static void play_from(const NbPipeline *pipeline, GstSample *first)
+{
+    const GstClockTime now = gst_element_get_current_running_time(pipeline->bin);
+    const GstClockTime due =
+        gst_segment_to_running_time(gst_sample_get_segment(first), GST_FORMAT_TIME,
+                                    GST_BUFFER_PTS(gst_sample_get_buffer(first)));
+
+    if (GST_CLOCK_TIME_IS_VALID(due))
+        g_object_set(pipeline->sink, "ts-offset",
+                     GST_CLOCK_DIFF(due, GST_CLOCK_TIME_IS_VALID(now) ? now : 0), "sync", TRUE,
+                     NULL);
+}
+
+static void become(NbVideo *video, NbVideoKind kind, GstSample *first)
 {
     video->kind = kind;
-    if (video->pipeline->is_realtime)
+    if (video->pipeline->is_realtime || video->pipeline->is_matroska)
         video->duration = nb_pipeline_get_duration(video->pipeline);
     if (kind != NB_VIDEO_LIVE)
         return;
-    /* A playlist's frames come in bursts of seconds, and are played at their pace. */
-    g_object_set(video->pipeline->sink, "drop", TRUE, "sync", video->pipeline->is_adaptive, NULL);
+    gst_app_sink_set_drop(video->pipeline->sink, TRUE);
+    if (video->pipeline->is_adaptive)
+        play_from(video->pipeline, first);
 }
 
 GstSample *nb_video_next_sample(NbVideo *video, GError **error)
@@ -228,7 +274,11 @@ GstSample *nb_video_next_sample(NbVideo *video, GError **error)
                                                          GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
 
     if (video->n_frames == 0 || video->kind == NB_VIDEO_SNAPSHOT)
-        become(video, nb_pipeline_find_kind(video->pipeline, video->n_frames == 0));
+        become(video, nb_pipeline_find_kind(video->pipeline, video->n_frames == 0), sample);
+    if (video->leap)
+        nb_message("%s: passed over damage from %.1f to %.1f seconds", video->name,
+                   (double)video->position / GST_SECOND, (double)time / GST_SECOND);
+    video->leap = 0;
     video->n_frames++;
     video->number = GST_BUFFER_OFFSET(buffer);
     if (GST_CLOCK_TIME_IS_VALID(time))
