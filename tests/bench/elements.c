@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What nboverlay, nbmask and nbexport cost at 1080p, in copies of the frame.
+/* What nboverlay, nbmask and nbexport cost at 1080p, in copies of the frame; and how nbtrigger
+ * scales.
  *
  * Each figure is the median over many frames, with the copy timed in turn with the element and both
  * in cache. Exits with 1 if a target is missed. */
@@ -114,7 +115,52 @@ static gboolean measure(const Case *test, NbResultInfo *names)
     gboolean missed = test->target > 0 && push > test->target * copy;
 
     g_print("%-10s %-8s %6.0f us  copy %4.0f us  %5.2f copies  %s%s\n", GST_VIDEO_INFO_NAME(&info),
-            test->patch > 1 ? "patches" : "speckle", push, copy, push / copy, test->line, missed ? "  MISSED" : "");
+            test->patch > 1 ? "patches" : "speckle", push, copy, push / copy, test->line,
+            missed ? "  MISSED" : "");
+    return !missed;
+}
+
+/* With 255 classes, all numbered as the zones are. */
+static double time_a_watch(guint n_zones)
+{
+    g_autoptr(GstHarness) harness = nb_test_harness("nbtrigger");
+    g_auto(GStrv) names = g_new0(char *, n_zones + 1);
+    g_autofree NbRegion *zones = g_new0(NbRegion, n_zones);
+    const char *classes[NB_MAX_CLASSES + 1] = {0};
+    GstClockTime least = GST_CLOCK_TIME_NONE;
+
+    for (guint i = 0; i < n_zones; i++)
+        zones[i] = (NbRegion){names[i] = g_strdup_printf("%u", i), .rect = {0, 0, 2, 2}};
+    memcpy(classes, names, NB_MAX_CLASSES * sizeof(char *));
+    g_autoptr(NbResultInfo) info =
+        nb_result_info_new("bench", "bench", classes, (const char *[]){"cpu", NULL});
+    const NbResultShape shape = {NB_TEST_TILE, NB_TEST_TILE, 0, TRUE, zones, .n_regions = n_zones};
+    g_autoptr(GstNbResult) result = nb_result_new(info, &shape, &(NbStamp){0});
+
+    memset(result->part->planes[NB_PLANE_LABELS], 0, n_zones * sizeof(gint16));
+    memset(result->part->planes[NB_PLANE_CONFIDENCES], 0, n_zones * sizeof(float));
+    nb_result_sum_up(result, NULL);
+    nb_test_set_map(harness, "a");
+    gst_bus_set_flushing(harness->element->bus, TRUE);
+    for (guint i = 0; i < 5; i++) {
+        GstBuffer *buffer = nb_test_frame("a", i);
+        const GstClockTime start = gst_util_get_timestamp();
+
+        gst_buffer_add_nb_result(buffer, result);
+        gst_buffer_unref(gst_harness_push_and_pull(harness, buffer));
+        least = MIN(least, gst_util_get_timestamp() - start);
+    }
+    return (double)least / n_zones / NB_MAX_CLASSES;
+}
+
+/* The larger table falls out of the cache, which may cost a few times as much. */
+static gboolean measure_trigger(void)
+{
+    const double few = time_a_watch(NB_MAX_REGIONS / 16), many = time_a_watch(NB_MAX_REGIONS);
+    const gboolean missed = many > 4 * few;
+
+    g_print("nbtrigger, ns a watch: %.0f with %d zones, %.0f with %d%s\n", few, NB_MAX_REGIONS / 16,
+            many, NB_MAX_REGIONS, missed ? "  MISSED" : "");
     return !missed;
 }
 
@@ -135,5 +181,7 @@ int main(int argc, char **argv)
         if (argc < 2 || g_str_has_prefix(cases[i].line, argv[1]))
             met &= measure(&cases[i], info);
     }
+    if (argc < 2 || g_str_equal(argv[1], "nbtrigger"))
+        met &= measure_trigger();
     return !met;
 }

@@ -4,6 +4,9 @@
 
 #include "meta/private.h"
 
+#include <fcntl.h>
+#include <gst/allocators/allocators.h>
+
 static const char *model;
 
 static GstBuffer *classify(const char *properties)
@@ -77,6 +80,39 @@ static void test_the_metadata_is_serialized_with_its_place(void)
 #endif
 }
 
+static void test_a_result_passes_unixfdsink(void)
+{
+    if (!gst_registry_check_feature_version(gst_registry_get(), "unixfdsink", 1, 26, 0)) {
+        g_test_skip("unixfdsink can wait for its reader from GStreamer 1.26 on");
+        return;
+    }
+    const char *path = nb_test_path("socket");
+    g_autoptr(GstHarness) sender =
+        nb_test_harness("nbclassify device=cpu model=%s ! unixfdsink socket-path=%s sync=false "
+                        "wait-for-connection=true",
+                        model, path);
+    g_autoptr(NbTestPipeline) receiver =
+        nb_test_pipeline("unixfdsrc socket-path=%s ! appsink name=out sync=false", path);
+    gst_element_set_state(receiver, GST_STATE_PLAYING);
+
+    g_autoptr(GstBuffer) pixels = nb_test_frame("abc", 0);
+    g_autoptr(GstAllocator) allocator = gst_fd_allocator_new();
+    g_autofree char *bytes = NULL;
+    gsize size;
+    gst_buffer_extract_dup(pixels, 0, gst_buffer_get_size(pixels), (gpointer *)&bytes, &size);
+    g_assert_true(g_file_set_contents(nb_test_path("frame"), bytes, (gssize)size, NULL));
+    GstBuffer *frame = gst_buffer_new();
+    gst_buffer_append_memory(
+        frame, gst_fd_allocator_alloc(allocator, open(nb_test_path("frame"), O_RDWR | O_CLOEXEC),
+                                      size, 0));
+    nb_test_set_map(sender, "abc");
+    g_assert_cmpint(gst_harness_push(sender, frame), ==, GST_FLOW_OK);
+
+    g_autoptr(GstBuffer) received = nb_test_pull(receiver, "out");
+    g_autoptr(GstNbResult) result = gst_buffer_get_nb_result(received, NULL);
+    nb_assert_map(result, "abc");
+}
+
 static void test_no_camera_speaks_for_a_composed_picture(void)
 {
 #define CAMERA                                                                                     \
@@ -103,6 +139,7 @@ int main(int argc, char **argv)
     model = nb_test_model_file("shades", NB_SCOPE_TILES, "dark,grey,bright");
     nb_test_add(test_a_result_is_read_back_whole_or_refused);
     nb_test_add(test_the_metadata_is_serialized_with_its_place);
+    nb_test_add(test_a_result_passes_unixfdsink);
     nb_test_add(test_no_camera_speaks_for_a_composed_picture);
     return nb_test_run();
 }
