@@ -71,8 +71,7 @@ def measure_changes(folder: pathlib.Path) -> bool:
     is_met = True
     convert("-i", CLIP, str(video))
     for tile_size in ("32", "16"):
-        train(model, "--features", "net", "--network", f"{ROOT}/models/net.nbn", "--tile-size",
-              tile_size)
+        train(model, "--features", "net", "--tile-size", tile_size)
         every, kept = compare(model, video, "seconds", "--change-threshold", "4")
         ratio = every["seconds"] / kept["seconds"]
         same = statistics.fmean(a == b for a, b in zip(every["labels"], kept["labels"]))

@@ -40,8 +40,8 @@ class Request(http.server.BaseHTTPRequestHandler):
     def stream(self, pictures, pause=0.02):
         self.begin("multipart/x-mixed-replace; boundary=cut")
         for picture in pictures:
-            self.wfile.write(b"--cut\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n"
-                             % (len(picture), picture))
+            self.wfile.write(b"--cut\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n"
+                             b"%b\r\n" % (len(picture), picture))
             if self.server.ended.wait(pause):
                 return
 
