@@ -11,6 +11,8 @@
 /* Of each class for one fit, and in a memory. */
 #define MAX_SAMPLES 16000
 #define MAX_BAD_SAMPLES 4000
+/* Of one bad part, lest a few large defects outweigh all small ones. */
+#define MAX_SAMPLES_A_DEFECT 16
 #define N_CELLS 1024
 /* A quick fit has this many times fewer. */
 #define QUICK_FACTOR 4
@@ -86,6 +88,16 @@ static guint count_folds(const NbInspection *inspection)
     return inspection->quick ? QUICK_FOLDS : NB_DEFAULT_FOLDS;
 }
 
+static void thin_tail(GArray *rows, guint start, guint most)
+{
+    const guint n = MIN(rows->len - start, most);
+
+    for (guint i = 0; i < n; i++)
+        g_array_index(rows, gsize, start + i) =
+            g_array_index(rows, gsize, start + nb_thin(i, n, rows->len - start));
+    g_array_set_size(rows, start + n);
+}
+
 /* The class's samples that may be taught without this fold, as an array of gsize. */
 static GArray *list_samples(const NbInspection *inspection, guint label, guint fold)
 {
@@ -98,10 +110,14 @@ static GArray *list_samples(const NbInspection *inspection, guint label, guint f
         if (!specimen->taught || specimen->fold % count_folds(inspection) == fold ||
             (label == inspection->good && specimen->bad))
             continue;
+        const guint start = rows->len;
+
         for (gsize row = specimen->first; row < specimen->first + specimen->n; row++) {
             if (inspection->dataset->labels[row] == label)
                 g_array_append_val(rows, row);
         }
+        if (specimen->bad)
+            thin_tail(rows, start, MAX_SAMPLES_A_DEFECT);
     }
     return rows;
 }

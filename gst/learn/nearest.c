@@ -10,12 +10,12 @@
 #include <math.h>
 #include <string.h>
 
-#define MAX_AXES 64
+#define MAX_AXES 96
 /* Components with much more variance than this many features are shrunk to one size. */
-#define RIDGE 1
+#define RIDGE 0.2
 #define MAX_ROWS 4096
 /* All other axes have a variance of 1 together, and the picture is this wide. */
-#define POSITION_SPAN 2
+#define POSITION_SPAN 3
 #define N_NEIGHBOURS 16
 /* Of the mean spacing: what is added to each, since a still scene repeats its samples. */
 #define LEAST_SPACING 0.1

@@ -171,8 +171,8 @@ def test_position_finds_what_is_merely_in_the_wrong_place(nbclassify, records, p
 def test_auto_chooses_by_bad_parts_or_else_by_painted_ones(nbclassify, figures, parts, tmp_path,
                                                            with_bad):
     bad = save_all(tmp_path / "bad", {seed: scratch(draw_part(seed), seed) for seed in range(3)})
-    done = nbclassify("train", parts / "train", "--label", "good", "--auto", "--features", "net",
-                      *CPU, "-o", tmp_path / "a.nbm", *["--bad", bad] * with_bad)
+    done = nbclassify("train", parts / "train", "--label", "good", "--auto", *CPU, "-o",
+                      tmp_path / "a.nbm", *["--bad", bad] * with_bad)
     assert ("the bad ones" if with_bad else "painted defects") in done.stdout
     found = figures(tmp_path / "a.nbm", parts / "test")
     assert found["caught"] == 1 and found["false_alarms"] <= 0.05

@@ -9,8 +9,10 @@
 
 #include <math.h>
 
-/* A later candidate must make good this part of the best one's errors so far, and this much. */
-#define LEAST_GAIN_SHARE 0.1
+/* A later candidate must make good this part of the best one's errors so far, and this much.
+ * Painted defects say less than real ones. */
+#define LEAST_GAIN_SHARE 0.05
+#define LEAST_PAINTED_GAIN_SHARE 0.15
 #define LEAST_GAIN 0.005
 /* With fewer good pictures, a place's own variation is not known. */
 #define LEAST_PICTURES_FOR_POSITION 3
@@ -24,9 +26,10 @@ typedef struct Candidate {
 
 /* From the fastest. */
 static const Candidate candidates[] = {
-    {"net", 0, 0.5F, 32},    {"net", NB_DEPTH_EARLY, 1, 16},
-    {"net", 0, 1, 16},       {"net-large", NB_DEPTH_EARLY, 1, 16},
-    {"net-large", 0, 1, 16}, {"net", 0, 2, 16},
+    {"net", 0, 0.5F, 32},
+    {"net-large", 2, 1, 8}, /* Its last layer with cells of 4 pixels, which sees hairlines. */
+    {"net", 0, 1, 16},
+    {"net-large", 0, 1, 16},
 };
 
 typedef struct Trial {
@@ -42,9 +45,9 @@ typedef struct Search {
     guint n_trials, best;
 } Search;
 
-static gboolean is_better(double auroc, double best)
+static gboolean is_better(double auroc, double best, double share)
 {
-    return auroc > best + MAX(LEAST_GAIN_SHARE * (1 - best), LEAST_GAIN);
+    return auroc > best + MAX(share * (1 - best), LEAST_GAIN);
 }
 
 guint nb_choose_peaks(const GArray *specimens, double *auroc)
@@ -57,7 +60,7 @@ guint nb_choose_peaks(const GArray *specimens, double *auroc)
         g_autoptr(GArray) bad = nb_specimen_scores(specimens, TRUE, FALSE, choice);
         const double own = nb_auroc(good, bad);
 
-        if (choice == 0 || is_better(own, best)) {
+        if (choice == 0 || is_better(own, best, LEAST_GAIN_SHARE)) {
             best = own;
             chosen = choice;
         }
@@ -99,7 +102,13 @@ static gboolean try_recipe(Search *search, const NbRecipe *recipe, GError **erro
         return FALSE;
     trial->recipe = *recipe;
     nb_choose_peaks(measured.specimens, &trial->auroc);
-    if (is_better(trial->auroc, search->trials[search->best].auroc))
+    const double best = search->trials[search->best].auroc;
+    const double share = search->parts->n_kept[TRUE] ? LEAST_GAIN_SHARE : LEAST_PAINTED_GAIN_SHARE;
+
+    /* Position also finds what is missing or misplaced, so it stays unless it does harm. */
+    if (recipe->sets & 1U << NB_SET_POSITION && !search->parts->options->typed.features
+            ? !is_better(best, trial->auroc, share)
+            : is_better(trial->auroc, best, share))
         search->best = search->n_trials;
     search->n_trials++;
     return TRUE;
@@ -110,6 +119,9 @@ static gboolean try_candidate(Search *search, const Candidate *candidate, GError
     const NbRecipeText *typed = &search->parts->options->typed;
     NbRecipe recipe = search->parts->options->recipe;
 
+    /* Known defects are told apart better by late layers. */
+    if (search->how.fit && candidate->depth)
+        return TRUE;
     if (!typed->features && !typed->network &&
         !nb_recipe_parse_sets(&recipe, candidate->sets, error))
         return FALSE;
@@ -129,9 +141,8 @@ static gboolean try_position(Search *search, GError **error)
 
     recipe.sets |= 1U << NB_SET_POSITION;
     /* Known defects would be learned where they happened to lie. */
-    return search->how.fit || parts->options->typed.features || !parts->one_size ||
-           recipe.scope == NB_SCOPE_WHOLE || parts->n_kept[FALSE] < LEAST_PICTURES_FOR_POSITION ||
-           try_recipe(search, &recipe, error);
+    return search->how.fit || parts->options->typed.features || recipe.scope == NB_SCOPE_WHOLE ||
+           parts->n_kept[FALSE] < LEAST_PICTURES_FOR_POSITION || try_recipe(search, &recipe, error);
 }
 
 static void print_trials(const Search *search)

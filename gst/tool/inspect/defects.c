@@ -5,9 +5,10 @@
 
 #include "learn/rbf/rbf.h"
 
-#define SAMPLES_A_CENTRE 32
-#define LEAST_CENTRES 32
+#define SAMPLES_A_CENTRE 40
+#define LEAST_CENTRES 160
 #define COST 10
+#define DEFECT_COST_FACTOR 4
 /* Over the samples' mean squared distance from their mean. */
 #define GAMMA 0.5
 
@@ -23,5 +24,8 @@ NbModel *nb_fit_defects(const NbDataset *dataset, gconstpointer data, GError **e
         return NULL;
     fit->settings.gamma = GAMMA / fit->samples->spread;
     fit->samples->n_folds = 0;
+    for (guint c = 0; c < dataset->n_classes; c++)
+        fit->samples->cost_factors[c] =
+            nb_samples_count(fit->samples, c) < n / 2 ? DEFECT_COST_FACTOR : 1;
     return nb_rbf_fit_finish(fit, NULL, error);
 }

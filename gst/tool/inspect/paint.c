@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Paints faint scratches, spots and patches, on luma alone: any recipe finds a bold one. */
+/* Paints faint hairlines, scratches, spots and patches, on luma alone: any recipe finds a bold one.
+ */
 #include "tool/inspect/paint.h"
 
 #include "base/polygon.h"
@@ -68,18 +69,22 @@ NbImage *nb_paint_defect(const NbImage *image, NbRect rect, GRand *random)
     Brush brush = {image, nb_image_copy(&image->picture), rect,
                    .gain = g_rand_int_range(random, 0, 4) ? contrast : 1 / contrast};
 
-    switch (g_rand_int_range(random, 0, 3)) {
+    switch (g_rand_int_range(random, 0, 6)) {
     case 0:
         stroke(&brush, at, 30 * size, 0.6 * size, random);
         break;
     case 1:
         stroke(&brush, at, 5 * size, 3 * size, random);
         break;
-    default:
+    case 2:
         brush.gain = sqrt(brush.gain);
         brush.shift_x = g_rand_int_range(random, 0, rect.width);
         brush.shift_y = g_rand_int_range(random, 0, rect.height);
         stroke(&brush, at, 10 * size, 8 * size, random);
+        break;
+    default: /* Half are hairlines, on which recipes differ most. */
+        brush.gain = 0.25 + contrast / 2;
+        stroke(&brush, at, 50 * size, 0.25 * size, random);
     }
     return brush.to;
 }

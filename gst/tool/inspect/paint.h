@@ -4,5 +4,6 @@
 
 #include "engine/image.h"
 
-/* A copy with one scratch, spot or misplaced patch inside `rect`, which lies in the image. */
+/* A copy with one hairline, scratch, spot or misplaced patch inside `rect`, which lies in the
+ * image. */
 NbImage *nb_paint_defect(const NbImage *image, NbRect rect, GRand *random);

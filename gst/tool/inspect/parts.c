@@ -24,7 +24,8 @@ static const double max_bytes[2] = {200e6, 100e6};
 #define PICTURES_A_COPY 4
 #define LEAST_COPIES 24
 #define MOST_COPIES_A_PICTURE 6
-#define LEAST_PAINTED 40
+#define LEAST_PAINTED 120
+#define MOST_PAINTED_A_PICTURE 12
 
 typedef struct Picture {
     NbAnnotated annotated;
@@ -176,19 +177,6 @@ static void name_classes(NbParts *parts, const NbManifest *manifest, gboolean te
     }
 }
 
-static gboolean have_one_size(const NbParts *parts)
-{
-    const NbPicture *first = &picture_at(parts, 0)->annotated.image->picture;
-
-    for (guint i = 0; i < parts->pictures->len; i++) {
-        const NbPicture *other = &picture_at(parts, i)->annotated.image->picture;
-
-        if (other->width != first->width || other->height != first->height)
-            return FALSE;
-    }
-    return TRUE;
-}
-
 static void clear_picture(gpointer data)
 {
     nb_annotated_clear(&((Picture *)data)->annotated);
@@ -220,7 +208,6 @@ NbParts *nb_parts_read(const NbManifest *manifest, const NbManifest *bad, gboole
     }
     if (!deal_folds(parts, manifest, error))
         return NULL;
-    parts->one_size = have_one_size(parts);
     reading.all_bad = TRUE;
     params.kinds = 0;
     if (bad && !nb_read_pictures(bad, &params, empty, &(NbPictureCounts){0}, error))
@@ -352,7 +339,8 @@ NbMeasuredParts nb_parts_measure(const NbParts *parts, const NbRecipe *recipe, g
     /* Where pictures had to be left out, there is no room for more copies. */
     const guint most = n_good < parts->n_kept[FALSE] ? n_good : n_good * MOST_COPIES_A_PICTURE;
     const guint n_relit = MIN(MAX(n_good / PICTURES_A_COPY, LEAST_COPIES / (trial ? 2 : 1)), most);
-    const guint n_painted = trial && n_bad == 0 ? MIN(MAX(n_good, LEAST_PAINTED), 2 * most) : 0;
+    const guint n_painted =
+        trial && n_bad == 0 ? MIN(MAX(n_good, LEAST_PAINTED), MOST_PAINTED_A_PICTURE * n_good) : 0;
 
     for (char **name = parts->classes; *name; name++)
         nb_dataset_add_class(dataset, *name, NULL);

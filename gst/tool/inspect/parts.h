@@ -14,7 +14,6 @@ typedef struct NbParts {
     GArray *pictures;
     guint n_kept[2];   /* [bad]: pictures, without copies. */
     guint64 n_seen[2]; /* The same, in the sources. */
-    gboolean one_size; /* Whether all good pictures have. */
 } NbParts;
 
 /* Borrows the options. `bad` may be NULL. With `teaches_defects` the manifest's masks are taught;
