@@ -270,6 +270,7 @@ static gboolean read_region(const Reader *reader, GError **error)
     if (number < 0 || number > G_MAXUINT32 || number != floor(number))
         return nb_csv_fail(reader->csv, error, "frame is %s, not a whole number from 0", frame);
     region->frame = (guint64)number;
+    region->has_frame = *frame != '\0';
     return TRUE;
 }
 

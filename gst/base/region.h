@@ -22,8 +22,9 @@ typedef struct NbRegion {
     NbPoint *corners;
     char *file; /* The picture that an example is on; NULL if not given. */
     guint64 frame;
-    guint line;       /* In its file, for messages. */
-    const char *item; /* Static: what `line` counts in JSON, such as "shape". NULL for lines. */
+    gboolean has_frame; /* Otherwise it is 0. */
+    guint line;         /* In its file, for messages. */
+    const char *item;   /* Static: what `line` counts in JSON, such as "shape". NULL for lines. */
     int frame_width, frame_height; /* Of the picture that it was drawn on; 0 if not known. */
 } NbRegion;
 

@@ -13,6 +13,8 @@
 #define MAX_AXES 96
 /* Components with much more variance than this many features are shrunk to one size. */
 #define RIDGE 0.2
+/* Of a network's feature. One that the examples hardly wake would otherwise drown the others. */
+#define LEAST_DEVIATION 0.1F
 #define MAX_ROWS 4096
 /* All other axes have a variance of 1 together, and the picture is this wide. */
 #define POSITION_SPAN 3
@@ -59,6 +61,19 @@ static void fit_components(NbModel *model, const NbDataset *dataset, gsize n)
         rows[i] /= (float)sqrt((variances[i / width] + RIDGE) * MAX(total, 1));
 }
 
+static void standardise(NbModel *model, const NbDataset *dataset)
+{
+    const NbRecipe *recipe = &dataset->recipe;
+
+    nb_transform_standardise(model, dataset);
+    if (!nb_recipe_network(recipe))
+        return;
+    const NbSet set = recipe->sets & 1U << NB_SET_NET ? NB_SET_NET : NB_SET_NET_LARGE;
+
+    for (guint f = nb_recipe_measuring(recipe).first_feature[set]; f < model->n_features; f++)
+        model->scale[f] = MIN(model->scale[f], 1 / LEAST_DEVIATION);
+}
+
 /* Principal components, and then the position as it is. */
 static void fit_axes(NbModel *model, const NbDataset *dataset)
 {
@@ -68,7 +83,7 @@ static void fit_axes(NbModel *model, const NbDataset *dataset)
         n_places ? nb_recipe_measuring(&dataset->recipe).first_feature[NB_SET_POSITION] : 0;
     const gsize n = MIN(width - n_places, MAX_AXES);
 
-    nb_transform_standardise(model, dataset);
+    standardise(model, dataset);
     model->n_axes = n + n_places;
     model->matrix = nb_floats_new(model->n_axes, width);
     memset(model->scale + place, 0, n_places * sizeof(float));

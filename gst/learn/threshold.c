@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Thresholds from ranks where there are enough scores, and from their spread where there are not.
- */
+/* Thresholds from ranks where there are enough scores, and otherwise from their spread. */
 #include "learn/threshold.h"
 
 #include <math.h>
@@ -10,6 +9,8 @@
 /* The spread of the scores' logarithms is taken as if so many more parts had shown this one. */
 #define USUAL_SPREAD 0.08
 #define USUAL_PARTS 4
+/* Over the highest score. A few that lie far apart must not put the threshold out of all reach. */
+#define MOST_EXTRAPOLATION 1.5
 /* Poor light is the exception, so more of it may pass. */
 #define RELIT_FALSE_ALARMS 0.05
 /* A few bad parts do not show how slight the next defect is. */
@@ -82,7 +83,9 @@ static double extrapolate(const GArray *scores, double false_alarms)
         mean += log(score_at(scores, i)) / n;
     for (guint i = 0; i < scores->len; i++)
         squares += pow(log(score_at(scores, i)) - mean, 2);
-    return exp(mean + students_t(false_alarms, freedom) * sqrt(squares / freedom * (1 + 1 / n)));
+    const double reach = students_t(false_alarms, freedom) * sqrt(squares / freedom * (1 + 1 / n));
+
+    return fmin(exp(mean + reach), MOST_EXTRAPOLATION * score_at(scores, scores->len - 1));
 }
 
 /* A new score passes the k-th highest of n with the chance k / (n + 1), whatever their shape. */

@@ -74,8 +74,8 @@ def test_defect_alarm_rings_while_a_patch_is_there(recipe, paint, film, tmp_path
     film(tmp_path / "good.mkv", [paint(clean, seed=n) for n in range(30)])
     film(tmp_path / "line.mkv", [paint(patched if 10 <= n < 20 else clean, seed=50 + n)
                                  for n in range(35)])
-    lines = [line.split() for line in recipe("defect-alarm", "good.mkv", "line.mkv", "0.15")
-             .stdout.splitlines()]
+    lines = [line.split() for line in recipe("defect-alarm", "good.mkv", "line.mkv", "0.15",
+                                             "--features", "detail").stdout.splitlines()]
     assert [state for state, _ in lines] == ["clear", "ALARM", "clear"]
     assert [float(start) for _, start in lines] == [0, 1, 2]
 
@@ -86,6 +86,7 @@ def test_defect_alarm_watches_each_zone(recipe, paint, film, tmp_path):
     film(tmp_path / "line.mkv", [paint(["rrrrrrrr" if n < 10 else "rrrrrrrs"] * 2, seed=50 + n)
                                  for n in range(20)])
     done = recipe("defect-alarm", "good.mkv", "line.mkv", "--zones", "zones.csv")
+    assert "40 good" in done.stderr
     assert sorted(done.stdout.splitlines()) == ["ALARM 1 right", "clear 0 left", "clear 0 right"]
 
 

@@ -136,14 +136,14 @@ def test_names_stay_text_in_the_report(nbclassify, memory, tmp_path):
 
 
 def test_false_alarms_follow_the_share_that_is_allowed(nbclassify, figures, tmp_path):
-    save_all(tmp_path / "train/good", {seed: draw_part(seed) for seed in range(100)})
-    save_all(tmp_path / "test/good", {seed: draw_part(seed) for seed in range(100, 200)})
+    save_all(tmp_path / "train/good", {seed: draw_part(seed) for seed in range(40)})
+    save_all(tmp_path / "test/good", {seed: draw_part(seed) for seed in range(100, 160)})
     shares = []
-    for share in [0.01, 0.3]:
-        nbclassify("train", tmp_path / "train", "--false-alarms", share, *CHEAP, "-o",
+    for share in [0.01, 0.4]:
+        nbclassify("train", tmp_path / "train", "--false-alarms", share, *CPU, "-o",
                    tmp_path / "a.nbm")
         shares.append(figures(tmp_path / "a.nbm", tmp_path / "test")["false_alarms"])
-    assert shares[0] <= 0.05 < shares[1] <= 0.4
+    assert shares[0] <= 0.05 < shares[1] <= 0.5
 
 
 @pytest.mark.parametrize("n_parts, most", [(1, None), (4, "52.7%")])

@@ -141,7 +141,9 @@ static NbManifest *list_bad(const NbTraining *training, char *const *sources, GE
         return NULL;
     NbManifest *manifest = nb_manifest_new(sources, &options, error);
 
-    if (!manifest)
+    if (manifest)
+        manifest->regions_last = TRUE;
+    else
         g_prefix_error(error, "--bad: ");
     return manifest;
 }
@@ -236,6 +238,7 @@ gboolean nb_inspect_train(const NbInspectOptions *options, NbTraining *training,
                        "--bad goes with pictures, not with files of numbers");
     g_autoptr(NbEngine) engine = nb_engine_new(&params.engine, error);
 
+    training->manifest->regions_last = TRUE;
     job.inspection.engine = engine;
     if (!classifier && pictures && count_classes(manifest) > 1)
         job.inspection.fit = nb_fit_defects;

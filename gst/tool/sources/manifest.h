@@ -34,6 +34,9 @@ typedef struct NbManifest {
     GPtrArray *paths;   /* Of those files. */
     guint n_missing;    /* Files that a regions file names in vain; each was reported. */
     guint n_unmasked;
+
+    /* For the caller to set: regions that name no frame hold for all of a video, as zones do. */
+    gboolean regions_last;
 } NbManifest;
 
 /* Borrows from `options`. */

@@ -30,6 +30,7 @@ typedef struct Reader {
     const NbManifestEntry *entry;
     const NbMedia *media;
     guint n_entries_done, n_examples_done;
+    gboolean every_frame; /* Of this video. */
     NbStretcher *stretcher;
     gboolean told_of_stretch, told_of_levels;
 } Reader;
@@ -92,7 +93,8 @@ static gboolean mark_examples(Reader *reader, const NbAnnotated *annotated, GErr
 {
     const NbLabelledRegion *example;
 
-    while ((example = next_example(reader)) && example->region->frame == annotated->frame) {
+    while ((example = next_example(reader)) &&
+           (reader->every_frame || example->region->frame == annotated->frame)) {
         /* With scope whole, an outline from JSON stands for its bounds. */
         if (!example->region->item &&
             !nb_regions_check(example->region, 1, &reader->dataset->recipe, example->path, error))
@@ -274,12 +276,24 @@ static NbImage *copy_frame(Reader *reader, const NbPicture *picture)
     return nb_image_copy(nb_stretch_picture(&reader->stretcher, levels, picture));
 }
 
+static gboolean takes_every_frame(const Reader *reader)
+{
+    const GArray *examples = reader->entry->examples;
+
+    for (guint i = 0; examples && i < examples->len; i++) {
+        if (!reader->manifest->regions_last ||
+            g_array_index(examples, NbLabelledRegion, i).region->has_frame)
+            return FALSE;
+    }
+    return !examples || examples->len > 0;
+}
+
 /* Frames are counted, not sought: a seek need not land on the frame that a viewer numbers so. */
 static gboolean read_video(Reader *reader, GError **error)
 {
     GError *failure = NULL;
     g_autoptr(NbVideo) video = nb_video_open(reader->media->location, &failure);
-    const gboolean every_frame = !reader->entry->examples;
+    const gboolean every_frame = reader->every_frame = takes_every_frame(reader);
     const NbPicture *picture;
     gboolean until_stopped = FALSE;
     guint32 n_frames = 0;
@@ -297,7 +311,10 @@ static gboolean read_video(Reader *reader, GError **error)
         n_frames = frame + 1;
         if (frame % FRAMES_PER_UPDATE == 0)
             show_frame(reader, video, frame);
-        pass_over_damaged(reader, frame);
+        if (every_frame)
+            reader->n_examples_done = 0;
+        else
+            pass_over_damaged(reader, frame);
         if (!every_frame && (!next_example(reader) || next_example(reader)->region->frame != frame))
             continue;
         g_auto(NbAnnotated)
@@ -328,6 +345,7 @@ static gboolean read_entries(Reader *reader, GError **error)
         reader->entry = &g_array_index(entries, NbManifestEntry, reader->n_entries_done);
         reader->media = reader->manifest->files->pdata[reader->entry->file];
         reader->n_examples_done = 0;
+        reader->every_frame = FALSE;
         nb_progress_update(reader->progress, reader->n_entries_done, NULL);
         if (!nb_media_is_numbers(reader->media) &&
             !(reader->media->kind == NB_MEDIA_STILL ? read_still : read_video)(reader, error))
