@@ -83,7 +83,7 @@ def test_defect_alarm_rings_while_a_patch_is_there(recipe, paint, film, tmp_path
 def test_defect_alarm_watches_each_zone(recipe, paint, film, tmp_path):
     (tmp_path / "zones.csv").write_text("name,x,y,width,height\nleft,0,0,64,64\nright,192,0,64,64\n")
     film(tmp_path / "good.mkv", [paint(["rrrrrrrr"] * 2, seed=n) for n in range(20)])
-    film(tmp_path / "line.mkv", [paint(["rrrrrrrr" if n < 10 else "rrrrrrrs"] * 2, seed=50 + n)
+    film(tmp_path / "line.mkv", [paint(["rrrrrrrr" if n < 10 else "rrrrrrrg"] * 2, seed=50 + n)
                                  for n in range(20)])
     done = recipe("defect-alarm", "good.mkv", "line.mkv", "--zones", "zones.csv")
     assert "40 good" in done.stderr

@@ -4,7 +4,8 @@
     inspectors.py time NAME FOLDER FILE    times parts one by one, from decoded pixels to the score
 
 All settings are anomalib's defaults, but that PatchCore keeps 1% of its patches and not 10%, which
-makes it several times as fast."""
+makes it several times as fast. They are picked farthest first, as anomalib does, but in batches: its
+own loop takes a third of a second for each."""
 
 import json
 import pathlib
@@ -18,7 +19,8 @@ from sklearn.metrics import roc_auc_score
 from torchvision.io import decode_image
 
 CORESET = 0.01
-N_TIMED = 24
+N_CANDIDATES = 2048
+N_TIMED = 16
 
 
 def read(folder):
@@ -30,23 +32,38 @@ def infer(peer, pixels):
     return model(transform(pixels[None].float() / 255))
 
 
+def pick_farthest(patches, count):
+    """A batch ends when a patch that is not among its candidates may be the farthest."""
+    picked, fresh, least = [], [0], torch.full([len(patches)], torch.inf)
+    while len(picked := picked + fresh) < count:
+        least = least.minimum(torch.cat([torch.cdist(some, patches[fresh]).amin(1)
+                                         for some in patches.split(N_CANDIDATES)]))
+        own, candidates = least.topk(N_CANDIDATES)
+        bound, fresh = own[-1], []
+        between = torch.cdist(patches[candidates], patches[candidates])
+        while own[best := own.argmax()] >= bound and len(picked) + len(fresh) < count:
+            fresh.append(candidates[best].item())
+            own = own.minimum(between[best])
+    return patches[picked]
+
+
 def fit(name, folder, path):
     torch.manual_seed(0)
     module = getattr(anomalib.models, name)(backbone="resnet18")
     peer = module.pre_processor.transform, module.model.train()
-    start = time.process_time()
     for pixels in read(folder / "train").values():
         infer(peer, pixels)
     if name == "Patchcore":
-        module.model.subsample_embedding(CORESET)
+        patches = torch.vstack(module.model.embedding_store)
+        module.model.embedding_store.clear()
+        module.model.memory_bank = pick_farthest(patches, int(CORESET * len(patches)))
     else:
         module.model.fit()
-    seconds = time.process_time() - start
     module.model.eval()
     torch.save(peer, path)
     parts = read(folder / "test")
     scores = [infer(peer, pixels).pred_score.item() for pixels in parts.values()]
-    return {"version": anomalib.__version__, "cpu-seconds": seconds,
+    return {"version": anomalib.__version__,
             "auroc": roc_auc_score([part.startswith("bad") for part in parts], scores)}
 
 
