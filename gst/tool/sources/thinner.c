@@ -26,7 +26,8 @@ struct NbThinner {
     GstClockTime recent[N_RECENT];       /* Of the last packets that might be first. */
     guint n_recent;
     gboolean needs_drain;
-    guint n_untimed; /* Skipped since the last key frame, with no PTS. */
+    guint n_to_follow; /* Packets that are decoded too, since frames before them may come later. */
+    guint n_untimed;   /* Skipped since the last key frame, with no PTS. */
 
     /* The frames' thread's. */
     NbFrameClock clock;
@@ -156,6 +157,23 @@ static gboolean may_be_first(NbThinner *thinner, GstBuffer *packet, NbPacketKind
     return TRUE;
 }
 
+/* With no PTS, a frame's place shows only as it leaves the decoder, after all that come before. */
+static gboolean is_needed(NbThinner *thinner, GstBuffer *packet, NbPacketKind kind,
+                          GstClockTime time)
+{
+    if (kind == NB_PACKET_KEY)
+        thinner->n_to_follow = 0;
+    if (may_be_first(thinner, packet, kind, time)) {
+        if (kind != NB_PACKET_KEY && !GST_BUFFER_PTS_IS_VALID(packet))
+            thinner->n_to_follow = N_RECENT;
+        return TRUE;
+    }
+    if (thinner->n_to_follow == 0)
+        return FALSE;
+    thinner->n_to_follow--;
+    return TRUE;
+}
+
 GstFlowReturn nb_thinner_add_packet(NbThinner *thinner, GstBuffer *packet, NbPacketKind kind)
 {
     const gboolean has_pts = GST_BUFFER_PTS_IS_VALID(packet);
@@ -168,7 +186,7 @@ GstFlowReturn nb_thinner_add_packet(NbThinner *thinner, GstBuffer *packet, NbPac
         skip(thinner, packet);
         return GST_FLOW_OK;
     }
-    const gboolean needed = may_be_first(thinner, packet, kind, time);
+    const gboolean needed = is_needed(thinner, packet, kind, time);
 
     /* With no PTS, the decoder deals the packets' times out to the frames, and needs them all. */
     if (!needed && kind == NB_PACKET_DISPOSABLE && has_pts)
