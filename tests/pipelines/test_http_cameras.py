@@ -127,6 +127,18 @@ def test_the_first_frame_may_be_broken(watch, serve, jpeg, length):
     assert [r["coverage"]["grass"] for r in found] == [1, 1] and not messages
 
 
+@pytest.mark.parametrize("kind", [b"", b"Content-Type: image/jpg\r\n"], ids=["none", "jpg"])
+def test_parts_may_have_no_type_or_a_misspelt_one(watch, serve, jpeg, kind):
+    def answer(request):
+        request.begin("multipart/x-mixed-replace; boundary=--cut")
+        while not request.server.ended.wait(0.02):
+            request.wfile.write(b"\r\n--cut\r\n%bContent-Length: %d\r\n\r\n%b"
+                                % (kind, len(jpeg["g"]), jpeg["g"]))
+
+    found, messages = records(watch, f"http://{serve(answer)}/stream", "--frames", 3)
+    assert [r["coverage"]["grass"] for r in found] == [1] * 3 and not messages
+
+
 def test_a_camera_may_give_a_length_and_leave_out_the_first_boundary(watch, serve, jpeg):
     def answer(request):
         request.begin("multipart/x-mixed-replace;boundary=123", 2**31 - 1)

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads the boundary from the answer's headers, and puts it before the first part. Many cameras,
- * such as the ESP32's, send it only after each. */
+/* Mends what multipartdemux cannot take. Many cameras, such as the ESP32's, send the boundary only
+ * after each part; others give their parts no type, or a misspelt one. */
 #include "tool/sources/multipart.h"
 
 #define FIRST_HEADER "Content-"
+/* multipartdemux keeps a type until a part names another. */
+#define DEFAULT_TYPE "Content-Type: image/jpeg\r\n"
+#define MAX_BOUNDARY_LINE 128
 
 static gboolean find_type(GQuark name, const GValue *value, gpointer type)
 {
@@ -35,13 +38,39 @@ static char *find_boundary(GstPad *pad)
 gboolean nb_multipart_begin(GstPad *pad, GstBuffer **first)
 {
     g_autofree char *boundary = find_boundary(pad);
-    char start[sizeof FIRST_HEADER] = "";
+    char start[MAX_BOUNDARY_LINE + 1] = "", *opening;
 
-    gst_buffer_extract(*first, 0, start, strlen(FIRST_HEADER));
-    if (boundary && g_ascii_strcasecmp(start, FIRST_HEADER) == 0) {
-        char *line = g_strdup_printf("--%s\r\n", boundary);
+    if (!boundary)
+        return FALSE;
+    gst_buffer_extract(*first, 0, start, MAX_BOUNDARY_LINE);
+    const char *line = start + strspn(start, "\r\n"), *end = strchr(line, '\n');
 
-        *first = gst_buffer_append(gst_buffer_new_wrapped(line, strlen(line)), *first);
+    if (g_ascii_strncasecmp(line, FIRST_HEADER, strlen(FIRST_HEADER)) == 0) {
+        opening = g_strdup_printf("--%s\r\n" DEFAULT_TYPE, boundary);
+    } else if (g_str_has_prefix(line, "--") && end) {
+        opening = g_strdup_printf("%.*s\n" DEFAULT_TYPE, (int)(end - line), line);
+        line = end + 1;
+    } else {
+        return TRUE;
     }
-    return boundary != NULL;
+    *first = gst_buffer_append_region(gst_buffer_new_wrapped(opening, strlen(opening)), *first,
+                                      line - start, -1);
+    return TRUE;
+}
+
+static void mend_type(GstElement *demuxer, GstPad *pad)
+{
+    g_autoptr(GstCaps) own = gst_pad_get_current_caps(pad);
+    g_autoptr(GstCaps) misspelt = gst_caps_from_string("image/jpg; image/pjpeg");
+    g_autoptr(GstCaps) jpeg = gst_caps_new_empty_simple("image/jpeg");
+
+    if (own && gst_caps_can_intersect(own, misspelt))
+        gst_pad_set_caps(pad, jpeg);
+}
+
+void nb_multipart_set_up(GstElement *demuxer)
+{
+    /* Otherwise decodebin waits for other streams until its queue is full. */
+    g_object_set(demuxer, "single-stream", TRUE, NULL);
+    g_signal_connect(demuxer, "pad-added", G_CALLBACK(mend_type), NULL);
 }

@@ -149,9 +149,8 @@ static void set_up_element(GstBin *bin, GstBin *parent, GstElement *element, NbP
 {
     const char *class = gst_element_get_metadata(element, GST_ELEMENT_METADATA_KLASS);
 
-    /* Otherwise decodebin waits for other streams until its queue is full. */
     if (g_str_equal(G_OBJECT_TYPE_NAME(element), "GstMultipartDemux")) {
-        g_object_set(element, "single-stream", TRUE, NULL);
+        nb_multipart_set_up(element);
         pipeline->is_multipart = TRUE;
     }
     if (pipeline->is_adaptive)
