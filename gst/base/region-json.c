@@ -19,7 +19,7 @@ typedef enum Gap {
 
 static const char *const gap_names[N_GAPS] = {
     [GAP_NO_AREA] = "a point, a line, or less than 2 pixels across",
-    [GAP_PIXELS] = "painted in pixels (RLE or a mask), which only PNG masks can give",
+    [GAP_PIXELS] = "painted in pixels (RLE or a mask), which only --masks can give",
     [GAP_IGNORED] = "marked to be ignored",
 };
 

@@ -1,4 +1,4 @@
-"""Aerial pictures: bands, gaps, maps with a place on Earth, and rasters that are read in windows."""
+"""Aerial pictures: bands, gaps, maps with their place, and rasters that are read in windows."""
 
 import json
 import shutil
@@ -179,7 +179,8 @@ def test_signed_bytes_and_samples_of_4_bits(nbclassify, scene, tmp_path):
     np.testing.assert_allclose(found.features, tile_means(Image.fromarray(scene)), atol=0.6)
     coarse = write(tmp_path / "b.tif", scene // 16, "NBITS=4")
     found = measure(nbclassify, tmp_path, coarse, "--label", "a", *MEANS)
-    np.testing.assert_allclose(found.features, tile_means(Image.fromarray(scene // 16 * 16)), atol=1)
+    np.testing.assert_allclose(found.features, tile_means(Image.fromarray(scene // 16 * 16)),
+                               atol=1)
 
 
 def test_the_map_of_a_geotiff_lies_where_it_does(run, scene, tmp_path):

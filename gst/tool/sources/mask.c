@@ -10,7 +10,7 @@
 #define GREY 0x010101U
 
 typedef struct Decoded {
-    NbValues png;
+    NbValues values;
     gboolean grey;      /* Whether every pixel of an RGB file is. */
     guint32 marks[256]; /* Of 8-bit values. */
 } Decoded;
@@ -44,14 +44,14 @@ const NbClassLine *nb_mask_line(const NbClasses *classes, guint32 mark)
 }
 
 /* Optimisers store a grey file of few values as a palette of those greys, in any order. */
-static gboolean is_palette_of_values(const NbClasses *classes, const NbValues *png)
+static gboolean is_palette_of_values(const NbClasses *classes, const NbValues *values)
 {
     gboolean seen[256] = {0}, between = FALSE;
 
-    for (guint i = 0; i < png->n_colours; i++) {
-        const guint grey = png->palette[i] & 255;
+    for (guint i = 0; i < values->n_colours; i++) {
+        const guint grey = values->palette[i] & 255;
 
-        if (!is_grey(png->palette[i]) || seen[grey] ||
+        if (!is_grey(values->palette[i]) || seen[grey] ||
             (grey > classes->n_lines && grey != 255 && grey != i))
             return FALSE;
         seen[grey] = TRUE;
@@ -65,32 +65,32 @@ static gboolean is_palette_of_values(const NbClasses *classes, const NbValues *p
  * nearly every palette has it. */
 static void fill_marks(const NbClasses *classes, Decoded *decoded)
 {
-    const NbValues *png = &decoded->png;
-    const gboolean by_grey = is_palette_of_values(classes, png);
+    const NbValues *values = &decoded->values;
+    const gboolean by_grey = is_palette_of_values(classes, values);
     gboolean by_colour = FALSE;
 
-    for (guint i = 0; i < png->n_colours; i++)
-        by_colour |= png->palette[i] != 0 &&
-                     nb_mask_line_of_colour(classes, NB_MARK_COLOUR | png->palette[i]);
+    for (guint i = 0; i < values->n_colours; i++)
+        by_colour |= values->palette[i] != 0 &&
+                     nb_mask_line_of_colour(classes, NB_MARK_COLOUR | values->palette[i]);
     for (guint i = 0; i < 256; i++) {
-        if (png->n_colours == 0)
+        if (values->n_colours == 0)
             decoded->marks[i] = i;
         else if (by_grey)
-            decoded->marks[i] = png->palette[i] & 255;
+            decoded->marks[i] = values->palette[i] & 255;
         else
-            decoded->marks[i] = by_colour ? NB_MARK_COLOUR | png->palette[i] : NB_MARK_INDEX | i;
+            decoded->marks[i] = by_colour ? NB_MARK_COLOUR | values->palette[i] : NB_MARK_INDEX | i;
     }
-    if (!by_colour && png->palette[255] == 255 * GREY)
+    if (!by_colour && values->palette[255] == 255 * GREY)
         decoded->marks[255] = 255;
 }
 
 static guint32 mark_of(const Decoded *decoded, const guint8 *pixel)
 {
-    const guint n_channels = decoded->png.n_channels;
+    const guint n_channels = decoded->values.n_channels;
 
-    if (n_channels % 2 == 0 && pixel[n_channels * decoded->png.depth / 8 - 1] == 0)
+    if (n_channels % 2 == 0 && pixel[n_channels * decoded->values.depth / 8 - 1] == 0)
         return NB_MARK_CLEAR;
-    if (decoded->png.depth == 16)
+    if (decoded->values.depth == 16)
         return pixel[0] << 8 | pixel[1];
     if (n_channels <= 2 || decoded->grey)
         return decoded->marks[pixel[0]];
@@ -100,10 +100,10 @@ static guint32 mark_of(const Decoded *decoded, const guint8 *pixel)
 /* How many pixels from number `first` on are equal, and their mark. 0 at the end. */
 static gsize measure_run(const Decoded *decoded, gsize first, guint32 *mark)
 {
-    const NbValues *png = &decoded->png;
-    const gsize step = png->n_channels * png->depth / 8;
-    const gsize size = ((gsize)png->width * png->height - first) * step;
-    const guint8 *start = png->data + first * step;
+    const NbValues *values = &decoded->values;
+    const gsize step = values->n_channels * values->depth / 8;
+    const gsize size = ((gsize)values->width * values->height - first) * step;
+    const guint8 *start = values->data + first * step;
     gsize end = step;
 
     if (size == 0)
@@ -121,15 +121,15 @@ static gboolean decode(const char *path, const NbClasses *classes, Decoded *deco
     gboolean grey = TRUE;
     guint32 mark;
 
-    if (!nb_still_read_values(path, &decoded->png, error))
+    if (!nb_still_read_values(path, &decoded->values, error))
         return FALSE;
-    if (decoded->png.is_lossy && classes->n_names > 2)
+    if (decoded->values.is_lossy && classes->n_names > 2)
         return nb_fail(error, NB_ERROR_INVALID,
                        "JPEG blurs values, so it cannot hold more than two classes; export the "
                        "masks as PNG");
     fill_marks(classes, decoded);
     for (gsize i = 0, n;
-         decoded->png.n_channels > 2 && grey && (n = measure_run(decoded, i, &mark)); i += n)
+         decoded->values.n_channels > 2 && grey && (n = measure_run(decoded, i, &mark)); i += n)
         grey = mark == NB_MARK_CLEAR || is_grey(mark ^ NB_MARK_COLOUR);
     decoded->grey = grey;
     return grey || g_hash_table_size(classes->colours) > 0 ||
@@ -146,17 +146,17 @@ void nb_mask_scan(const char *path, const NbClasses *classes, NbMarkFunc *func, 
 
     for (gsize i = 0, n; read && (n = measure_run(&decoded, i, &mark)); i += n)
         func(mark, n, data);
-    nb_values_clear(&decoded.png);
+    nb_values_clear(&decoded.values);
 }
 
 gboolean nb_mask_read(const char *path, const NbClasses *classes, NbMask *mask, GError **error)
 {
     Decoded decoded = {0};
-    NbValues *png = &decoded.png;
+    NbValues *values = &decoded.values;
     guint32 mark;
 
     if (!decode(path, classes, &decoded, error)) {
-        nb_values_clear(png);
+        nb_values_clear(values);
         g_prefix_error(error, "%s: ", path);
         return FALSE;
     }
@@ -164,14 +164,15 @@ gboolean nb_mask_read(const char *path, const NbClasses *classes, NbMask *mask, 
     for (gsize i = 0, n; (n = measure_run(&decoded, i, &mark)); i += n) {
         const NbClassLine *line = nb_mask_line(classes, mark);
 
-        memset(png->data + i, line ? line->label : NB_UNLABELLED, n);
+        memset(values->data + i, line ? line->label : NB_UNLABELLED, n);
     }
-    *mask = (NbMask){.width = png->width, .height = png->height};
+    *mask = (NbMask){.width = values->width, .height = values->height};
     memcpy(mask->thin, classes->thin, sizeof mask->thin);
-    mask->labels = png->orientation == NB_UPRIGHT
-                       ? g_realloc_n(g_steal_pointer(&png->data), png->width, png->height)
-                       : nb_plane_orient(png->data, &mask->width, &mask->height, png->orientation);
-    nb_values_clear(png);
+    mask->labels =
+        values->orientation == NB_UPRIGHT
+            ? g_realloc_n(g_steal_pointer(&values->data), values->width, values->height)
+            : nb_plane_orient(values->data, &mask->width, &mask->height, values->orientation);
+    nb_values_clear(values);
     return TRUE;
 }
 
