@@ -35,6 +35,8 @@ def test_the_plain_tool_loads_none_of_the_services_libraries(nbclassify):
     ("[camera a]\nuri=a\n\n[watch b]\ncamera=c", ":5: there is no [camera c]"),
     ("[camera a]\nuri=a\n[camera a]", ":3: camera a is there already, in line 1"),
     ("[camera a]\nuri=a\n[watch b]\ncamera=a\npolygon=0 0 640 0 9 9", ':5: polygon: "640"'),
+    ("[camera a]\nuri=me:hunter22@host/a", ":2: uri: write it as rtsp://"),
+    ("[camera a]\nuri=rtsp:/me:hunter22@host/a", ":2: uri: write it as rtsp://"),
     ("[server]\npassword=hunter22", ":2: password: it is not a hash"),
     ("rtsp://me:hunter22@host", ":1: expected a [section]"),
 ])

@@ -78,7 +78,7 @@ def test_the_page_reaches_only_the_folders_that_are_named(service, tmp_path):
     outside = tmp_path / "named-not/a.png"
     (service.folder / "link.png").symlink_to(outside)
     service.start(f"[server]\nfolders={tmp_path / 'named'}\n")
-    for uri in [str(outside), outside.as_uri(), "../named-not", "link.png", "fd://0", "",
+    for uri in [str(outside), outside.as_uri(), "../named-not", "link.png", ".", "fd://0", "",
                 "videotestsrc ! fakesink", f"/dev/video0/../..{outside}"]:
         service.post("camera", 400, name="yard", uri=uri)
     service.post("camera", 400, name="yard", uri="rtsp://127.0.0.1:1/\n[server]\nfolders=/")

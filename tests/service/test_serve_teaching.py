@@ -2,6 +2,7 @@
 
 import io
 import json
+import signal
 
 import numpy as np
 import pytest
@@ -175,3 +176,40 @@ def test_any_place_in_a_recording_can_be_held(service, film, uri):
     for position, grey in [(0.77, 150), (0, 0), (1, 190)]:
         held = service.post("hold", camera="yard", position=position)
         assert mean_of(service, picture=held["picture"]) == pytest.approx(grey, abs=4)
+
+
+def test_a_deleted_class_leaves_no_model_for_a_restart(yard):
+    yard.teach_gate()
+    assert (yard.folder / "models/gate.nbm").exists()
+    yard.post("discard", watch="gate", pictures=[examples(yard)[0]["picture"]])
+    yard.expect(None)
+    assert not (yard.folder / "models/gate.nbm").exists()
+
+
+def test_examples_keep_their_numbers_when_they_are_read_again(yard):
+    yard.teach_gate()
+    before = {example["picture"] for example in examples(yard)}
+    scene().save(yard.folder / "examples/gate/closed/own.png")
+    yard.process.send_signal(signal.SIGHUP)
+    wait_for(lambda: len(examples(yard)), 3)
+    assert before < {example["picture"] for example in examples(yard)}
+    assert all(mean_of(yard, picture=picture) > 50 for picture in before)
+
+
+def test_paintings_are_no_states(yard):
+    yard.post("watch", name="view", camera="yard", kind="coverage")
+    assert yard.request("POST", "/api/mask", bytes([1]) * (320 * 240), OCTETS, watch="view",
+                        classes="sky", picture=yard.post("hold", camera="yard")["picture"]
+                        ).status == 200
+    yard.post("watch", name="view", kind="state")
+    assert examples(yard, name="view") == []
+    yard.post("watch", name="view", kind="coverage")
+    assert len(examples(yard, name="view")) == 1
+
+
+def test_an_anomaly_watch_counts_the_normal_pictures_that_would_alarm(yard):
+    yard.post("watch", name="lawn", camera="yard", kind="anomaly", polygon=LAWN)
+    for box in [False] * 5 + [True]:
+        yard.teach(scene(box=box), name="lawn")
+    yard.expect("OFF", "lawn")
+    assert examples(yard, "checked", "lawn") == [{"label": "normal", "samples": 6, "right": 5}]

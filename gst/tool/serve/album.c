@@ -129,6 +129,29 @@ void nb_album_free(NbAlbum *album)
     g_free(album);
 }
 
+void nb_album_replace(NbAlbum *album, NbAlbum *old)
+{
+    g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < old->photos->len; i++)
+        g_hash_table_insert(by_path, ((NbPhoto *)old->photos->pdata[i])->path,
+                            old->photos->pdata[i]);
+    for (guint i = 0; i < album->photos->len; i++) {
+        NbPhoto *photo = album->photos->pdata[i], *twin = g_hash_table_lookup(by_path, photo->path);
+
+        if (twin && twin->size == photo->size) {
+            const gint64 id = twin->id;
+
+            g_hash_table_remove(photos_by_id, &photo->id);
+            g_hash_table_remove(photos_by_id, &twin->id);
+            twin->id = photo->id;
+            photo->id = id;
+            g_hash_table_insert(photos_by_id, &photo->id, photo);
+        }
+    }
+    nb_album_free(old);
+}
+
 static gboolean fail_on(const char *path, GError **error)
 {
     return nb_fail(error, NB_ERROR_FAILED, "cannot write %s: %s", path, g_strerror(errno));

@@ -54,6 +54,9 @@ NbPhoto *nb_photo_find(gint64 id);
 NbAlbum *nb_album_open(const char *parent, const char *name, const char *only, gboolean precious);
 void nb_album_free(NbAlbum *album);
 
+/* Frees `old`, whose photos leave their ids to those of `album` that are the same file. */
+void nb_album_replace(NbAlbum *album, NbAlbum *old);
+
 /* These return a photo that the album owns, or NULL. */
 NbPhoto *nb_album_add(NbAlbum *album, const char *label, gint64 time, GBytes *jpeg, GError **error);
 /* From this album or another. At no moment is the picture in both places, or in neither. */

@@ -2,7 +2,7 @@
 /* The requests that edit the configuration. They can set fewer keys than its file can. */
 #include "tool/serve/api.h"
 
-#include "tool/sources/uri.h"
+#include "tool/sources/inputs.h"
 
 #include <stdlib.h>
 
@@ -35,6 +35,16 @@ static gboolean is_within(const char *path, const char *folder)
     return real && (g_str_equal(path, real) || g_str_has_prefix(path, prefix));
 }
 
+static gboolean is_allowed(const NbConfig *config, const char *path)
+{
+    g_autofree char *real = realpath(path, NULL);
+    gboolean allowed = real && is_within(real, ".");
+
+    for (char **folder = config->server.folders; real && folder && *folder; folder++)
+        allowed |= is_within(real, *folder);
+    return allowed;
+}
+
 /* The answer is the same whether or not a file outside is there. */
 static gboolean check_location(const NbConfig *config, const char *location, GError **error)
 {
@@ -42,11 +52,14 @@ static gboolean check_location(const NbConfig *config, const char *location, GEr
         return TRUE;
     g_autofree char *path =
         nb_is_uri(location) ? g_filename_from_uri(location, NULL, NULL) : g_strdup(location);
-    g_autofree char *real = path ? realpath(path, NULL) : NULL;
-    gboolean allowed = real && is_within(real, ".");
+    g_autoptr(GPtrArray) list = nb_media_list_new();
+    gboolean allowed = path && is_allowed(config, path);
 
-    for (char **folder = config->server.folders; real && folder && *folder; folder++)
-        allowed |= is_within(real, *folder);
+    /* A link in a folder may lead out of it. */
+    if (allowed && g_file_test(path, G_FILE_TEST_IS_DIR))
+        nb_media_list_add(list, path, NULL);
+    for (guint i = 0; allowed && i < list->len; i++)
+        allowed = is_allowed(config, ((const NbMedia *)list->pdata[i])->location);
     return allowed ||
            nb_fail(error, NB_ERROR_USAGE,
                    "give an address such as rtsp://..., http://... or /dev/video0; or a file or a "

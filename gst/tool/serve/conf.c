@@ -93,6 +93,14 @@ static gboolean read_broker(NbConfig *config, char *text, gpointer field, GError
                          error);
 }
 
+/* A mistyped address would be taken for a path, and shown with its password. */
+static gboolean read_uri(NbConfig *config, char *text, gpointer field, GError **error)
+{
+    return read_matching("^([[:alpha:]][\\w+.-]*://|(?!.*:/|[^/]*:.*@))",
+                         "write it as rtsp://USER:PASSWORD@HOST/PATH, or give a file or a folder",
+                         text, field, error);
+}
+
 static gboolean read_topic(NbConfig *config, char *text, gpointer field, GError **error)
 {
     return read_matching("^[\\w.-]{1,64}(/[\\w.-]{1,64}){0,7}$",
@@ -199,7 +207,7 @@ static const struct {
     {"mqtt", "ca-file", read_text, offsetof(NbMqttConfig, ca_file)},
     {"mqtt", "topic", read_topic, offsetof(NbMqttConfig, topic)},
     {"mqtt", "discovery", read_topic, offsetof(NbMqttConfig, discovery)},
-    {"camera", "uri", read_text, offsetof(NbCameraConfig, uri)},
+    {"camera", "uri", read_uri, offsetof(NbCameraConfig, uri)},
     {"camera", "fps", read_fps, offsetof(NbCameraConfig, fps)},
     {"watch", "camera", read_name, offsetof(NbWatchConfig, camera)},
     {"watch", "kind", read_kind, offsetof(NbWatchConfig, kind)},
@@ -500,6 +508,8 @@ gboolean nb_config_edit(const char *folder, const char *section, GHashTable *val
             return nb_fail(error, NB_ERROR_INVALID, "a value must be one line of text");
         g_string_append_printf(text, "%s\n", line);
     }
+    /* It may now hold a password. The new file inherits this. */
+    (void)chmod(path, 0600);
     return parse(&after, lines, error) && nb_save_bytes(path, text->str, text->len, error);
 }
 

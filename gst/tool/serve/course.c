@@ -9,6 +9,7 @@
 #include "tool/serve/work.h"
 #include "tool/sources/still.h"
 
+#include <glib/gstdio.h>
 #include <math.h>
 
 #define NORMAL "normal"
@@ -96,12 +97,17 @@ static void finish_job(gpointer data)
     for (guint i = 0; i < fitting->photos->len; i++)
         take_opinion(fitting->photos->pdata[i], &fitting->opinions[i]);
     course->is_fitting = FALSE;
+    course->work = NULL;
     course->fitted = nb_next_id();
     course->fit_seconds = (double)(g_get_monotonic_time() - job->started) / G_USEC_PER_SEC;
     course->retry_at = g_get_monotonic_time() + RETRY_DELAY +
                        (gint64)(course->fit_seconds * RETRY_FITS * G_USEC_PER_SEC);
     course->report = fitting->report;
     course->checked = fitting->checked && fitting->model;
+    /* Otherwise a restart would bring back a class that was deleted. */
+    if (course->is_taught && course->on_model && course->model && !fitting->model &&
+        !fitting->error)
+        g_unlink(course->model_path);
     if (course->is_taught)
         set_model(course, fitting->model, fitting->error);
     if (course->is_behind && course->on_model)
@@ -134,13 +140,17 @@ static gboolean start_job(gpointer data)
     if (course->on_model)
         g_ptr_array_extend(photos, course->review->photos, ref_photo, NULL);
     course->is_behind = FALSE;
-    nb_work(NB_QUEUE_FITTING, run_job, finish_job, job);
+    course->work = nb_work(NB_QUEUE_FITTING, run_job, finish_job, job);
+    nb_work_hurry(NB_QUEUE_FITTING, course->work);
     return G_SOURCE_REMOVE;
 }
 
+/* The course that was changed last is fitted first: somebody may be waiting for it. */
 static void fit(NbCourse *course)
 {
     course->is_behind = TRUE;
+    if (course->work)
+        nb_work_hurry(NB_QUEUE_FITTING, course->work);
     if (!course->is_fitting)
         g_idle_add_full(G_PRIORITY_DEFAULT, start_job, g_rc_box_acquire(course), NULL);
     course->is_fitting = TRUE;
@@ -159,9 +169,16 @@ static void load_model(NbCourse *course)
 static void open_examples(NbCourse *course)
 {
     const char *const only[] = {NULL, NB_PAINTED_LABEL, NORMAL};
+    NbAlbum *album = nb_album_open("examples", course->name, only[course->kind], TRUE);
 
-    g_clear_pointer(&course->examples, nb_album_free);
-    course->examples = nb_album_open("examples", course->name, only[course->kind], TRUE);
+    /* What a coverage watch of this name has left is kept, but is no state. */
+    for (guint i = album->photos->len; course->kind == NB_KIND_STATE && i-- > 0;) {
+        if (nb_painting_holds(((NbPhoto *)album->photos->pdata[i])->path))
+            nb_photo_forget(album->photos->pdata[i]);
+    }
+    if (course->examples)
+        nb_album_replace(album, course->examples);
+    course->examples = album;
     fit(course);
 }
 

@@ -26,6 +26,7 @@ typedef struct NbCourse {
     gboolean is_fitting;
 
     gboolean is_behind;
+    gpointer work; /* The fit that waits or runs. */
     NbFileWatch model_file;
     GArray *dismissed; /* The last NbThumbnail that were deleted from review. */
     gint64 last_replaced, retry_at;

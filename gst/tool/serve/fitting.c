@@ -13,6 +13,7 @@
 #define MOST_TILES 3000
 /* The share of the samples that a later recipe must get right beyond an earlier one. */
 #define LEAST_GAIN 0.02
+#define LEAST_CHECKED_NORMALS 5
 
 static NbPhoto *photo_at(const NbFitting *fitting, guint index)
 {
@@ -110,8 +111,10 @@ static NbModel *fit_one(NbFitting *fitting, const NbMeasurer *measurer, guint re
     const NbFitParams params = {.priors = "equal", .engine.devices = "cpu"};
     g_autoptr(NbDataset) dataset = join_examples(fitting, measurer, recipe);
 
-    if (dataset && dataset->n_classes > 0 && fitting->kind == NB_KIND_ANOMALY)
-        return nb_fit_normal(dataset, measurer->engine, &fitting->error);
+    if (dataset && dataset->n_classes > 0 && fitting->kind == NB_KIND_ANOMALY) {
+        fitting->checked = fitting->n_examples >= LEAST_CHECKED_NORMALS;
+        return nb_fit_normal(dataset, measurer->engine, report, &fitting->error);
+    }
     if (!dataset || dataset->n_classes < 2)
         return NULL;
     fitting->checked = spans_hours(dataset);

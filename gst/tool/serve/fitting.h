@@ -18,7 +18,9 @@ typedef struct NbFitting {
     NbModel *model;
     GError *error;
     NbFitReport report;
-    gboolean checked; /* Every class was held out by whole hours, so the report means something. */
+    /* Whether the report means something: every class was held out by whole hours, or an anomaly
+     * has enough pictures. */
+    gboolean checked;
 } NbFitting;
 
 void nb_fitting_run(NbFitting *fitting);

@@ -49,7 +49,8 @@ static GArray *usual_scores(const GArray *specimens, gboolean copies)
     return scores;
 }
 
-NbModel *nb_fit_normal(const NbDataset *dataset, NbEngine *engine, GError **error)
+NbModel *nb_fit_normal(const NbDataset *dataset, NbEngine *engine, NbFitReport *report,
+                       GError **error)
 {
     g_autoptr(GArray) specimens = nb_specimens_new(dataset);
     NbInspection inspection = {dataset, specimens, .quick = TRUE, .engine = engine};
@@ -57,13 +58,17 @@ NbModel *nb_fit_normal(const NbDataset *dataset, NbEngine *engine, GError **erro
     if (!nb_inspection_hold_out(&inspection, error))
         return NULL;
     g_autoptr(GArray) good = usual_scores(specimens, FALSE), relit = usual_scores(specimens, TRUE);
+    g_autoptr(GArray) all = nb_specimen_scores(specimens, FALSE, FALSE, 0);
     g_autoptr(GArray) bad = g_array_new(FALSE, FALSE, sizeof(float));
 
     choose_taught(specimens, dataset->n_samples);
     inspection.quick = FALSE;
     NbModel *model = nb_inspection_fit(&inspection, error);
 
-    if (model)
-        model->alarm.threshold = nb_threshold(good, relit, bad, FALSE_ALARMS);
+    if (!model)
+        return NULL;
+    model->alarm.threshold = nb_threshold(good, relit, bad, FALSE_ALARMS);
+    report->classes[0].n_scored = all->len;
+    report->classes[0].n_right = all->len - nb_scores_above(all, model->alarm.threshold);
     return model;
 }

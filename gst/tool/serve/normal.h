@@ -3,8 +3,9 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "model/dataset.h"
-#include "model/model.h"
+#include "learn/fit.h"
 
-/* Each group of the dataset is one picture, and is followed by those of its altered copies. */
-NbModel *nb_fit_normal(const NbDataset *dataset, NbEngine *engine, GError **error);
+/* Each group of the dataset is one picture, and is followed by those of its altered copies. The
+ * report counts the pictures that raise no alarm when they are held out. */
+NbModel *nb_fit_normal(const NbDataset *dataset, NbEngine *engine, NbFitReport *report,
+                       GError **error);

@@ -28,6 +28,13 @@ static char *mask_path(const char *path)
     return beside_images(path, relative);
 }
 
+gboolean nb_painting_holds(const char *path)
+{
+    g_autofree char *mask = mask_path(path), *list = beside_images(path, "classes.json");
+
+    return g_file_test(mask, G_FILE_TEST_EXISTS) && g_file_test(list, G_FILE_TEST_EXISTS);
+}
+
 NbClasses *nb_painting_read(const char *path, NbMask *mask, GError **error)
 {
     g_autofree char *list = beside_images(path, "classes.json"), *file = mask_path(path);

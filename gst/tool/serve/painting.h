@@ -14,4 +14,7 @@ NbClasses *nb_painting_read(const char *path, NbMask *mask, GError **error);
 gboolean nb_painting_write(const char *path, const NbMask *mask, char *const *names,
                            GError **error);
 
+/* Whether the file is a painted picture or a mask. */
+gboolean nb_painting_holds(const char *path);
+
 void nb_painting_delete(const char *path);

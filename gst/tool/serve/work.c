@@ -13,6 +13,7 @@ typedef struct Work {
     gpointer data;
 } Work;
 
+static GThreadPool *pools[NB_N_QUEUES];
 static guint n_unfinished;
 
 static gboolean finish(gpointer data)
@@ -44,9 +45,13 @@ static Work *begin(Work work)
     return g_memdup2(&work, sizeof work);
 }
 
-void nb_work(NbQueue queue, NbWorkFunc *work, NbWorkFunc *done, gpointer data)
+void nb_work_hurry(NbQueue queue, gpointer item)
 {
-    static GThreadPool *pools[NB_N_QUEUES];
+    g_thread_pool_move_to_front(pools[queue], item);
+}
+
+gpointer nb_work(NbQueue queue, NbWorkFunc *work, NbWorkFunc *done, gpointer data)
+{
     Work *item = begin((Work){work, done, data});
 
     if (!pools[queue]) {
@@ -55,8 +60,7 @@ void nb_work(NbQueue queue, NbWorkFunc *work, NbWorkFunc *done, gpointer data)
         pools[queue] = g_thread_pool_new(run_in_pool, NULL, n_threads[queue], TRUE, NULL);
     }
     g_thread_pool_push(pools[queue], item, NULL);
-    if (queue == NB_QUEUE_FITTING)
-        g_thread_pool_move_to_front(pools[queue], item);
+    return item;
 }
 
 void nb_work_apart(const char *name, NbWorkFunc *work, NbWorkFunc *done, gpointer data)

@@ -7,15 +7,19 @@
 /* Each has its own threads, so that none of these waits for another. */
 typedef enum NbQueue {
     NB_QUEUE_CLASSIFYING,
-    NB_QUEUE_FITTING, /* One at a time, and the newest first. */
+    NB_QUEUE_FITTING, /* One at a time. */
     NB_QUEUE_PICTURES,
     NB_N_QUEUES,
 } NbQueue;
 
 typedef void NbWorkFunc(gpointer data);
 
-/* From the main thread: calls `work` on another, and then `done` on the main one. */
-void nb_work(NbQueue queue, NbWorkFunc *work, NbWorkFunc *done, gpointer data);
+/* From the main thread: calls `work` on another, and then `done` on the main one. What it
+ * returns is valid until then. */
+gpointer nb_work(NbQueue queue, NbWorkFunc *work, NbWorkFunc *done, gpointer data);
+
+/* Makes that work the next to begin, if it has not yet. */
+void nb_work_hurry(NbQueue queue, gpointer item);
 
 /* The same on a thread of its own, which nobody joins: it may hang without harm to the rest. */
 void nb_work_apart(const char *name, NbWorkFunc *work, NbWorkFunc *done, gpointer data);

@@ -32,7 +32,9 @@
  */
 
 /** An answer of the service's, as opposed to no answer. */
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  status = 0;
+}
 
 /** @type {(path: string, query?: Query) => string} */
 export function url(path, query = {}) {
@@ -46,7 +48,7 @@ export async function request(path, query, options = {}) {
   const response = await fetch(location.origin + location.pathname + url(path, query), options);
   if (!response.ok) {
     const body = await response.json().catch(() => ({error: response.statusText}));
-    throw new Refusal(body.error);
+    throw Object.assign(new Refusal(body.error), {status: response.status});
   }
   return response;
 }

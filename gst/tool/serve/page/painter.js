@@ -137,7 +137,10 @@ export function painterScreen(name, watch, picture, signal) {
       throw new Error("that picture is no longer there");
     });
     const {width, height} = image;
-    const start = await request("mask", query()).then((response) => response.arrayBuffer(), () => null);
+    const start = await request("mask", query()).then((response) => response.arrayBuffer(), (error) => {
+      // After any other failure, the first stroke would replace a mask that is there.
+      if (error.status !== 404) throw error;
+    });
     Object.assign(paint, {width, height});
     Object.assign(sheet.style, {width: `${width}px`, height: `${height}px`});
     sheet.prepend(Object.assign(image, {alt: "", draggable: false}));

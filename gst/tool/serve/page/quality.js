@@ -64,7 +64,12 @@ function judge(watch, {checked}, lacks) {
     }[watch.kind]];
   }
   if (watch.kind === "anomaly") {
-    return ["", "Watching", "Whatever is unlike its examples rings the alarm, so show it every kind of light."];
+    const advice = "Whatever is unlike its examples rings the alarm, so show it every kind of light.";
+    if (checked.length === 0) return ["", "Working, but not checked", advice];
+    const [{right, samples}] = checked;
+    const isGood = right / samples >= GOOD;
+    return [isGood ? "good" : "bad", `${right} of ${samples} normal pictures pass`,
+      `Each was tested on the others. ${isGood && lacks.length === 0 ? "You have done enough." : advice}`];
   }
   const scored = checked.filter((each) => each.samples > 0);
   if (scored.length === 0) {
@@ -102,7 +107,8 @@ export const modelDetails = (name, watch, {recipe}) => [
   h("p", {}, "For launch lines and nbclassify run. It measures as with ", h("code", {}, recipe), "."),
   h("div", {class: "row downloads"},
     h("a", {class: "button", href: url("model", {watch: name}), download: ""}, "Model"),
-    watch.polygon.length > 0 && h("a", {class: "button", href: url("zones", {watch: name}), download: ""}, "Zones")),
+    watch.kind !== "anomaly" && watch.polygon.length > 0 &&
+      h("a", {class: "button", href: url("zones", {watch: name}), download: ""}, "Zones")),
 ];
 
 /** @type {(watch: Watch, course: Course) => HTMLElement} */
