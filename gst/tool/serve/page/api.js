@@ -32,9 +32,7 @@
  */
 
 /** An answer of the service's, as opposed to no answer. */
-export class Refusal extends Error {
-  status = 0;
-}
+export class Refusal extends Error {}
 
 /** @type {(path: string, query?: Query) => string} */
 export function url(path, query = {}) {
