@@ -134,28 +134,38 @@ static void add_samples(NbDataset *subset, const NbDataset *dataset, const GArra
     }
 }
 
-static NbDataset *draw_samples(const NbInspection *inspection, guint fold)
+static NbDataset *draw_samples(const NbInspection *inspection, guint fold, GError **error)
 {
     const NbDataset *dataset = inspection->dataset;
-    NbDataset *subset = nb_dataset_new(&dataset->recipe, dataset->n_features);
+    g_autoptr(NbDataset) subset = nb_dataset_new(&dataset->recipe, dataset->n_features);
 
     for (guint label = 0; label < dataset->n_classes; label++) {
         g_autoptr(GArray) rows = list_samples(inspection, label, fold);
         /* A kind of defect that only this fold has cannot be held out. */
         g_autoptr(GArray) all = rows->len ? NULL : list_samples(inspection, label, NB_FOLD_NONE);
 
+        if (all && all->len == 0) {
+            g_set_error(error, NB_ERROR, NB_ERROR_INVALID,
+                        "\"%s\" covers too little of any tile of %u pixels to be learned; give a "
+                        "smaller --tile-size, or paint it wider",
+                        dataset->classes[label], dataset->recipe.tile_size);
+            return NULL;
+        }
         nb_dataset_add_class(subset, dataset->classes[label], NULL);
         add_samples(subset, dataset, all ? all : rows,
                     (label == inspection->good ? MAX_SAMPLES : MAX_BAD_SAMPLES) /
                         (inspection->quick ? QUICK_FACTOR : 1));
     }
     nb_looks_join(&subset->looks, dataset->looks);
-    return subset;
+    return g_steal_pointer(&subset);
 }
 
 static NbModel *fit_without(const NbInspection *inspection, guint fold, GError **error)
 {
-    g_autoptr(NbDataset) subset = draw_samples(inspection, fold);
+    g_autoptr(NbDataset) subset = draw_samples(inspection, fold, error);
+
+    if (!subset)
+        return NULL;
     NbModel *model =
         inspection->fit
             ? inspection->fit(subset, inspection->data, error)
@@ -213,8 +223,15 @@ GArray *nb_specimen_scores(const GArray *specimens, gboolean bad, gboolean copy,
     for (guint i = 0; i < specimens->len; i++) {
         const NbSpecimen *specimen = &g_array_index(specimens, NbSpecimen, i);
 
-        if (specimen->bad == bad && specimen->copy == copy)
+        if (specimen->bad != bad || specimen->copy != copy)
+            continue;
+        if (bad && i > 0 && specimen[-1].bad && specimen[-1].picture == specimen->picture) {
+            float *last = &g_array_index(scores, float, scores->len - 1);
+
+            *last = MAX(*last, specimen->scores[choice]);
+        } else {
             g_array_append_val(scores, specimen->scores[choice]);
+        }
     }
     nb_scores_sort(scores);
     return scores;

@@ -12,6 +12,7 @@ NB_API extern const guint nb_peak_choices[NB_N_PEAK_CHOICES];
 typedef struct NbSpecimen {
     gsize first, n; /* Its samples. */
     guint fold;
+    guint picture; /* Its regions share this. If it is bad, only their highest score counts. */
     gboolean bad;
     gboolean copy;                   /* An altered one, in its original's fold. */
     gboolean taught;                 /* A bad part with no mask is only scored. */

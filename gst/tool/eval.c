@@ -200,8 +200,13 @@ static gboolean evaluate(char **arguments, const EvalOptions *options, NbSourceO
                       !(verdicts = nb_verdicts_new(manifest, &sources->recipe, engine, model,
                                                    options->report != NULL, error))))
         return FALSE;
-    if (verdicts && model->classifier == NB_CLASSIFIER_NEAREST)
-        return report_parts(verdicts, model, options, error);
+    if (model->classifier == NB_CLASSIFIER_NEAREST && options->edges)
+        nb_message("--edges changes nothing: a memory is judged by parts");
+    if (model->classifier == NB_CLASSIFIER_NEAREST)
+        return verdicts ? report_parts(verdicts, model, options, error)
+                        : nb_fail(error, NB_ERROR_USAGE,
+                                  "a memory is judged by parts, which needs pictures; run scores "
+                                  "files of numbers");
     g_autoptr(NbExamples) examples =
         nb_examples_read(manifest, sources, engine, options->report != NULL, error);
 

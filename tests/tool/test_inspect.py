@@ -146,14 +146,14 @@ def test_false_alarms_follow_the_share_that_is_allowed(nbclassify, figures, tmp_
     assert shares[0] <= 0.05 < shares[1] <= 0.5
 
 
-@pytest.mark.parametrize("n_parts, most", [(1, None), (4, "52.7%")])
+@pytest.mark.parametrize("n_parts, text", [(1, "false alarms is not known"), (4, "at most 52.7%")])
 def test_few_parts_teach_and_say_how_sure_that_is(nbclassify, figures, parts, tmp_path, n_parts,
-                                                  most):
+                                                  text):
     save_all(tmp_path / "good", {seed: draw_part(seed) for seed in range(n_parts)})
     done = nbclassify("train", tmp_path / "good", "--label", "good", "--classifier", "nearest",
                       *CPU, "-o", tmp_path / "a.nbm")
     assert "So few cannot show 1%" in done.stdout
-    assert not most or f"at most {most}" in done.stdout  # 1 - 0.05 ** (1 / 4)
+    assert text in done.stdout  # 1 - 0.05 ** (1 / 4)
     assert figures(tmp_path / "a.nbm", parts / "test")["auroc"] > 0.95
 
 
@@ -245,3 +245,29 @@ def test_what_cannot_inspect_is_refused(nbclassify, parts, tmp_path, options, wo
     done = nbclassify("train", parts / "test", *options, *CPU, "-o", tmp_path / "a.nbm", status=None)
     assert done.returncode in (1, 2) and words in done.stderr
     assert not (tmp_path / "a.nbm").exists()
+
+
+def test_a_picture_with_zones_counts_by_its_worst(nbclassify, parts, tmp_path):
+    (tmp_path / "z.csv").write_text("name,x,y,width,height\nup,0,0,128,64\ndown,0,64,128,64\n")
+    zones = ["--regions", tmp_path / "z.csv"]
+    done = nbclassify("train", parts / "train", "--label", "good", "--bad",
+                      parts / "test/scratched", *zones, *CHEAP, "-o", tmp_path / "a.nbm")
+    assert "10 of 10 bad parts are caught" in done.stdout
+    found = json.loads(nbclassify("eval", tmp_path / "a.nbm", parts / "test", *zones, "--json",
+                                  *CPU).stdout)
+    assert (found["good_parts"], found["bad_parts"], found["auroc"]) == (20, 10, 1)
+
+
+def test_a_rare_defect_outlasts_the_limit_on_pictures(nbclassify, tmp_path):
+    options = save_masked(tmp_path, range(6), range(100, 103))
+    for number in range(1200):
+        for folder in "images", "masks":
+            (tmp_path / folder / f"0-{number:04}.png").hardlink_to(tmp_path / folder / "100.png")
+    # By its place among the files, this one would be the first to go.
+    scratch(Image.new("L", (SIDE, SIDE)), 100, 2).save(tmp_path / "masks/new.png")
+    (tmp_path / "masks/new.png").replace(tmp_path / "masks/0-0987.png")
+    (tmp_path / "classes.txt").write_text("good\ncrack\nchip\n")
+    arguments = ["train", *options, "--false-alarms", 0.1, *CPU, "-o", tmp_path / "a.nbm"]
+    assert "3 classes" in nbclassify(*arguments, *CHEAP[:4]).stdout
+    assert "a smaller --tile-size" in nbclassify(*arguments, *CHEAP[:2], status=1).stderr
+    assert "--scope tiles" in nbclassify(*arguments, "--scope", "whole", status=2).stderr

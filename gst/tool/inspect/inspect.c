@@ -65,7 +65,7 @@ gboolean nb_inspect_is_wanted(const NbInspectOptions *options, const NbManifest 
 }
 
 static void print_outcome(const Job *job, const NbModel *model, const GArray *good,
-                          const GArray *bad)
+                          const GArray *bad, gboolean is_one_part)
 {
     const guint n_alarms = nb_scores_above(good, model->alarm.threshold);
     const guint n_caught = nb_scores_above(bad, model->alarm.threshold);
@@ -77,13 +77,19 @@ static void print_outcome(const Job *job, const NbModel *model, const GArray *go
     else
         nb_print("%s: %u classes; an anomaly above 1 is an alarm\n", job->training->output,
                  model->n_classes);
-    nb_print("  Held out, %u of %u good parts alarm. Of new ones like them, at most %s will (95%% "
-             "sure).\n",
-             n_alarms, good->len, nb_format_share(nb_share_at_most(n_alarms, good->len)).text);
+    if (is_one_part)
+        nb_print("  One part cannot show how good parts vary, so the share of false alarms is not "
+                 "known.\n");
+    else
+        nb_print(
+            "  Held out, %u of %u good parts alarm. Of new ones like them, at most %s will (95%% "
+            "sure).\n",
+            n_alarms, good->len, nb_format_share(nb_share_at_most(n_alarms, good->len)).text);
     if (job->false_alarms * (good->len + 1) < 1)
-        nb_print("  So few cannot show %s%%, and the threshold is estimated from their spread; "
+        nb_print("  So few cannot show %s%%, and the threshold is estimated from %s; "
                  "%.0f would.\n",
-                 nb_format_number("%g", 100 * job->false_alarms).text, ceil(1 / job->false_alarms));
+                 nb_format_number("%g", 100 * job->false_alarms).text,
+                 bad->len ? "them and the bad ones" : "their spread", ceil(1 / job->false_alarms));
     if (bad->len > 0)
         nb_print("  %u of %u bad parts are caught, with an AUROC of %s. They helped to choose, so "
                  "check\n  with eval on others.\n",
@@ -94,6 +100,7 @@ static gboolean fit_and_save(const Job *job, GError **error)
 {
     const NbInspection *inspection = &job->inspection;
     g_autoptr(NbProgress) progress = nb_progress_new("Fitting", "steps", 2);
+    g_autoptr(GArray) uncut = nb_specimen_scores(inspection->specimens, FALSE, FALSE, 0);
 
     nb_progress_update(progress, 0, "holding parts out");
     if (!nb_inspection_hold_out(inspection, error))
@@ -111,7 +118,7 @@ static gboolean fit_and_save(const Job *job, GError **error)
     model->alarm.threshold = nb_threshold(good, relit, bad, job->false_alarms);
     if (!nb_model_save(model, job->training->output, error))
         return FALSE;
-    print_outcome(job, model, good, bad);
+    print_outcome(job, model, good, bad, uncut->len == 1);
     return TRUE;
 }
 
@@ -233,6 +240,10 @@ gboolean nb_inspect_train(const NbInspectOptions *options, NbTraining *training,
                        "an inspection learns one class, but the sources have %u; give the good "
                        "parts with --label, and the others with --bad",
                        count_classes(manifest));
+    if (manifest->classes && count_classes(manifest) > 1 && !classifier &&
+        training->source_options.recipe.scope == NB_SCOPE_WHOLE)
+        return nb_fail(error, NB_ERROR_USAGE,
+                       "a defect in a mask would be lost in a whole picture; use --scope tiles");
     if (options->bad && !pictures)
         return nb_fail(error, NB_ERROR_USAGE,
                        "--bad goes with pictures, not with files of numbers");

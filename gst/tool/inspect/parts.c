@@ -17,6 +17,8 @@
 static const double max_bytes[2] = {200e6, 100e6};
 #define MAX_PICTURES 1000
 #define LEAST_PICTURES 10
+/* The first that show each kind of defect are always kept, so that a rare one is not lost. */
+#define PICTURES_A_DEFECT 2
 /* What is measured of both, copies included. */
 #define MAX_VALUES 100e6
 #define MAX_TRIAL_PIXELS 12e6
@@ -38,7 +40,8 @@ typedef struct Reading {
     NbParts *parts;
     const NbManifest *manifest;
     gboolean all_bad, teaches_defects;
-    double limits[2], weights[2]; /* [bad]: the highest draw, and how full it is. */
+    double limits[2], weights[2];       /* [bad]: the highest draw, and how full it is. */
+    guint n_showing[NB_UNLABELLED + 1]; /* [label of a mask]: pictures. */
 } Reading;
 
 static Picture *picture_at(const NbParts *parts, guint index)
@@ -100,6 +103,21 @@ static NbAnnotations *relabel(const Reading *reading, const NbAnnotations *old, 
     return annotations;
 }
 
+static gboolean shows_rare_defect(Reading *reading, const NbMask *mask)
+{
+    const NbClasses *classes = reading->manifest->classes;
+    gboolean rare = FALSE;
+
+    for (guint c = 0; c < classes->n_names; c++) {
+        if (c != nb_classes_commonest(classes) && reading->n_showing[c] < PICTURES_A_DEFECT &&
+            memchr(mask->labels, (int)c, (gsize)mask->width * mask->height)) {
+            reading->n_showing[c]++;
+            rare = TRUE;
+        }
+    }
+    return rare;
+}
+
 static void offer(const NbAnnotated *annotated, gpointer data)
 {
     Reading *reading = data;
@@ -115,6 +133,8 @@ static void offer(const NbAnnotated *annotated, gpointer data)
                        .draw = (guint32)(number * 2654435769U) / 0x1p32};
 
     parts->n_seen[bad] += !annotated->augmented;
+    if (masked && !annotated->augmented && shows_rare_defect(reading, mask))
+        picture.draw = 0;
     if (picture.draw > reading->limits[bad])
         return;
     nb_image_ref(annotated->image);
@@ -122,7 +142,8 @@ static void offer(const NbAnnotated *annotated, gpointer data)
     g_array_append_val(parts->pictures, picture);
     parts->n_kept[bad] += !annotated->augmented;
     reading->weights[bad] += weight_of(&picture);
-    while (reading->weights[bad] > 1 && parts->n_kept[bad] > LEAST_PICTURES) {
+    while (reading->weights[bad] > 1 && parts->n_kept[bad] > LEAST_PICTURES &&
+           reading->limits[bad] > 0x1p-32) {
         reading->limits[bad] *= 0.95;
         drop_above_limit(reading, bad);
     }
@@ -236,6 +257,7 @@ static void add(Measuring *measuring, NbImage *image, NbAnnotations *annotations
     const NbAnnotated annotated = {image, annotations, .first_group = measuring->kinds->len,
                                    .augmented = kind.copy};
 
+    kind.picture = measuring->kinds->len;
     for (guint i = 0; i < annotations->regions->len; i++)
         g_array_append_val(measuring->kinds, kind);
     nb_batch_add(&annotated, measuring->batch);
@@ -295,14 +317,20 @@ static int compare_doubles(gconstpointer first, gconstpointer second)
     return (a > b) - (a < b);
 }
 
+static double count_values(const NbParts *parts, const NbRecipe *recipe, gboolean bad)
+{
+    if (recipe->scope == NB_SCOPE_WHOLE)
+        return 0;
+    return count_pixels(parts, bad, recipe->tile_size) / pow(recipe->tile_size, 2) *
+           nb_recipe_n_features(recipe);
+}
+
 /* Returns how many pictures of a kind are measured, and sets the highest draw among them. */
 static guint choose_pictures(const NbParts *parts, const NbRecipe *recipe, gboolean trial,
                              gboolean bad, double *limit)
 {
     const double pixels = count_pixels(parts, bad, recipe->tile_size);
-    const double values = recipe->scope == NB_SCOPE_WHOLE
-                              ? 0
-                              : pixels / pow(recipe->tile_size, 2) * nb_recipe_n_features(recipe);
+    const double values = count_values(parts, recipe, bad);
     const double room = MAX_VALUES * (bad ? 0.3 : 0.7 * PICTURES_A_COPY / (PICTURES_A_COPY + 1));
     const double share =
         MIN(room / MAX(values, 1), trial ? MAX_TRIAL_PIXELS / 2 / MAX(pixels, 1) : 1);
@@ -338,9 +366,15 @@ NbMeasuredParts nb_parts_measure(const NbParts *parts, const NbRecipe *recipe, g
     const guint n_bad = choose_pictures(parts, recipe, trial, TRUE, &limits[TRUE]);
     /* Where pictures had to be left out, there is no room for more copies. */
     const guint most = n_good < parts->n_kept[FALSE] ? n_good : n_good * MOST_COPIES_A_PICTURE;
-    const guint n_relit = MIN(MAX(n_good / PICTURES_A_COPY, LEAST_COPIES / (trial ? 2 : 1)), most);
-    const guint n_painted =
-        trial && n_bad == 0 ? MIN(MAX(n_good, LEAST_PAINTED), MOST_PAINTED_A_PICTURE * n_good) : 0;
+    /* Nor is there for many copies of large ones. */
+    const guint room =
+        (guint)CLAMP(MAX_VALUES * parts->n_kept[FALSE] / MAX(count_values(parts, recipe, FALSE), 1),
+                     NB_DEFAULT_FOLDS, G_MAXINT);
+    const guint n_relit =
+        MIN(MAX(n_good / PICTURES_A_COPY, LEAST_COPIES / (trial ? 2 : 1)), MIN(most, room / 2));
+    const guint n_painted = trial && n_bad == 0 ? MIN(MAX(n_good, LEAST_PAINTED),
+                                                      MIN(MOST_PAINTED_A_PICTURE * n_good, room))
+                                                : 0;
 
     for (char **name = parts->classes; *name; name++)
         nb_dataset_add_class(dataset, *name, NULL);

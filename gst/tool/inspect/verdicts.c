@@ -25,6 +25,7 @@ typedef struct Judge {
     NbModel *model;
     int good; /* Among the manifest's classes, or -1. */
     gboolean exhibits;
+    gboolean by_folders; /* The regions are zones, and each picture is one part. */
 } Judge;
 
 gboolean nb_verdicts_apply(const NbModel *model, const NbManifest *manifest)
@@ -66,6 +67,25 @@ static void keep_exhibit(const Judge *judge, NbOutcome outcome, const NbShownPar
     g_array_set_size(exhibits, MIN(exhibits->len, most_exhibits[outcome]));
 }
 
+static void judge_part(const Judge *judge, const NbShownPart *part, gboolean bad)
+{
+    g_array_append_val(judge->verdicts->anomalies[bad], part->anomaly);
+    if (judge->exhibits && part->anomaly > 1)
+        keep_exhibit(judge, bad ? NB_OUTCOME_CAUGHT : NB_OUTCOME_FALSE_ALARM, part);
+    else if (judge->exhibits && bad)
+        keep_exhibit(judge, NB_OUTCOME_MISSED, part);
+}
+
+static gboolean lies_in_good_folder(const NbMedia *media, const NbModel *model)
+{
+    g_autofree char *top = g_strconcat(model->classes[model->alarm.good], "/", NULL);
+    g_autofree char *folder = g_path_get_dirname(media->location),
+                    *name = g_path_get_basename(folder);
+
+    return g_str_has_prefix(media->relative, top) ||
+           g_str_equal(name, model->classes[model->alarm.good]);
+}
+
 static void judge_picture(const NbAnnotated *annotated, gpointer data)
 {
     const Judge *judge = data;
@@ -80,6 +100,7 @@ static void judge_picture(const NbAnnotated *annotated, gpointer data)
     g_autofree float *probabilities = g_malloc_n(n, judge->model->n_classes * sizeof(float));
     const NbOutput output = {
         .labels = labels, .distance = distances, .probabilities = probabilities};
+    NbShownPart worst = {0};
 
     nb_engine_classify(judge->engine, judge->model, nb_layout_input(layout, picture), &output);
     nb_skip_gaps(annotated->image, judge->model, layout, judge->recipe->tile_size, &output);
@@ -99,12 +120,28 @@ static void judge_picture(const NbAnnotated *annotated, gpointer data)
 
         part.anomaly = nb_rate_part(judge->model, labels + place->first_sample, part.anomalies,
                                     (gsize)place->columns * place->rows);
-        g_array_append_val(judge->verdicts->anomalies[bad], part.anomaly);
-        if (judge->exhibits && part.anomaly > 1)
-            keep_exhibit(judge, bad ? NB_OUTCOME_CAUGHT : NB_OUTCOME_FALSE_ALARM, &part);
-        else if (judge->exhibits && bad)
-            keep_exhibit(judge, NB_OUTCOME_MISSED, &part);
+        if (!judge->by_folders)
+            judge_part(judge, &part, bad);
+        else if (!worst.anomalies || part.anomaly > worst.anomaly)
+            worst = part;
     }
+    if (worst.anomalies)
+        judge_part(
+            judge, &worst,
+            !lies_in_good_folder(judge->manifest->files->pdata[annotated->file], judge->model));
+}
+
+/* Where no label is the good class, but a folder is, the labels are the names of zones. */
+static gboolean goes_by_folders(const NbModel *model, const NbManifest *manifest)
+{
+    if (manifest->classes ||
+        nb_class_index(manifest->labels->classes, model->classes[model->alarm.good]) >= 0)
+        return FALSE;
+    for (guint i = 0; i < manifest->files->len; i++) {
+        if (lies_in_good_folder(manifest->files->pdata[i], model))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static int find_good_class(const NbModel *model, const NbManifest *manifest)
@@ -142,8 +179,9 @@ NbVerdicts *nb_verdicts_new(const NbManifest *manifest, const NbRecipe *recipe, 
 {
     g_autoptr(NbVerdicts) verdicts = g_new0(NbVerdicts, 1);
     g_autoptr(NbDataset) empty = nb_dataset_new(recipe, 1);
-    Judge judge = {verdicts, manifest, recipe, engine, model, find_good_class(model, manifest),
-                   exhibits};
+    const gboolean by_folders = goes_by_folders(model, manifest);
+    const int good = by_folders ? -1 : find_good_class(model, manifest);
+    Judge judge = {verdicts, manifest, recipe, engine, model, good, exhibits, by_folders};
     const NbAugmentParams params = {
         .n_threads = nb_cpu_count(), .emit = judge_picture, .data = &judge};
 
