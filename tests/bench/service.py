@@ -94,11 +94,11 @@ def configure(service: Service, uris: list[str], frames: list[Image.Image], brok
     return text
 
 
-def await_all(service: Service) -> None:
-    """Until every watch has a result of its newest model."""
-    while any(watch["learning"] or watch["confidence"] is None
+def await_all(service: Service, field: str = "confidence") -> None:
+    """Until every watch has its newest model, and by default a result of it."""
+    while any(watch["learning"] or watch[field] is None
               for watch in service.get("state")["watches"].values()):
-        time.sleep(0.5)
+        time.sleep(1)
 
 
 def usage(service: Service) -> dict[str, float]:
@@ -134,8 +134,12 @@ def load(service: Service, stack: contextlib.ExitStack, seconds: float = 60) -> 
               f"(at most {last['peak']:.0f}), {last['threads']} threads, "
               f"{(last['frames'] - first['frames']) / span / 16:.2f} frames a second a camera")
 
-    uris = [start_camera(service, stack).url] * 16
-    service.start(configure(service, uris, read_clip(300)[::30], start_broker(service, stack)))
+    camera = start_camera(service, stack)
+    camera.stop()
+    service.start(configure(service, [camera.url] * 16, read_clip(300)[::30],
+                            start_broker(service, stack)))
+    await_all(service, "ready")
+    camera.start()
     await_all(service)
     measure("16 cameras")
     for _ in range(24):

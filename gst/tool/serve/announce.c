@@ -4,7 +4,6 @@
 
 #include "config.h"
 #include "tool/json.h"
-#include "tool/serve/report.h"
 
 /* Home Assistant stores every change of an attribute. */
 #define ATTRIBUTES_INTERVAL (5 * G_TIME_SPAN_SECOND)
@@ -45,7 +44,7 @@ static void announce_state(NbMqtt *mqtt, const NbMqttConfig *config, NbWatcher *
     if (!watcher->announced_at || now - watcher->announced_at >= ATTRIBUTES_INTERVAL) {
         g_autoptr(JsonBuilder) json = json_builder_begin_object(json_builder_new());
 
-        nb_report_figures(json, watcher->sight);
+        nb_sight_add_figures(watcher->sight, json);
         set_json(mqtt, attributes, json_builder_end_object(json));
         watcher->announced_at = watcher->sight ? now : 0;
     }

@@ -14,11 +14,6 @@
 #define MAX_HISTORY_SHOWN 300
 #define NO_CLASS 255
 
-static void add_rounded(JsonBuilder *json, const char *name, double value)
-{
-    nb_json_add_double(json, name, round(value * 1000) / 1000);
-}
-
 static void add_time(JsonBuilder *json, const char *name, gint64 time)
 {
     if (time)
@@ -32,20 +27,6 @@ static void add_address(JsonBuilder *json, const char *name, const char *locatio
     g_autofree char *shown = location ? nb_media_display_name(location) : NULL;
 
     nb_json_add_string(json, name, shown);
-}
-
-void nb_report_figures(JsonBuilder *json, const NbSight *sight)
-{
-    const GstNbResult *result = sight ? sight->result : NULL;
-
-    add_rounded(json, "confidence", result ? sight->confidence : NAN);
-    add_rounded(json, "anomaly", result ? sight->anomaly : NAN);
-    nb_json_add_boolean(json, "unfamiliar", result && sight->unfamiliar);
-    nb_json_begin_object(json, "coverage");
-    for (int i = 0; result && i < (int)gst_nb_result_get_n_classes(result); i++)
-        add_rounded(json, gst_nb_result_get_label_name(result, i),
-                    gst_nb_result_get_coverage(result, i));
-    json_builder_end_object(json);
 }
 
 static void add_camera(JsonBuilder *json, const NbCamera *camera)
@@ -81,7 +62,7 @@ static void add_watch(JsonBuilder *json, const NbWatcher *watcher)
     nb_json_begin_object(json, config->name);
     nb_json_add_string(json, "state", watcher->label);
     add_time(json, "since", watcher->since);
-    nb_report_figures(json, sight);
+    nb_sight_add_figures(sight, json);
     nb_json_add_string(json, "problem",
                        sight && sight->error ? sight->error->message : course->problem);
     nb_json_add_string(json, "camera", config->camera);
@@ -180,7 +161,7 @@ void nb_report_view(JsonBuilder *json, gint64 id, const NbFrame *frame, const GP
 
         nb_json_begin_object(json, nb_eye_get_name(sight->eye));
         nb_json_add_string(json, "label", sight->label);
-        nb_report_figures(json, sight);
+        nb_sight_add_figures(sight, json);
         if (sight->result && gst_nb_result_get_tile_size(sight->result) > 0)
             add_tiles(json, sight);
         json_builder_end_object(json);
@@ -206,7 +187,8 @@ static void add_album(JsonBuilder *json, const char *name, const NbAlbum *album,
 
         begin_photo(json, photo, label_key);
         nb_json_add_string(json, "guess", photo->opinion.label);
-        add_rounded(json, "confidence", photo->opinion.label ? photo->opinion.confidence : NAN);
+        nb_json_add_double(json, "confidence",
+                           photo->opinion.label ? photo->opinion.confidence : NAN);
         nb_json_add_string(json, "problem", photo->opinion.problem);
         json_builder_end_object(json);
     }

@@ -6,9 +6,6 @@
 
 #include <json-glib/json-glib.h>
 
-/* Confidence, coverage, anomaly and whether it is unfamiliar. `sight` may be NULL. */
-void nb_report_figures(JsonBuilder *json, const NbSight *sight);
-
 /* Every camera and watch. */
 void nb_report_service(JsonBuilder *json, const NbService *service);
 

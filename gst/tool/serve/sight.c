@@ -6,6 +6,7 @@
 #include "base/polygon.h"
 #include "engine/regions.h"
 #include "tool/image-sample.h"
+#include "tool/json.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -235,6 +236,25 @@ NbSight *nb_sight_new(NbEye *eye, NbImage *frame)
     if (result)
         sum_up(sight, result);
     return sight;
+}
+
+static void add_rounded(JsonBuilder *json, const char *name, double value)
+{
+    nb_json_add_double(json, name, round(value * 1000) / 1000);
+}
+
+void nb_sight_add_figures(const NbSight *sight, JsonBuilder *json)
+{
+    const GstNbResult *result = sight ? sight->result : NULL;
+
+    add_rounded(json, "confidence", result ? sight->confidence : NAN);
+    add_rounded(json, "anomaly", result ? sight->anomaly : NAN);
+    nb_json_add_boolean(json, "unfamiliar", result && sight->unfamiliar);
+    nb_json_begin_object(json, "coverage");
+    for (int i = 0; result && i < (int)gst_nb_result_get_n_classes(result); i++)
+        add_rounded(json, gst_nb_result_get_label_name(result, i),
+                    gst_nb_result_get_coverage(result, i));
+    json_builder_end_object(json);
 }
 
 void nb_sight_free(NbSight *sight)

@@ -6,6 +6,8 @@
 #include "tool/serve/conf.h"
 #include "tool/serve/thumbnail.h"
 
+#include <json-glib/json-glib.h>
+
 #define NB_ALARM_ON "ON"
 #define NB_ALARM_OFF "OFF"
 
@@ -46,3 +48,7 @@ typedef struct NbSight {
 
 NbSight *nb_sight_new(NbEye *eye, NbImage *frame);
 void nb_sight_free(NbSight *sight);
+
+/* Confidence, coverage, anomaly and whether it is unfamiliar, to an object that is open. `sight`
+ * may be NULL. */
+void nb_sight_add_figures(const NbSight *sight, JsonBuilder *json);
