@@ -47,9 +47,10 @@ def test_a_wrong_file_is_named_with_its_line(service, nbclassify, text, message)
 
 
 def test_a_file_is_read_as_people_save_it(service):
-    text = "# Hof\r\n [Camera Tür] \r\nURI = yard.png\r\nfps = 0,5\r\n"
+    text = '# Hof\r\n [Camera Tür] # Süd\r\nURI = "a #1.png"\r\nfps = 0,5  # genug\r\n'
     (service.folder / "nbclassify.conf").write_bytes(text.encode("utf-16"))
-    assert service.start().camera("Tür")["fps"] == 0.5
+    camera = service.start().camera("Tür")
+    assert (camera["uri"], camera["fps"]) == ("a #1.png", 0.5)
 
 
 def test_edits_are_followed_and_a_wrong_one_changes_nothing(yard, config):

@@ -120,7 +120,7 @@ def test_names_stay_text(yard, tmp_path):
             in yard.request("GET", "/metrics").data.decode().splitlines())
     yard.stop()
     yard.start().expect(labels[1], name)
-    for bad in ["", "a]\n[server", "x" * 65]:
+    for bad in ["", "a]\n[server", "x" * 65, "a # b", '"a"']:
         yard.post("watch", 400, name=bad, camera="yard")
     for bad in ["", "None", "unknown"]:
         yard.post("teach", 400, watches=["gate"], label=bad)

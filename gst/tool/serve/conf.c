@@ -36,6 +36,9 @@ gboolean nb_config_check_name(const char *name, GError **error)
         return nb_fail(error, NB_ERROR_INVALID,
                        "a name cannot have brackets, semicolons, control characters or space at "
                        "its ends");
+    if (*name == '"' || g_regex_match_simple("(^|\\s)#(\\s|$)", name, 0, 0))
+        return nb_fail(error, NB_ERROR_INVALID,
+                       "a name cannot begin with a quote, or have a # that stands alone");
     return TRUE;
 }
 
@@ -304,9 +307,22 @@ static gboolean set_key(Parser *parser, const char *key, char *value, GError **e
                    known->str);
 }
 
+static char *unquote(char *value)
+{
+    const gsize length = strlen(value);
+
+    if (length < 2 || *value != '"' || strchr(value + 1, '"') != value + length - 1)
+        return value;
+    value[length - 1] = '\0';
+    return value + 1;
+}
+
+/* A # that stands alone begins a comment. Any other may be part of a name or a password. */
 static gboolean parse_line(Parser *parser, const char *text, GError **error)
 {
-    char *line = nb_text_strip(keep(parser->config, g_strdup(text))), *equals = strchr(line, '=');
+    g_auto(GStrv) parts = g_regex_split_simple("\\s#(\\s|$)", text, 0, 0);
+    char *line = nb_text_strip(keep(parser->config, g_strdup(*parts ? *parts : "")));
+    char *equals = strchr(line, '=');
 
     if (!*line || *line == '#' || *line == ';')
         return TRUE;
@@ -317,7 +333,7 @@ static gboolean parse_line(Parser *parser, const char *text, GError **error)
     if (!equals || !parser->type)
         return nb_fail(error, NB_ERROR_INVALID, "expected a [section], and key=value below it");
     *equals = '\0';
-    return set_key(parser, nb_text_strip(line), nb_text_strip(equals + 1), error);
+    return set_key(parser, nb_text_strip(line), unquote(nb_text_strip(equals + 1)), error);
 }
 
 /* Points the parser at the key, or else at its section. */
