@@ -141,6 +141,7 @@ def load(service: Service, stack: contextlib.ExitStack, seconds: float = 60) -> 
     await_all(service, "ready")
     camera.start()
     await_all(service)
+    time.sleep(5)
     measure("16 cameras")
     for _ in range(24):
         browser = stack.enter_context(socket.socket())

@@ -96,13 +96,22 @@ static gboolean reload(gpointer data)
     return G_SOURCE_CONTINUE;
 }
 
-/* Threads come and go with each connection, and glibc would keep what each of them once used. */
-static gboolean give_memory_back(gpointer unused)
+#ifdef __GLIBC__
+static gboolean trim_heap(gpointer unused)
+{
+    malloc_trim(0);
+    return G_SOURCE_CONTINUE;
+}
+#endif
+
+/* Threads come and go with each connection. glibc would spread them over eight arenas a core, and
+ * keep in each what it once needed. */
+static void keep_heap_small(void)
 {
 #ifdef __GLIBC__
-    malloc_trim(0);
+    mallopt(M_ARENA_MAX, 1);
+    g_timeout_add_seconds(TRIMMING_SECONDS, trim_heap, NULL);
 #endif
-    return G_SOURCE_CONTINUE;
 }
 
 static gboolean configure_http(NbConfig *config, gpointer http, GError **error)
@@ -121,7 +130,6 @@ static gboolean serve(const char *folder, const char *address, GError **error)
     g_unix_signal_add(SIGINT, quit, loop);
     g_unix_signal_add(SIGTERM, quit, loop);
     g_unix_signal_add(SIGHUP, reload, &api);
-    g_timeout_add_seconds(TRIMMING_SECONDS, give_memory_back, NULL);
     api.service = nb_service_new(folder, configure_http, http, error);
     const gboolean has_started = api.service != NULL;
 
@@ -170,6 +178,7 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
 
     g_set_prgname("nbclassify serve");
+    keep_heap_small();
     nb_program_start();
     run(argc, argv, &error);
     return (int)nb_program_finish(error);
