@@ -1,5 +1,6 @@
 learn_sources = files(
   'bayes/bayes.c',
+  'bayes/boundary.c',
   'bayes/refine.c',
   'evaluate.c',
   'fit.c',

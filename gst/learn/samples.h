@@ -19,7 +19,7 @@ typedef struct NbSamples {
     guint n, n_classes;
     NbSample *at;                       /* [sample] */
     guint32 starts[NB_MAX_CLASSES + 1]; /* [class], and then the end */
-    float cost_factors[NB_MAX_CLASSES]; /* [class] */
+    float cost_factors[NB_MAX_CLASSES]; /* [class]: how much each of its samples counts */
     guint n_folds;                      /* 0 if nothing can be held out. */
     float *mean;                        /* [width]; NULL until nb_samples_measure() */
     gboolean portable;                  /* Whether rbf must round alike on every processor. */

@@ -57,8 +57,8 @@ static void find_class_means(NbWhitened *w)
     }
 }
 
-/* The mean of r * r', for r a point less its class's mean. With `by_length` each
- * is weighted by |r|^2, which gives fourth moments. */
+/* The mean of r * r', for r a point less its class's mean, by the cost factors. With `by_length`
+ * each is also weighted by |r|^2, which gives fourth moments. */
 static double *find_scatter(const NbWhitened *w, gboolean by_length)
 {
     const gsize width = w->width, n = MIN(w->rows->n, MAX_SCATTER_ROWS);
@@ -75,6 +75,7 @@ static double *find_scatter(const NbWhitened *w, gboolean by_length)
 
             memcpy(r, w->points + row * width, width * sizeof(float));
             nb_add_scaled(r, -1, w->means + w->rows->at[row].label * width, width);
+            nb_add_scaled(r, sqrtf(w->rows->cost_factors[w->rows->at[row].label]) - 1, r, width);
             if (by_length)
                 nb_add_scaled(r, sqrtf(MIN(nb_dot(r, r, width), 4.0F * (float)width)) - 1, r,
                               width);

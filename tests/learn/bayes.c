@@ -229,6 +229,32 @@ static void test_five_examples_of_hundreds_of_features_suffice(void)
     g_assert_cmpfloat(e->calibration_error, <, 0.1);
 }
 
+/* Along one feature, a class with a deviation of 3 lies 8 from one with a deviation of 1. */
+static void draw_wide_and_narrow(GRand *rand, guint label, float *x, guint width)
+{
+    for (guint f = 0; f < width; f++)
+        x[f] = normal(rand);
+    x[0] = label ? x[0] : 8 + 3 * x[0];
+}
+
+static void test_a_plane_lies_nearer_to_the_narrow_class(void)
+{
+    NbRecipe recipe = NB_RECIPE_DEFAULT;
+
+    recipe.scope = NB_SCOPE_WHOLE;
+    g_assert_true(nb_recipe_parse_sets(&recipe, "net", NULL));
+    g_autoptr(NbDataset) dataset =
+        draw(draw_wide_and_narrow, nb_recipe_n_features(&recipe), COUNTS(1000, 1000), 1);
+
+    dataset->recipe = recipe;
+    g_autoptr(NbModel) model = nb_fit_bayes(dataset, &(NbFitParams){0}, NULL, NULL);
+    g_autoptr(NbEvaluation) e = evaluate(model, draw_wide_and_narrow, COUNTS(2000, 2000), 0);
+
+    /* Halfway finds Phi(4 / 3) = 91% of the wide class; as far from both, Phi(2) = 98% of each. */
+    g_assert_cmpfloat(e->figures[0].recall, >, 0.94);
+    g_assert_cmpfloat(e->figures[1].recall, >, 0.94);
+}
+
 static void test_priors_move_the_boundary(void)
 {
     g_autoptr(NbModel) counted = fit(draw_correlated, 4, COUNTS(3600, 400), (NbFitParams){0}, NULL);
@@ -348,6 +374,8 @@ int main(int argc, char **argv)
     g_test_add_func("/novelty/a-constant-that-changes", test_a_constant_that_changes_is_novel);
     g_test_add_func("/novelty/identical-examples", test_identical_examples_are_known);
     g_test_add_func("/novelty/other-classifiers", test_other_classifiers_get_novelty);
+    g_test_add_func("/bayes/a-plane-nears-the-narrow-class",
+                    test_a_plane_lies_nearer_to_the_narrow_class);
     g_test_add_func("/priors/move-the-boundary", test_priors_move_the_boundary);
     g_test_add_func("/priors/are-read-or-refused", test_priors_are_read_or_refused);
     g_test_add_func("/folds/keep-groups-whole", test_folds_keep_groups_whole_where_they_can);

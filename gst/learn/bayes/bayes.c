@@ -2,6 +2,7 @@
 /* Fitting naive Bayes: choosing its shape, then calibrating it on held-out samples. */
 #include "learn/bayes/bayes.h"
 
+#include "learn/bayes/boundary.h"
 #include "learn/bayes/refine.h"
 #include "learn/linear.h"
 #include "learn/mixture.h"
@@ -83,10 +84,25 @@ static void fit_plain(NbModel *model, const NbSamples *rows, gconstpointer prior
     }
 }
 
+/* A variance that all classes share must also suit a rare one, so each counts by the root of its
+ * size. The result borrows from `rows`. */
+static NbSamples weigh_by_roots(const NbSamples *rows)
+{
+    NbSamples weighed = *rows;
+    double roots = 0;
+
+    for (guint c = 0; c < rows->n_classes; c++)
+        roots += sqrt(nb_samples_count(rows, c));
+    for (guint c = 0; c < rows->n_classes; c++)
+        weighed.cost_factors[c] = (float)(rows->n / roots / sqrt(nb_samples_count(rows, c)));
+    return weighed;
+}
+
 static void fit_shape(NbModel *model, const NbSamples *rows, gconstpointer data)
 {
     const Shape *shape = data;
-    g_autoptr(NbWhitened) whitened = nb_whitened_new(model, rows, 0, shape->drift);
+    const NbSamples weighed = shape->linear ? weigh_by_roots(rows) : *rows;
+    g_autoptr(NbWhitened) whitened = nb_whitened_new(model, &weighed, 0, shape->drift);
     const gsize width = whitened->width;
     guint n_axes = shape->n_axes;
     g_autofree float *directions = nb_whitened_directions(whitened, &n_axes, shape->seed);
@@ -266,6 +282,8 @@ static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const 
         validation.dataset = reduced;
     NbHoldout *holdout = fit_better_shape(validation, shape);
 
+    if (shape.linear && model->n_classes == 2)
+        nb_boundary_place(&model->mixture, holdout, validation.dataset);
     calibrate(model, holdout, validation.dataset);
     nb_priors_apply(model, validation.dataset, priors);
     if (reduced)
