@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import socket
 import types
 
@@ -135,3 +136,19 @@ def test_poor_light_decides_between_recipes_that_are_both_right(auto, tmp_path):
     rows = re.findall(r"^([ *]) +--features .*? ([\d.]+)% +([\d.]+)%", found.stdout, re.M)
     assert rows[0][:2] == (" ", "100.0") and float(rows[0][2]) < 90
     assert [row[1:] for row in rows if row[0] == "*"] == [("100.0", "100.0")]
+
+
+@pytest.mark.parametrize("days, by_day", [
+    (["2026-03-01", "2026-03-02", "2026-03-03"], True), (["20260301", "20260302", "20260303"], True),
+    (["20260301", "20260301", "20260302"], False), (["20260301", "20260302", "today"], False)])
+def test_dates_in_the_paths_are_held_out_by_day(nbclassify, auto, tmp_path, days, by_day):
+    for name, width in [("fine", 1), ("coarse", 16)]:
+        (tmp_path / "in" / name).mkdir(parents=True)
+        for seed in range(12):
+            stripes(width, seed).save(tmp_path / "in" / name / f"{days[seed % 3]}_{seed}.png")
+    found = auto(tmp_path / "in", "--scope", "whole", "--features", "texture")
+    assert ("(3 folds)" if by_day else "(5 folds)") in found.stdout
+    chosen = shlex.split(re.search("^Chosen: (.*)", found.stdout, re.M)[1])
+    nbclassify("train", tmp_path / "in", "--scope", "whole", *chosen, "--device", "cpu",
+               "-o", tmp_path / "a.nbm")
+    assert (tmp_path / "a.nbm").read_bytes() == found.raw

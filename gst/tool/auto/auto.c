@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The steps of --auto: priors, recipe, and classifier. */
+/* The steps of --auto: groups, priors, recipe, and classifier. */
 #include "tool/auto/auto.h"
 
 #include "tool/auto/classifier.h"
 #include "tool/auto/recipe.h"
+#include "tool/sources/groups.h"
 
 static gboolean choose_recipe(NbTraining *training, GError **error)
 {
@@ -31,13 +32,20 @@ gboolean nb_auto_read(NbTraining *training, NbClassifier *classifier, GError **e
     if (!nb_training_list(training, error))
         return FALSE;
     const NbManifest *manifest = training->manifest;
+    const gboolean pictures = nb_manifest_is_all_pictures(manifest);
+    NbRecipeText *typed = &training->source_options.typed;
+    /* One day's pictures are near twins, and say little about tomorrow's. */
+    const gboolean by_day = pictures && !typed->group && nb_files_span_days(manifest->files);
 
+    if (by_day) {
+        typed->group = NB_DATE_PATTERN;
+        nb_print("The paths have dates, so each day is checked against the others.\n");
+    }
     /* A number of examples shows only what was at hand. Masks do show how common each class is,
      * but by those counts a rare one is hardly ever found. */
     if (!training->priors)
         training->priors = g_strdup(manifest->classes ? "root" : "equal");
-    if ((manifest->labels->n_classes > 1 && nb_manifest_is_all_pictures(manifest) &&
-         !choose_recipe(training, error)) ||
+    if ((manifest->labels->n_classes > 1 && pictures && !choose_recipe(training, error)) ||
         !nb_training_read(training, error))
         return FALSE;
     const NbDataset *dataset = training->examples->dataset;
@@ -52,8 +60,8 @@ gboolean nb_auto_read(NbTraining *training, NbClassifier *classifier, GError **e
     if (classifier)
         *classifier = nb_choose_classifier(dataset, &params);
     nb_progress_erase();
-    nb_print("Chosen: %s%s--priors %s%s%s\n", recipe, *recipe ? " " : "", training->priors,
-             classifier ? " --classifier " : "",
-             classifier ? nb_classifier_names[*classifier] : "");
+    nb_print("Chosen: %s%s--priors %s%s%s%s\n", recipe, *recipe ? " " : "", training->priors,
+             classifier ? " --classifier " : "", classifier ? nb_classifier_names[*classifier] : "",
+             by_day ? " --group '" NB_DATE_PATTERN "'" : "");
     return nb_print_flush(error);
 }

@@ -43,7 +43,6 @@ static const struct {
     {"net,position", SCENES, 1, 51, 0.5},
     {"net-large", ANY, 1, 150, 0},
     {"net-large,position", SCENES, 1, 151, 0},
-    {"detail,net-large", WHOLE, 1, 153, 1},
 };
 /* Of each step away from a setting's default. */
 #define DOUBT_A_STEP 1

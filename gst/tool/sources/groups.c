@@ -85,6 +85,18 @@ static guint match_files(const GPtrArray *files, const GRegex *regex, gint64 *ke
     return n_matched;
 }
 
+gboolean nb_files_span_days(const GPtrArray *files)
+{
+    g_autoptr(GRegex) regex = compile(NB_DATE_PATTERN, NULL);
+    g_autofree gint64 *keys = g_new0(gint64, files->len);
+    g_autofree guint *counts = g_new0(guint, files->len);
+    gboolean spread = match_files(files, regex, keys) == files->len;
+
+    for (guint i = 0; spread && i < files->len; i++)
+        spread = 2 * ++counts[keys[i]] < files->len;
+    return spread;
+}
+
 static gboolean merge_matches(NbDataset *dataset, const NbOrigin *origins, const GPtrArray *files,
                               const char *pattern, gint64 *keys, GError **error)
 {

@@ -11,5 +11,11 @@
 gboolean nb_merge_groups(NbDataset *dataset, const NbOrigin *origins, const GPtrArray *files,
                          const char *pattern, GError **error);
 
+/* A pattern for 2026-03-01 and 20260301. */
+#define NB_DATE_PATTERN "(?<!\\d)20\\d\\d-?[01]\\d-?[0-3]\\d"
+
+/* Whether every path has such a date, and no day has half of the files. */
+gboolean nb_files_span_days(const GPtrArray *files);
+
 /* Fails with NB_ERROR_USAGE on what is no regular expression. */
 gboolean nb_check_group_pattern(const char *pattern, GError **error);
