@@ -102,10 +102,10 @@ def lawn(work):
     empty = [row for row in rows if row[0] <= LAST_TAUGHT_FRAME and row[-1] == "good"]
     later = write_regions(work / "later.csv", [row for row in rows if row[0] > LAST_TAUGHT_FRAME])
     model = train(work / "lawn.nbm", VTEST, "--regions", write_regions(work / "empty.csv", empty))
-    subprocess.run(["ffmpeg", "-v", "error", "-i", VTEST, "-c:v", "ffvhuff", "-vf",
+    subprocess.run(["ffmpeg", "-v", "error", "-i", VTEST, "-c:v", "rawvideo", "-vf",
                     "lutyuv=y=16+(val-16)*2/3:u=128+(val-128)*2/3:v=128+(val-128)*2/3",
-                    work / "dim.mkv"], check=True)
-    for light, video in (("as filmed", VTEST), ("a third darker", work / "dim.mkv")):
+                    work / "dim.avi"], check=True)
+    for light, video in (("as filmed", VTEST), ("a third darker", work / "dim.avi")):
         result = evaluate(model, video, "--regions", later)
         check(f"    {light}: alarms in {result['bad_parts']} frames with a person",
               result["caught"], 0.95)
