@@ -8,6 +8,8 @@
 #include "learn/samples.h"
 #include "learn/threshold.h"
 
+#include <math.h>
+
 /* Of each class for one fit, and in a memory. */
 #define MAX_SAMPLES 16000
 #define MAX_BAD_SAMPLES 4000
@@ -17,6 +19,10 @@
 /* A quick fit has this many times fewer. */
 #define QUICK_FACTOR 4
 #define QUICK_FOLDS 3
+/* With a network, parts that really differ score above the first. A still scene's frames do not,
+ * and show nothing of how it drifts with the next key frame or cloud; the second leaves room. */
+#define STILL_SCORE 1.2F
+#define STILL_THRESHOLD 1.7F
 
 const guint nb_peak_choices[NB_N_PEAK_CHOICES] = {3, 1, 10};
 
@@ -235,4 +241,19 @@ GArray *nb_specimen_scores(const GArray *specimens, gboolean bad, gboolean copy,
     }
     nb_scores_sort(scores);
     return scores;
+}
+
+void nb_inspection_set_alarm(NbModel *model, const GArray *specimens, guint choice,
+                             double false_alarms)
+{
+    g_autoptr(GArray) good = nb_specimen_scores(specimens, FALSE, FALSE, choice);
+    g_autoptr(GArray) relit = nb_specimen_scores(specimens, FALSE, TRUE, choice);
+    g_autoptr(GArray) bad = nb_specimen_scores(specimens, TRUE, FALSE, choice);
+    const gboolean still = model->classifier == NB_CLASSIFIER_NEAREST &&
+                           nb_recipe_network(&model->recipe) && bad->len == 0 &&
+                           g_array_index(good, float, good->len / 2) < STILL_SCORE;
+
+    model->alarm.n_peaks = nb_peak_choices[choice];
+    model->alarm.threshold =
+        fmaxf(nb_threshold(good, relit, bad, false_alarms), still ? STILL_THRESHOLD : 0);
 }

@@ -46,3 +46,7 @@ NB_API NbModel *nb_inspection_fit(const NbInspection *inspection, GError **error
 /* The scores of one kind of specimen, as an ascending array of float. */
 NB_API GArray *nb_specimen_scores(const GArray *specimens, gboolean bad, gboolean copy,
                                   guint choice);
+
+/* From specimens that were held out. `choice` is a place in nb_peak_choices. */
+NB_API void nb_inspection_set_alarm(NbModel *model, const GArray *specimens, guint choice,
+                                    double false_alarms);

@@ -109,13 +109,11 @@ static gboolean fit_and_save(const Job *job, GError **error)
     g_autoptr(NbModel) model = nb_inspection_fit(inspection, error);
     const guint choice = nb_choose_peaks(inspection->specimens, NULL);
     g_autoptr(GArray) good = nb_specimen_scores(inspection->specimens, FALSE, FALSE, choice);
-    g_autoptr(GArray) relit = nb_specimen_scores(inspection->specimens, FALSE, TRUE, choice);
     g_autoptr(GArray) bad = nb_specimen_scores(inspection->specimens, TRUE, FALSE, choice);
 
     if (!model)
         return FALSE;
-    model->alarm.n_peaks = nb_peak_choices[choice];
-    model->alarm.threshold = nb_threshold(good, relit, bad, job->false_alarms);
+    nb_inspection_set_alarm(model, inspection->specimens, choice, job->false_alarms);
     if (!nb_model_save(model, job->training->output, error))
         return FALSE;
     print_outcome(job, model, good, bad, uncut->len == 1);
