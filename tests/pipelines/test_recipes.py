@@ -81,7 +81,7 @@ def test_defect_alarm_rings_while_a_patch_is_there(recipe, paint, film, tmp_path
 
 
 def test_defect_alarm_watches_each_zone(recipe, paint, film, tmp_path):
-    (tmp_path / "zones.csv").write_text("name,x,y,width,height\nleft,0,0,64,64\nright,192,0,64,64\n")
+    (tmp_path / "zones.csv").write_text("name,x,y,w,h\nleft,0,0,64,64\nright,192,0,64,64\n")
     film(tmp_path / "good.mkv", [paint(["rrrrrrrr"] * 2, seed=n) for n in range(20)])
     film(tmp_path / "line.mkv", [paint(["rrrrrrrr" if n < 10 else "rrrrrrrg"] * 2, seed=50 + n)
                                  for n in range(20)])
@@ -96,7 +96,8 @@ def test_defect_alarm_judges_each_picture_of_a_folder(recipe, paint, film, tmp_p
     film(tmp_path / "parts/a, b.mkv", [paint([row] * 6) for row in ("rrssssrr", "rrrrrrrr")])
     film(tmp_path / "parts/c.mkv", [paint(["rrrrrrrr"] * 6)])
     paint(["rrssssrr"] * 6).save(tmp_path / "parts/d.png")
-    assert recipe("defect-alarm", "good.mkv", "parts", "--features", "detail").stdout.splitlines() == [
+    done = recipe("defect-alarm", "good.mkv", "parts", "--features", "detail")
+    assert done.stdout.splitlines() == [
         "ALARM parts/a, b.mkv", "clear parts/c.mkv", "ALARM parts/d.png"]
 
 

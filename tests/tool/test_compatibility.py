@@ -92,6 +92,13 @@ def test_a_saved_model_gives_the_results_that_it_gave(nbclassify, fixtures, kind
     assert {key: found[key] for key in expected} == expected
 
 
+def test_a_saved_memory_gives_the_anomalies_that_it_gave(nbclassify, fixtures):
+    expected = json.loads((fixtures / "nearest.json").read_text())
+    found = classify(nbclassify, fixtures, "nearest")
+    assert found["anomaly"] == pytest.approx(expected["anomaly"], abs=2e-4)
+    assert found["labels"] == expected["labels"]
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_saved_features_are_labelled_as_they_were_painted(nbclassify, fixtures, kind):
     done = nbclassify("run", fixtures / f"{kind}.nbm", fixtures / "examples.nbf", "--device", "cpu")

@@ -119,7 +119,8 @@ def test_the_figures_of_eval_are_those_of_the_records(figures, records, nbclassi
     good, bad = ([record["anomaly"] for record in records(memory, tmp_path / "test" / kind)]
                  for kind in ["good", "scratched"])
     found = figures(memory, tmp_path / "test", "--report", tmp_path / "report.html")
-    assert found["auroc"] == pytest.approx(roc_auc_score([0] * 18 + [1] * 12, good + bad), abs=0.005)
+    auroc = roc_auc_score([0] * 18 + [1] * 12, good + bad)
+    assert found["auroc"] == pytest.approx(auroc, abs=0.005)
     assert found["caught"] == pytest.approx(9 / 12, abs=1e-4)
     assert found["false_alarms"] == pytest.approx(np.mean(np.array(good) > 1), abs=1e-4)
 
@@ -242,7 +243,8 @@ def test_a_trigger_follows_the_anomaly(gst_launch, memory, film, tmp_path):
     (["--label", "good", "--bad", "absent"], "--bad: "),
 ])
 def test_what_cannot_inspect_is_refused(nbclassify, parts, tmp_path, options, words):
-    done = nbclassify("train", parts / "test", *options, *CPU, "-o", tmp_path / "a.nbm", status=None)
+    done = nbclassify("train", parts / "test", *options, *CPU, "-o", tmp_path / "a.nbm",
+                      status=None)
     assert done.returncode in (1, 2) and words in done.stderr
     assert not (tmp_path / "a.nbm").exists()
 

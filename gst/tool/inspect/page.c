@@ -18,7 +18,7 @@
 #define BAR_HEIGHT 110 /* Good parts stand above the axis, and bad ones hang below it. */
 #define AXIS (PLOT_MARGIN + BAR_HEIGHT)
 #define N_BINS 76
-#define BIN_WIDTH ((PLOT_WIDTH - 2 * PLOT_MARGIN) / N_BINS)
+#define BIN_WIDTH 12 /* All fill the plot between its margins. */
 /* The scale is logarithmic, and what lies past these falls in its outer bins. */
 #define LOWEST 0.125
 #define HIGHEST 16.0

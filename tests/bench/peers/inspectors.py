@@ -4,8 +4,8 @@
     inspectors.py time NAME FOLDER FILE    times parts one by one, from decoded pixels to the score
 
 All settings are anomalib's defaults, but that PatchCore keeps 1% of its patches and not 10%, which
-makes it several times as fast. They are picked farthest first, as anomalib does, but in batches: its
-own loop takes a third of a second for each."""
+makes it several times as fast. They are picked farthest first, as anomalib does, but in batches:
+its own loop takes a third of a second for each."""
 
 import json
 import pathlib
@@ -78,5 +78,6 @@ def time_parts(name, folder, path):
 
 if __name__ == "__main__":
     command, name, folder, path = sys.argv[1:]
+    work = {"fit": fit, "time": time_parts}[command]
     with torch.no_grad():
-        print(json.dumps({"fit": fit, "time": time_parts}[command](name, pathlib.Path(folder), path)))
+        print(json.dumps(work(name, pathlib.Path(folder), path)))
