@@ -22,14 +22,15 @@ typedef struct Candidate {
     guint depth;
     float scale;
     guint tile_size;
+    gboolean slow; /* Painted defects are too weak a reason for it. */
 } Candidate;
 
 /* From the fastest. */
 static const Candidate candidates[] = {
-    {"net", 0, 0.5F, 32},
-    {"net-large", 2, 1, 8}, /* Its last layer with cells of 4 pixels, which sees hairlines. */
-    {"net", 0, 1, 16},
-    {"net-large", 0, 1, 16},
+    {"net", 0, 0.5F, 32, FALSE},
+    {"net-large", 2, 1, 8, FALSE}, /* Its last layer with cells of 4 pixels sees hairlines. */
+    {"net", 0, 1, 16, FALSE},
+    {"net-large", 0, 1, 16, TRUE},
 };
 
 typedef struct Trial {
@@ -120,7 +121,7 @@ static gboolean try_candidate(Search *search, const Candidate *candidate, GError
     NbRecipe recipe = search->parts->options->recipe;
 
     /* Known defects are told apart better by late layers. */
-    if (search->how.fit && candidate->depth)
+    if ((search->how.fit && candidate->depth) || (candidate->slow && !search->parts->n_kept[TRUE]))
         return TRUE;
     if (!typed->features && !typed->network &&
         !nb_recipe_parse_sets(&recipe, candidate->sets, error))
