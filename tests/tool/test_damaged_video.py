@@ -74,6 +74,12 @@ def test_deep_monochrome_does_not_end_a_folder_s_run(run, ffmpeg, tmp_path, pixe
     assert sources.count(str(tmp_path / "a.mkv")) == 30 or "a.mkv: this GStreamer" in messages
 
 
+def test_a_short_clip_that_cannot_be_decoded_does_not_hang(nbclassify, model, ffmpeg, tmp_path):
+    ffmpeg("-i in.mkv -frames 2 -pix_fmt gray10le -c:v ffv1 a.mkv")
+    done = nbclassify("run", model, tmp_path / "a.mkv", "--device", "cpu", status=None, timeout=60)
+    assert len(done.stdout.splitlines()) == 2 or "cannot decode its pixel format" in done.stderr
+
+
 @pytest.mark.parametrize("transfer", ["smpte2084", "arib-std-b67"])
 def test_hdr_is_warned_of(nbclassify, run, ffmpeg, tmp_path, transfer):
     ffmpeg(f"-i in.mkv -frames 3 -pix_fmt yuv420p10le -color_trc {transfer} "

@@ -69,6 +69,9 @@ static GstFlowReturn decode(GstBuffer *packet, gpointer data)
 
     decoder->busy += since ? gst_util_get_timestamp() - since : 0;
     decoder->is_feeding = FALSE;
+    /* A demuxer that has already pushed all of a short clip would never report it. */
+    if (flow == GST_FLOW_NOT_NEGOTIATED)
+        GST_ELEMENT_FLOW_ERROR(GST_PAD_PARENT(decoder->sink), flow);
     if (flow != GST_FLOW_ERROR || decoder->reader.codec != NB_CODEC_JPEG)
         return flow;
     /* jpegdec gives this for some broken headers, whatever `max-errors` says. Real failures are on
