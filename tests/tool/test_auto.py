@@ -139,7 +139,8 @@ def test_poor_light_decides_between_recipes_that_are_both_right(auto, tmp_path):
 
 
 @pytest.mark.parametrize("days, by_day", [
-    (["2026-03-01", "2026-03-02", "2026-03-03"], True), (["20260301", "20260302", "20260303"], True),
+    (["2026-03-01", "2026-03-02", "2026-03-03"], True),
+    (["20260301", "20260302", "20260303"], True),
     (["20260301", "20260301", "20260302"], False), (["20260301", "20260302", "today"], False)])
 def test_dates_in_the_paths_are_held_out_by_day(nbclassify, auto, tmp_path, days, by_day):
     for name, width in [("fine", 1), ("coarse", 16)]:

@@ -42,7 +42,8 @@ def test_it_plays_at_the_pace_of_its_input(nbclassify, model, clip, tmp_path, sh
 
 def test_a_lower_rate_keeps_the_pace_where_the_file_has_no_times(nbclassify, model, clip, tmp_path):
     nbclassify("run", model, clip, *CPU, "--fps", 2, "--frames", 3, "--overlay", tmp_path / "a.avi")
-    assert float(subprocess.check_output(["ffprobe", "-v", "error", "-of", "csv=p=0", "-show_entries",
+    assert float(subprocess.check_output(["ffprobe", "-v", "error", "-of", "csv=p=0",
+                                          "-show_entries",
                                           "format=duration", tmp_path / "a.avi"])) == 1.5
 
 

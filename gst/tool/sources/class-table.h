@@ -2,8 +2,10 @@
 /* A classes file as rows of cells, whichever form it had, and what its columns mean. */
 #pragma once
 
-#include "tool/sources/classes.h"
+#include "base/error.h"
 
+#define NB_MAX_MASK_VALUES 65536 /* As in a mask of 16 bits. */
+#define NB_NO_COLOUR G_MAXUINT32
 #define NB_MAX_CLASS_COLUMNS 32
 #define NB_NO_COLUMN (-1)
 #define NB_CLASS_NAME_TITLE "(class|label|category)?names?|class(es)?|labels?|category"

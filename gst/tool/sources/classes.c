@@ -5,7 +5,6 @@
 #include "base/csv.h"
 #include "base/text.h"
 #include "model/names.h"
-#include "tool/sources/class-table.h"
 
 #include <string.h>
 

@@ -2,11 +2,9 @@
 /* The classes file, which says what a mask's values or colours stand for. */
 #pragma once
 
-#include "base/error.h"
+#include "tool/sources/class-table.h"
 
 #define NB_UNLABELLED 255
-#define NB_MAX_MASK_VALUES 65536 /* As in a mask of 16 bits. */
-#define NB_NO_COLOUR G_MAXUINT32
 
 /* One line of the file: `name`, `name:r,g,b` as in a labelmap.txt, or a row of a table. */
 typedef struct NbClassLine {
