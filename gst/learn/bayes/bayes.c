@@ -117,7 +117,7 @@ static void fit_shape(NbModel *model, const NbSamples *rows, gconstpointer data)
         nb_mixture_widen(&model->mixture, a,
                          nb_whitened_drift_along(whitened, directions + a * width));
     if (shape->refined)
-        nb_refine(&model->mixture, directions, whitened, shape->linear, shape->seed);
+        nb_refine(&model->mixture, directions, whitened, shape->seed);
     nb_mixture_count_priors(&model->mixture, rows);
     nb_whitened_set_matrix(whitened, directions, n_axes, MIN(shape->n_all_axes, width), model);
 }
@@ -183,8 +183,8 @@ static guint count_all_axes(const NbDataset *dataset, guint n_mixture_axes)
     return dataset->n_features;
 }
 
-/* A network's mean over a whole sample leaves classes apart by planes. Variances of their own gain
- * nothing there, and are the first thing that compression or another camera changes. */
+/* A network's mean over a whole sample leaves classes apart by planes. A refined mixture gains a
+ * point at most there, by fine texture, which is the first thing that compression changes. */
 static gboolean suits_planes(const NbDataset *dataset)
 {
     return nb_recipe_network(&dataset->recipe) && dataset->recipe.scope == NB_SCOPE_WHOLE &&
@@ -197,7 +197,6 @@ static gboolean suits_planes(const NbDataset *dataset)
 static Shape choose_shape(const NbDataset *dataset, const float *drift, guint64 seed)
 {
     const guint n_classes = dataset->n_classes;
-    const gboolean linear = suits_planes(dataset);
     const gboolean rich = dataset->n_features > FEW_FEATURES;
     const guint least_axes = dataset->n_samples >= MANY_SAMPLES ? MORE_AXES : NB_LEADING_AXES;
     const guint n_gaussians = rich ? RICH_GAUSSIANS : GAUSSIANS;
@@ -206,10 +205,8 @@ static Shape choose_shape(const NbDataset *dataset, const float *drift, guint64 
     return (Shape){
         .n_axes = n_axes,
         .n_all_axes = count_all_axes(dataset, n_axes),
-        .n_gaussians = linear ? 1
-                              : CLAMP(n_gaussians * USUAL_CLASSES / MAX(n_classes, 1), n_gaussians,
-                                      MAX_GAUSSIANS),
-        .linear = linear,
+        .n_gaussians =
+            CLAMP(n_gaussians * USUAL_CLASSES / MAX(n_classes, 1), n_gaussians, MAX_GAUSSIANS),
         .refined =
             n_classes > 1 && dataset->n_samples > (gsize)ROWS_TO_REFINE * dataset->n_features,
         .drift = drift,
@@ -268,6 +265,21 @@ static NbHoldout *fit_better_shape(NbHoldoutParams validation, Shape shape)
     return g_steal_pointer(&single);
 }
 
+static NbHoldout *fit_planes(NbHoldoutParams validation, Shape shape)
+{
+    shape.n_gaussians = 1;
+    shape.refined = FALSE;
+    shape.linear = TRUE;
+    validation.fit = fit_shape;
+    validation.fit_data = &shape;
+    validation.max_rows = MAX_ROWS;
+    NbHoldout *holdout = nb_holdout_run(&validation);
+
+    if (validation.dataset->n_classes == 2)
+        nb_boundary_place(&validation.whole->mixture, holdout, validation.dataset);
+    return holdout;
+}
+
 static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const double *priors)
 {
     const guint64 seed = validation.caller->seed;
@@ -276,14 +288,14 @@ static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const 
                                        ? nb_principal_reduce(validation.dataset, seed, reduction)
                                        : NULL;
     g_autofree float *drift = reduced ? NULL : find_drift(validation.dataset);
+    const gboolean planes = suits_planes(validation.dataset);
     const Shape shape = choose_shape(validation.dataset, drift, seed);
 
     if (reduced)
         validation.dataset = reduced;
-    NbHoldout *holdout = fit_better_shape(validation, shape);
+    NbHoldout *holdout =
+        planes ? fit_planes(validation, shape) : fit_better_shape(validation, shape);
 
-    if (shape.linear && model->n_classes == 2)
-        nb_boundary_place(&model->mixture, holdout, validation.dataset);
     calibrate(model, holdout, validation.dataset);
     nb_priors_apply(model, validation.dataset, priors);
     if (reduced)

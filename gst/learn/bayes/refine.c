@@ -45,7 +45,6 @@ typedef struct Parameters {
 
 typedef struct Refiner {
     const NbWhitened *whitened;
-    gboolean keeps_deviations;
     gsize n_gaussians, n_axes, stride, width, n_parameters;
     guint starts[NB_MAX_CLASSES + 1]; /* Each class's first Gaussian. */
     Parameters value, gradient;
@@ -202,8 +201,6 @@ static void take_step(Refiner *r, guint step, float rate)
     const float unbiased =
         rate * sqrtf(1 - powf(0.99F, (float)step + 1)) / (1 - powf(0.9F, (float)step + 1));
 
-    if (r->keeps_deviations)
-        memset(r->gradient.log_inverses, 0, r->n_gaussians * r->stride * sizeof(float));
     for (gsize i = 0; i < r->n_parameters; i++) {
         /* The small term keeps the averages of an idle parameter from becoming subnormal. */
         const float gradient = r->gradient.all[i] + 1e-12F;
@@ -251,10 +248,9 @@ static void train(Refiner *r, guint64 seed)
     }
 }
 
-void nb_refine(NbMixture *mixture, float *directions, const NbWhitened *whitened,
-               gboolean keeps_deviations, guint64 seed)
+void nb_refine(NbMixture *mixture, float *directions, const NbWhitened *whitened, guint64 seed)
 {
-    Refiner r = {.keeps_deviations = keeps_deviations};
+    Refiner r = {0};
 
     refiner_init(&r, mixture, directions, whitened);
     train(&r, seed);

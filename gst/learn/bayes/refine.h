@@ -6,5 +6,4 @@
 
 /* Changes the mixture's numbers and directions[mixture axis][width], and nothing that inference
  * pays for. The priors stay the classes' shares of the rows. */
-void nb_refine(NbMixture *mixture, float *directions, const NbWhitened *whitened,
-               gboolean keeps_deviations, guint64 seed);
+void nb_refine(NbMixture *mixture, float *directions, const NbWhitened *whitened, guint64 seed);
