@@ -57,6 +57,8 @@ def evaluate(model, *sources):
 
 def split(name, part):
     folder = DATA / name / part
+    if name == "pklot":
+        return [folder / "images", "--regions", folder / "regions.csv"]
     if name != "camvid":
         return [folder]
     return [folder / "images", "--masks", folder / "masks",
@@ -80,15 +82,16 @@ def write_regions(path, rows):
     return path
 
 
-def make_mosaic(work, images):
+def make_mosaic(work, images, side=64):
     """Lays the images out in a seeded order on the grid of a 1080p video, each once."""
     images = np.random.default_rng(0).permutation(sorted(images))
-    frames = np.full((-(-len(images) // 480), 1080, 1920, 3), 128, np.uint8)
+    columns, a_frame = 1920 // side, 1920 // side * (1080 // side)
+    frames = np.full((-(-len(images) // a_frame), 1080, 1920, 3), 128, np.uint8)
     regions = []
     for index, path in enumerate(images):
-        frame, x, y = index // 480, index % 30 * 64, index % 480 // 30 * 64
-        frames[frame, y:y + 64, x:x + 64] = Image.open(path).convert("RGB")
-        regions.append((frame, x, y, 64, 64, path.parent.name))
+        frame, x, y = index // a_frame, index % columns * side, index % a_frame // columns * side
+        frames[frame, y:y + side, x:x + side] = Image.open(path).convert("RGB").resize((side, side))
+        regions.append((frame, x, y, side, side, path.parent.name))
     subprocess.run(
         "ffmpeg -v error -y -f rawvideo -pix_fmt rgb24 -s 1920x1080 -i - "
         "-vf scale=out_color_matrix=bt709:out_range=tv,format=yuv420p -colorspace bt709 "
@@ -165,10 +168,10 @@ def lawn(work):
               people["unknown"] / people["samples"], 0.95)
 
 
-def main():
-    suites = {suite.__name__: suite for suite in (eurosat, video, camvid, ucmerced, bangla, lawn)}
+def run_suites(functions, usage):
+    suites = {suite.__name__: suite for suite in functions}
     if not (DATA / "eurosat").is_dir() or not set(sys.argv[1:]) <= set(suites):
-        sys.exit(__doc__)
+        sys.exit(usage)
     with tempfile.TemporaryDirectory() as work:
         for name in sys.argv[1:] or suites:
             suites[name](pathlib.Path(work))
@@ -176,4 +179,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    run_suites([eurosat, video, camvid, ucmerced, bangla, lawn], __doc__)
