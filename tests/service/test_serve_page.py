@@ -37,10 +37,13 @@ class Page:
             except (errors.StaleElementReferenceException, errors.ElementClickInterceptedException):
                 return None
 
-        wait_for(attempt, path)
+        try:
+            wait_for(attempt, path)
+        except AssertionError:
+            pytest.fail(f"no {path} in:\n{self.run('return document.body.innerText')}")
 
     def click(self, text):
-        self.use(f"//*[self::button or self::a or self::label]"
+        self.use(f"//*[self::button or self::a or self::label or self::summary]"
                  f"[starts-with(normalize-space(), '{text}')]",
                  lambda element: element.click())
 
@@ -260,6 +263,7 @@ def test_coverage_is_painted_anywhere_in_a_recording(page, service, film):
 
 
 def test_watches_are_moved_shared_and_deleted(page, yard):
+    yard.post("camera", name="yard", fps=4)
     yard.post("watch", name="lawn", camera="yard", kind="anomaly", polygon=LAWN)
     page.driver.get(yard.url + "#/camera/yard")
     page.await_picture()

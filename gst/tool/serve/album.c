@@ -192,6 +192,9 @@ static char *make_room(const NbAlbum *album, const char *label, gint64 *time, co
     g_autofree char *name = nb_name_for_path(label);
     g_autofree char *folder = g_build_filename(album->path, name, NULL);
 
+    /* Waiting for a slow disk would hold up every camera, and only examples are worth that. */
+    if (!album->precious)
+        g_mkdir_with_parents(folder, 0777);
     for (; nb_make_folder(folder, error); ++*time) {
         g_autoptr(GDateTime) second = g_date_time_new_from_unix_utc(*time / G_USEC_PER_SEC);
         g_autofree char *stem = g_date_time_format(second, "%Y%m%dT%H%M%S");

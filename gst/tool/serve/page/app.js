@@ -83,6 +83,7 @@ async function refresh() {
 }
 
 addEventListener("hashchange", () => {
+  byId("toasts").replaceChildren();
   leaving.abort();
   leaving = new AbortController();
   screen = null;

@@ -8,7 +8,7 @@
 export function toast(message, action = null, kind = "") {
   const notice = h("p", {class: `toast ${kind}`}, message, action);
   byId("toasts").replaceChildren(notice);
-  setTimeout(() => notice.remove(), action || kind ? 8000 : 2500);
+  setTimeout(() => notice.remove(), action ? 30000 : kind ? 8000 : 2500);
 }
 
 /**
