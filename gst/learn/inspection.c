@@ -251,6 +251,7 @@ void nb_inspection_set_alarm(NbModel *model, const GArray *specimens, guint choi
     g_autoptr(GArray) bad = nb_specimen_scores(specimens, TRUE, FALSE, choice);
     const gboolean still = model->classifier == NB_CLASSIFIER_NEAREST &&
                            nb_recipe_network(&model->recipe) && bad->len == 0 &&
+                           false_alarms <= NB_DEFAULT_FALSE_ALARMS &&
                            g_array_index(good, float, good->len / 2) < STILL_SCORE;
 
     model->alarm.n_peaks = nb_peak_choices[choice];

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -156,6 +157,16 @@ def test_few_parts_teach_and_say_how_sure_that_is(nbclassify, figures, parts, tm
     assert "So few cannot show 1%" in done.stdout
     assert text in done.stdout  # 1 - 0.05 ** (1 / 4)
     assert figures(tmp_path / "a.nbm", parts / "test")["auroc"] > 0.95
+
+
+def test_a_still_scene_has_room_to_drift(nbclassify, records, vtest, tmp_path):
+    # The clip's second key frame is number 250.
+    subprocess.run(["ffmpeg", "-v", "error", "-i", vtest, "-vf", "crop=160:128:0:448", "-frames",
+                    "300", "-start_number", "0", tmp_path / "%03d.ppm"], check=True)
+    frames = sorted(tmp_path.glob("*.ppm"))
+    nbclassify("train", *frames[:200:4], "--label", "good", "--classifier", "nearest", *CPU, "-o",
+               tmp_path / "a.nbm")
+    assert {record["label"] for record in records(tmp_path / "a.nbm", *frames[250:])} == {"good"}
 
 
 def test_position_finds_what_is_merely_in_the_wrong_place(nbclassify, records, parts, tmp_path):
