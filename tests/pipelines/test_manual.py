@@ -45,6 +45,8 @@ def named_files(tmp_path_factory, shell, class_folders, paint, film):
     folder = tmp_path_factory.mktemp("manual")
     for name in ["photos", "held-out"]:
         shutil.copytree(class_folders, folder / name)
+    for picture in shutil.copytree(class_folders, folder / "bays").glob("*/?.png"):
+        picture.rename(picture.with_name(f"2026-03-0{picture.name}"))
     for name, rows in {"yard": ["gggg", "gggg", "rrrr", "rrrr"], "empty": ["rr"] * 2,
                        "full": ["gg"] * 2}.items():
         film(folder / f"{name}.mkv", [paint(rows, seed=seed) for seed in range(10)])
