@@ -243,18 +243,24 @@ GArray *nb_specimen_scores(const GArray *specimens, gboolean bad, gboolean copy,
     return scores;
 }
 
+float nb_least_threshold(const NbModel *model, const GArray *good)
+{
+    const gboolean still = model->classifier == NB_CLASSIFIER_NEAREST &&
+                           nb_recipe_network(&model->recipe) &&
+                           g_array_index(good, float, good->len / 2) < STILL_SCORE;
+
+    return still ? STILL_THRESHOLD : 0;
+}
+
 void nb_inspection_set_alarm(NbModel *model, const GArray *specimens, guint choice,
                              double false_alarms)
 {
     g_autoptr(GArray) good = nb_specimen_scores(specimens, FALSE, FALSE, choice);
     g_autoptr(GArray) relit = nb_specimen_scores(specimens, FALSE, TRUE, choice);
     g_autoptr(GArray) bad = nb_specimen_scores(specimens, TRUE, FALSE, choice);
-    const gboolean still = model->classifier == NB_CLASSIFIER_NEAREST &&
-                           nb_recipe_network(&model->recipe) && bad->len == 0 &&
-                           false_alarms <= NB_DEFAULT_FALSE_ALARMS &&
-                           g_array_index(good, float, good->len / 2) < STILL_SCORE;
+    const gboolean has_floor = bad->len == 0 && false_alarms <= NB_DEFAULT_FALSE_ALARMS;
 
     model->alarm.n_peaks = nb_peak_choices[choice];
-    model->alarm.threshold =
-        fmaxf(nb_threshold(good, relit, bad, false_alarms), still ? STILL_THRESHOLD : 0);
+    model->alarm.threshold = fmaxf(nb_threshold(good, relit, bad, false_alarms),
+                                   has_floor ? nb_least_threshold(model, good) : 0);
 }

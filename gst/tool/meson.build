@@ -17,6 +17,7 @@ tool_deps = [core_dep, json_dep, gst_dep, gst_app_dep, gst_video_dep]
 tool_sources += files(
   'inspect/choose.c',
   'inspect/defects.c',
+  'inspect/exhibit.c',
   'inspect/inspect.c',
   'inspect/page.c',
   'inspect/paint.c',

@@ -5,6 +5,7 @@
 #include "base/save.h"
 #include "model/names.h"
 #include "tool/inspect/page.h"
+#include "tool/markup.h"
 #include "tool/paths.h"
 #include "tool/sources/encode.h"
 #include "tool/sources/inputs.h"
@@ -46,16 +47,6 @@ static const char head[] =
     ".marked { fill: none; stroke: #00d5ff; stroke-width: 1.5; stroke-dasharray: 4 3;\n"
     "  vector-effect: non-scaling-stroke }\n"
     "</style>\n";
-
-void nb_page_append(GString *page, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
-    va_end(arguments);
-    g_string_append(page, markup);
-}
 
 static void append_summary(GString *page, const NbEvaluation *e)
 {

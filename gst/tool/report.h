@@ -15,6 +15,3 @@ gboolean nb_report_check_path(const char *path, GError **error);
 gboolean nb_report_write(const NbEvaluation *evaluation, const NbExamples *examples,
                          const NbVerdicts *verdicts, const NbModel *model, const char *path,
                          GError **error);
-
-/* Escapes every argument, so that names stay text. */
-void nb_page_append(GString *page, const char *format, ...) G_GNUC_PRINTF(2, 3);

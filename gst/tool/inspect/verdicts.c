@@ -7,7 +7,7 @@
 #include "engine/scene.h"
 #include "learn/threshold.h"
 #include "model/names.h"
-#include "tool/inspect/page.h"
+#include "tool/inspect/exhibit.h"
 #include "tool/json.h"
 #include "tool/print.h"
 #include "tool/sources/pictures.h"

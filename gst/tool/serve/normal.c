@@ -67,7 +67,8 @@ NbModel *nb_fit_normal(const NbDataset *dataset, NbEngine *engine, NbFitReport *
 
     if (!model)
         return NULL;
-    model->alarm.threshold = nb_threshold(good, relit, bad, FALSE_ALARMS);
+    model->alarm.threshold =
+        MAX(nb_threshold(good, relit, bad, FALSE_ALARMS), nb_least_threshold(model, good));
     report->classes[0].n_scored = all->len;
     report->classes[0].n_right = all->len - nb_scores_above(all, model->alarm.threshold);
     return model;
