@@ -3,7 +3,7 @@
  * are wanted and whole. Each has its number as its offset. */
 #pragma once
 
-#include "tool/sources/video.h"
+#include "tool/sources/video-types.h"
 
 typedef struct NbDecoder NbDecoder;
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "tool/sources/packet.h"
-#include "tool/sources/video.h"
+#include "tool/sources/video-types.h"
 
 typedef struct NbThinner NbThinner;
 

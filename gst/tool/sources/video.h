@@ -2,24 +2,10 @@
 /* A video's frames, one by one and upright, over one connection. One thread at a time. */
 #pragma once
 
-#include "base/error.h"
 #include "kernels/picture.h"
-
-#include <gst/gst.h>
+#include "tool/sources/video-types.h"
 
 typedef struct NbVideo NbVideo;
-
-/* Which frames are wanted. The others are dropped as early as they can be. All zero is all. */
-typedef struct NbRate {
-    double fps; /* At most so many a second of the input's time. */
-    gboolean keyframes;
-} NbRate;
-
-typedef struct NbDecodingStats {
-    const char *decoder; /* The last one's factory, which is never freed; or NULL. */
-    guint64 decoded, damaged;
-    GstClockTime time; /* From a packet's entering the decoder until a frame left it. */
-} NbDecodingStats;
 
 /* Any may be zero. */
 typedef struct NbVideoParams {
@@ -31,12 +17,6 @@ typedef struct NbVideoParams {
     gboolean (*is_stopped)(gpointer data);
     gpointer data;
 } NbVideoParams;
-
-typedef enum NbVideoKind {
-    NB_VIDEO_RECORDING,
-    NB_VIDEO_LIVE,     /* Has no end. Frames that are not taken in time are dropped. */
-    NB_VIDEO_SNAPSHOT, /* A URL that has answered with one picture. */
-} NbVideoKind;
 
 /* Opens a path or a URI, and initialises GStreamer if need be. Errors name the video, without its
  * credentials. */
