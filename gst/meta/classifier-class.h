@@ -3,13 +3,13 @@
  * results loads no engine. Not installed. */
 #pragma once
 
-#include "meta/classifier.h"
+#include "meta/result.h"
 
 #define NB_CLASSIFIER_SUBCLASS "GstNbPluginClassifier"
 
-struct _GstNbClassifier {
+typedef struct _GstNbClassifier {
     GstObject parent;
-};
+} GstNbClassifier;
 
 typedef struct GstNbClassifierClass {
     GstObjectClass parent;

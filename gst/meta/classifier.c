@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GstNbClassifier's calls, which it passes on to the plugin. */
+#include "meta/classifier.h"
+
 #include "meta/classifier-class.h"
 
 G_DEFINE_ABSTRACT_TYPE(GstNbClassifier, gst_nb_classifier, GST_TYPE_OBJECT)

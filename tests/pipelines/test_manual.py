@@ -43,8 +43,11 @@ def shell(nbclassify):
 @pytest.fixture(scope="module")
 def named_files(tmp_path_factory, shell, class_folders, paint, film):
     folder = tmp_path_factory.mktemp("manual")
-    for name in ["photos", "held-out"]:
+    for name in ["photos", "held-out", "thermal"]:
         shutil.copytree(class_folders, folder / name)
+    for name, kind in {"good": "road", "today": "road", "checked/good": "road",
+                       "checked/stained": "grass"}.items():
+        shutil.copytree(class_folders / kind, folder / name)
     for picture in shutil.copytree(class_folders, folder / "bays").glob("*/?.png"):
         picture.rename(picture.with_name(f"2026-03-0{picture.name}"))
     for name, rows in {"yard": ["gggg", "gggg", "rrrr", "rrrr"], "empty": ["rr"] * 2,
@@ -53,6 +56,8 @@ def named_files(tmp_path_factory, shell, class_folders, paint, film):
     paint(["ggss"] * 4).save(folder / "scene.jpg")
     (folder / "yard.csv").write_text(
         "label,x,y,width,height\ngrass,0,0,128,64\nroad,0,64,128,64\n")
+    (folder / "fields.csv").write_text(
+        "label,x,y,width,height\ncrop,0,0,64,128\nlake,64,0,64,128\n")
     (folder / "lawn.csv").write_text("x,y,width,height\n0,0,128,64\n")
     (folder / "bays.csv").write_text("name,x,y,width,height\nfirst,0,0,64,64\n")
     (folder / "digits.libsvm").write_text(
@@ -61,6 +66,9 @@ def named_files(tmp_path_factory, shell, class_folders, paint, film):
         for video in yard.avi yard.mp4 empty.mp4 full.mp4; do
             ffmpeg -v error -i "${video%.*}.mkv" "$video"
         done
+        gdal_translate -q -b 1 -b 2 -b 3 -b 1 -colorinterp_4 undefined -ot UInt16 \\
+            -scale 0 255 0 2750 -a_srs EPSG:32633 -a_ullr 0 1280 1280 0 scene.jpg scene.tif
+        cp scene.tif sentinel.tif
         nbclassify train photos -o yard.nbm
         cp yard.nbm bays.nbm
         nbclassify features held-out --features detail -o test.nbf

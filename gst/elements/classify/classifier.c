@@ -3,6 +3,7 @@
 #include "elements/classify/labeller.h"
 #include "elements/elements.h"
 #include "meta/classifier-class.h"
+#include "meta/classifier.h"
 #include "video/picture.h"
 
 #define DEFAULT_FRAME_RATE 25
