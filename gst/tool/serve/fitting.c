@@ -129,7 +129,7 @@ static gboolean is_clearly_better(guint n_wrong, const NbFitReport *than)
     return before - n_wrong > fmax(2 * sqrt(before + n_wrong), LEAST_GAIN * than->n_scored);
 }
 
-static NbModel *fit_best(NbFitting *fitting, const NbMeasurer *measurer, guint *chosen)
+static NbModel *fit_best(NbFitting *fitting, const NbMeasurer *measurer)
 {
     NbModel *best = fit_one(fitting, measurer, 0, &fitting->report);
 
@@ -144,20 +144,19 @@ static NbModel *fit_best(NbFitting *fitting, const NbMeasurer *measurer, guint *
             nb_model_unref(best);
             best = g_steal_pointer(&model);
             fitting->report = report;
-            *chosen = i;
         }
     }
     return best;
 }
 
-static void label_photos(NbFitting *fitting, NbEngine *engine, guint recipe)
+static void label_photos(NbFitting *fitting, NbEngine *engine)
 {
     g_autoptr(GArray) features = g_array_new(FALSE, FALSE, sizeof(float));
     g_autofree gint16 *labels = g_new(gint16, fitting->photos->len);
     g_autofree float *confidences = g_new(float, fitting->photos->len);
 
     for (guint i = 0; i < fitting->photos->len; i++) {
-        const NbDataset *samples = photo_at(fitting, i)->samples[recipe];
+        const NbDataset *samples = photo_at(fitting, i)->samples[0];
 
         if (samples)
             g_array_append_vals(features, samples->features, samples->n_features);
@@ -166,7 +165,7 @@ static void label_photos(NbFitting *fitting, NbEngine *engine, guint recipe)
                     features->len / fitting->model->n_features,
                     &(NbOutput){labels, .confidence = confidences});
     for (guint i = 0, row = 0; i < fitting->photos->len; i++) {
-        if (!photo_at(fitting, i)->samples[recipe])
+        if (!photo_at(fitting, i)->samples[0])
             continue;
         fitting->opinions[i].label = g_intern_string(fitting->model->classes[labels[row]]);
         fitting->opinions[i].confidence = confidences[row++];
@@ -188,7 +187,6 @@ void nb_fitting_run(NbFitting *fitting)
     g_autoptr(NbEngine) engine =
         nb_engine_new(&(NbEngineParams){.devices = "cpu"}, &fitting->error);
     NbMeasurer measurer = {fitting->kind, .engine = engine};
-    guint chosen = 0;
 
     fitting->opinions = g_new0(NbOpinion, fitting->photos->len);
     if (!engine ||
@@ -202,10 +200,10 @@ void nb_fitting_run(NbFitting *fitting)
         nb_measurer_run(is_measured ? &measurer : &(NbMeasurer){0}, photo_at(fitting, i),
                         wants_copies(fitting, i), &fitting->opinions[i]);
     }
-    g_autoptr(NbModel) model = fitting->n_examples ? fit_best(fitting, &measurer, &chosen) : NULL;
+    g_autoptr(NbModel) model = fitting->n_examples ? fit_best(fitting, &measurer) : NULL;
 
     if (model && !fitting->error)
         save_model(fitting, model);
     if (fitting->model && fitting->kind == NB_KIND_STATE)
-        label_photos(fitting, engine, chosen);
+        label_photos(fitting, engine);
 }

@@ -28,7 +28,9 @@ static float scale_for(const NbPicture *picture, int most_cells)
     return scale;
 }
 
-/* A network is far steadier as the light changes, but can miss what only colour tells. */
+/* A network is far steadier as the light changes, but colour alone can be better for coverage.
+ * States get no such trial: their examples are mostly the running model's mistakes, on which any
+ * other looks better. */
 gboolean nb_measurer_choose(NbMeasurer *measurer, NbPhoto *const *photos, guint n, GError **error)
 {
     const NbKind kind = measurer->kind;
@@ -50,7 +52,7 @@ gboolean nb_measurer_choose(NbMeasurer *measurer, NbPhoto *const *photos, guint 
         network->size = STATE_SIZE;
     else
         network->scale = scale;
-    measurer->n_recipes = kind == NB_KIND_ANOMALY ? 1 : 2;
+    measurer->n_recipes = kind == NB_KIND_COVERAGE ? 2 : 1;
     return nb_recipe_parse_sets(network, kind == NB_KIND_STATE ? "net-large" : "net", error);
 }
 
@@ -140,7 +142,7 @@ static gboolean add_with_copies(Target *target, const NbPhoto *photo, NbImage *i
     if (nb_dataset_add_class(target->samples, photo->label, error) < 0 ||
         !nb_augmenter_add(augmenter, &(NbAnnotated){image, .annotations = none}, error))
         return FALSE;
-    if (with_copies && is_whole && nb_recipe_network(&params.recipe))
+    if (with_copies && is_whole)
         add_coarse_copies(target, image);
     return TRUE;
 }
