@@ -27,7 +27,7 @@ NbWinograd *nb_winograd_new(const NbLayer *layer, const uint8_t *packed)
     for (int group = 0; group < layer->n_outputs; group++, from += 3 * row_size) {
         winograd->first_rest[group] = n_rests;
         for (int i = 0; i < row_size; i++) {
-            const int p = from[i], q = from[row_size + i], r = from[2 * row_size + i];
+            const int8_t p = from[i], q = from[row_size + i], r = from[2 * row_size + i];
             const int mixed[NB_MIXED_ROWS] = {p, p + q + r, p - q + r, r};
             const int output = group * NB_GROUP + i / 4 % NB_GROUP;
 

@@ -7,6 +7,7 @@ import re
 import shutil
 
 import pytest
+from osgeo import gdal
 
 pytestmark = pytest.mark.slow
 
@@ -54,6 +55,9 @@ def named_files(tmp_path_factory, shell, class_folders, paint, film):
                        "full": ["gg"] * 2}.items():
         film(folder / f"{name}.mkv", [paint(rows, seed=seed) for seed in range(10)])
     paint(["ggss"] * 4).save(folder / "scene.jpg")
+    for name in ["scene.tif", "sentinel.tif"]:
+        gdal.Translate(str(folder / name), str(folder / "scene.jpg"), options=(
+            "-b 1 -b 2 -b 3 -b 1 -colorinterp_4 undefined -ot UInt16 -scale 0 255 0 2750"))
     (folder / "yard.csv").write_text(
         "label,x,y,width,height\ngrass,0,0,128,64\nroad,0,64,128,64\n")
     (folder / "fields.csv").write_text(
@@ -66,9 +70,6 @@ def named_files(tmp_path_factory, shell, class_folders, paint, film):
         for video in yard.avi yard.mp4 empty.mp4 full.mp4; do
             ffmpeg -v error -i "${video%.*}.mkv" "$video"
         done
-        gdal_translate -q -b 1 -b 2 -b 3 -b 1 -colorinterp_4 undefined -ot UInt16 \\
-            -scale 0 255 0 2750 -a_srs EPSG:32633 -a_ullr 0 1280 1280 0 scene.jpg scene.tif
-        cp scene.tif sentinel.tif
         nbclassify train photos -o yard.nbm
         cp yard.nbm bays.nbm
         nbclassify features held-out --features detail -o test.nbf

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-COMMANDS = "train features tune teach eval run info convert devices bench".split()
+COMMANDS = "train features tune teach eval run serve info convert devices bench".split()
 
 
 def test_help_lists_every_command(nbclassify):

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from conftest import Program
 from measuring import MEANS, measure, tile_means
 
 gdal = pytest.importorskip("osgeo.gdal")
@@ -281,8 +280,9 @@ def test_a_large_raster_that_is_cut_short_does_not_end_a_folder(run, wide, scene
     assert "all/a.tif: not a whole image" in done.stderr and labels_of(done) == [LABELS]
 
 
-def test_without_gdal_what_would_be_misread_is_refused_by_name(build, model, scene, tmp_path):
-    alone = Program(shutil.copy(build / "gst/tool/nbclassify", tmp_path))
+def test_without_gdal_what_would_be_misread_is_refused_by_name(nbclassify, build, model, scene,
+                                                               tmp_path):
+    alone = type(nbclassify)(shutil.copy(nbclassify.path, tmp_path))
     files = tmp_path / "files"
     files.mkdir()
     write(files / "plain.tif", scene, placed=True)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The work of GstNbClassifier: the element's settings and labeller, on pictures in memory. */
+#include "meta/classifier.h"
 #include "elements/classify/labeller.h"
 #include "elements/elements.h"
 #include "meta/classifier-class.h"
-#include "meta/classifier.h"
 #include "video/picture.h"
 
 #define DEFAULT_FRAME_RATE 25
