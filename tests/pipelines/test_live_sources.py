@@ -89,7 +89,10 @@ def holdings(process):
     return int(resident), len(list((own / "task").iterdir())), len(list((own / "fd").iterdir()))
 
 
-def test_nothing_piles_up_as_a_camera_comes_and_goes(watch, camera, paint):
+def test_nothing_piles_up_as_a_camera_comes_and_goes(watch, camera, paint, monkeypatch):
+    # What malloc keeps for each new thread, and of freed frames, swings by 10 MB.
+    monkeypatch.setenv("MALLOC_ARENA_MAX", "1")
+    monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", "65536")
     looks = [("grass", paint(["g" * 20] * 15)), ("sky", paint(["s" * 20] * 15))]
     process = watch(camera.start(looks[0][1]), "--n-threads", 1)
     held = []

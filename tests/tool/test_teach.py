@@ -69,7 +69,7 @@ def teach(nbclassify, screen):
     yield start
     for process in started:
         process.kill()
-        process.communicate()
+        print(process.communicate()[1])
 
 
 def teach_both(screen, key="2"):
