@@ -11,6 +11,8 @@ from PIL import Image
 
 MOST_BYTES = 768 << 20
 MOST_SECONDS = 20
+unsanitized = pytest.mark.skipif("NBCLASSIFY_SANITIZER" in os.environ,
+                                 reason="memory has no cap, and allocating is far slower")
 
 
 def cap():
@@ -32,7 +34,7 @@ def capped(nbclassify, paint, tmp_path):
     return run
 
 
-@pytest.mark.skipif("NBCLASSIFY_SANITIZER" in os.environ, reason="memory is not capped")
+@unsanitized
 def test_maps_of_a_network_that_outgrow_the_memory(capped, class_folders, tmp_path):
     capped("train", class_folders, "--features", "net", "--depth", 1, "--scale", 2, "-o", "a.nbm",
            status=0)
@@ -127,7 +129,7 @@ def test_a_model_file_that_is_too_large(capped, model, tmp_path):
         assert "limit of 2 GiB" in capped(*call).stderr
 
 
-@pytest.mark.parametrize("count", [4097, 100_000])
+@pytest.mark.parametrize("count", [4097, pytest.param(100_000, marks=unsanitized)])
 def test_too_many_regions(capped, model, tmp_path, count):
     write_regions(tmp_path / "r.csv", count)
     for call in (["run", model, "a.png", "--zones", "r.csv"],
