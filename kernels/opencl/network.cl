@@ -175,9 +175,10 @@ KERNEL convolve(NETWORK_ARGUMENTS)
         if (layer.has_shortcut)
             values +=
                 convert_int8(((const __global uchar8 *)(from + panel.at + same_place))[part % 2]);
+        /* Oclgrind miscomputes a vector's clamp to scalar bounds. */
         if (position < area)
             ((__global uchar8 *)(to + panel.at + group * area + position))[part % 2] =
-                convert_uchar8(clamp(values, 0, NB_MAX_ACTIVATION));
+                convert_uchar8(clamp(values, (int8)0, (int8)NB_MAX_ACTIVATION));
     }
 }
 

@@ -1,6 +1,7 @@
 """Aerial pictures: bands, gaps, maps with their place, and rasters that are read in windows."""
 
 import json
+import os
 import shutil
 
 import numpy as np
@@ -280,6 +281,8 @@ def test_a_large_raster_that_is_cut_short_does_not_end_a_folder(run, wide, scene
     assert "all/a.tif: not a whole image" in done.stderr and labels_of(done) == [LABELS]
 
 
+@pytest.mark.skipif("NBCLASSIFY_SANITIZER" in os.environ,
+                    reason="a copy of the sanitized tool cannot load the plugin")
 def test_without_gdal_what_would_be_misread_is_refused_by_name(nbclassify, build, model, scene,
                                                                tmp_path):
     alone = type(nbclassify)(shutil.copy(nbclassify.path, tmp_path))
