@@ -196,7 +196,10 @@ def test_archive_train_joins_shards_with_different_classes(recipe, nbclassify, c
 def test_the_demo_labels_the_street(recipe, vtest, tmp_path):
     printed = recipe("demo", "out").stdout
     assert re.search(r"grass: \d.*Speed: \d.*cpu: \d.*opencl:0: \d", printed, re.S)
+    with_network, without = re.search(r"at dusk: (\d+)% with the network, (\d+)%", printed).groups()
+    assert int(with_network) > max(95, int(without))
     assert Image.open(tmp_path / "out/still.png").size == (768, 576)
+    assert Image.open(tmp_path / "out/dusk.png").size == (2 * 768, 576)
     video = subprocess.check_output(["ffprobe", "-v", "error", "-of", "csv=p=0", "-show_entries",
                                      "stream=codec_name,pix_fmt,nb_frames",
                                      tmp_path / "out/overlay.mp4"], text=True)
