@@ -171,10 +171,10 @@ static void gst_nb_overlay_class_init(GstNbOverlayClass *class)
         {FIELD(style.picks),
          nb_param_spec_text(
              "colours", "Colours",
-             "A comma list such as grass=#3c4,road=#9a5cf5; other classes get their own",
+             "Class colours, such as grass=#3c4,road=#9a5cf5; the rest are chosen automatically",
              NB_TEXT_NAMES, NB_PARAM_PLAYING)},
         {FIELD(style.opacity),
-         g_param_spec_double("opacity", "Opacity", "How much the colours hide of the picture", 0, 1,
+         g_param_spec_double("opacity", "Opacity", "The opacity of the class colours", 0, 1,
                              DEFAULT_OPACITY, NB_PARAM_PLAYING)},
         {FIELD(style.legend),
          g_param_spec_boolean("legend", "Legend", "List the colours, with their coverage",

@@ -415,7 +415,8 @@ static void gst_nb_teach_class_init(GstNbTeachClass *class)
              NB_TEXT_NAMES, NB_PARAM_PLAYING)},
         {FIELD(recipe.tile_size),
          g_param_spec_uint("tile-size", "Tile size",
-                           "Pixels, a multiple of 8; 0 is that of the saved examples, or else 32",
+                           "A tile's side in pixels, a multiple of 8. With 0, the saved examples' "
+                           "size is used, or 32",
                            0, NB_MAX_TILE_SIZE, 0, NB_PARAM_READY)},
         {FIELD(recipe.features),
          nb_param_spec_text(
@@ -423,13 +424,13 @@ static void gst_nb_teach_class_init(GstNbTeachClass *class)
              "A comma list of feature sets (default: those of the saved examples, or else texture)",
              NB_TEXT_OPTIONAL, NB_PARAM_READY)},
         {FIELD(recipe.scale),
-         g_param_spec_double(
-             "scale", "Scale",
-             "How large a network sees the picture: 2, 1, 0.5 or 0.25; 0 is that of "
-             "the saved examples, or else 1",
-             0, 2, 0, NB_PARAM_READY)},
+         g_param_spec_double("scale", "Scale",
+                             "Scales the picture for the network: 2, 1, 0.5 or 0.25. With 0, the "
+                             "saved examples' scale is used, or 1",
+                             0, 2, 0, NB_PARAM_READY)},
         {FIELD(recipe.network),
-         nb_param_spec_text("network", "Network", "Other weights than those of net or net-large",
+         nb_param_spec_text("network", "Network",
+                            "A network's weights, to use in place of the shipped ones",
                             NB_TEXT_OPTIONAL, NB_PARAM_READY)},
         {FIELD(location), nb_param_spec_text("location", "Location", "Where to save the model",
                                              NB_TEXT_OPTIONAL, NB_PARAM_PLAYING)},
@@ -442,8 +443,9 @@ static void gst_nb_teach_class_init(GstNbTeachClass *class)
          g_param_spec_boolean("autosave", "Autosave", "Write the examples after every change",
                               FALSE, NB_PARAM_PLAYING)},
         {FIELD(unsaved),
-         g_param_spec_boolean("unsaved", "Unsaved", "Whether the saved model is behind the lesson",
-                              FALSE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)},
+         g_param_spec_boolean("unsaved", "Unsaved",
+                              "Whether the model has changed since it was last saved", FALSE,
+                              G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)},
         {FIELD(controls.paused), g_param_spec_boolean("paused", "Paused", "Repeat the last frame",
                                                       FALSE, NB_PARAM_PLAYING)},
         {0},

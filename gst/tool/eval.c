@@ -240,11 +240,11 @@ gboolean nb_command_eval(int argc, char **argv, GError **error)
         {"threshold", 0, 0, G_OPTION_ARG_STRING, &options.threshold,
          "Below this confidence a sample is unknown (default: 0)", "P"},
         {"novelty", 0, 0, G_OPTION_ARG_STRING, &options.novelty,
-         "A sample less typical than all but this part of its class is unknown (default: 0)", "P"},
+         "Mark unusual samples as unknown; at 0.01, about 1% of normal ones are marked too", "P"},
         {"edges", 0, 0, G_OPTION_ARG_NONE, &options.edges,
          "For pixel IoU, let the labels follow the picture's edges", NULL},
         {"tile-size", 0, 0, G_OPTION_ARG_STRING, &options.tile_size,
-         "In pixels (default: 0, the model's own)", "N"},
+         "Override the model's tile size", "N"},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) context = nb_options_new(

@@ -172,11 +172,14 @@ gboolean nb_command_run(int argc, char **argv, GError **error)
         {"frames", 0, 0, G_OPTION_ARG_STRING, (gpointer)&frames, "Stop each input after N frames",
          "N"},
         {"fps", 0, 0, G_OPTION_ARG_STRING, (gpointer)&fps,
-         "At most F frames a second of the input's time; a snapshot URL is asked so often", "F"},
+         "Classify at most F frames per second of video; a snapshot URL is fetched at this rate",
+         "F"},
         {"keyframes", 0, 0, G_OPTION_ARG_NONE, &settings.feed.video.rate.keyframes,
          "Decode only key frames", NULL},
         {"reconnect", 0, 0, G_OPTION_ARG_STRING, (gpointer)&reconnect,
-         "Try a live source so long, also at the start (default: once lost, for ever)", "SECONDS"},
+         "How long to retry a camera that is off or lost (default: a lost one for ever, no retry "
+         "at the start)",
+         "SECONDS"},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) context =

@@ -130,7 +130,8 @@ gboolean nb_command_train(int argc, char **argv, GError **error)
         {"auto", 0, 0, G_OPTION_ARG_NONE, &options.automatic,
          "Choose the features, scale, tile size, priors and classifier that are not given", NULL},
         {"classifier", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options.classifier,
-         "bayes (default); rbf: more accurate and slower; nearest: finds what is unlike one class",
+         "bayes (default); rbf, more accurate but slower; or nearest, to find defects from good "
+         "examples",
          "NAME"},
         G_OPTION_ENTRY_NULL,
     };

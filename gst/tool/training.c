@@ -40,7 +40,7 @@ void nb_training_add_fit_options(NbTraining *training, GOptionContext *context)
 {
     const GOptionEntry entries[] = {
         {"plain", 0, 0, G_OPTION_ARG_NONE, &training->plain,
-         "The textbook classifier, on the features as they are", NULL},
+         "Fit textbook naive Bayes, or LIBSVM's SVM, with no transform or calibration", NULL},
         {"priors", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&training->typed_priors,
          "How common each class is: counted (default), equal, root or NAME=P,...", "PRIORS"},
         G_OPTION_ENTRY_NULL,

@@ -83,13 +83,13 @@ static gboolean parse(Tuning *tuning, int argc, char **argv, GError **error)
 {
     const GOptionEntry entries[] = {
         {"particles", 0, 0, G_OPTION_ARG_STRING, (gpointer)&tuning->particles,
-         "Fits a generation (default " G_STRINGIFY(NB_DEFAULT_PARTICLES) ")", "N"},
+         "Models to try in each generation (default " G_STRINGIFY(NB_DEFAULT_PARTICLES) ")", "N"},
         {"generations", 0, 0, G_OPTION_ARG_STRING, (gpointer)&tuning->generations,
-         "Moves of the swarm (default " G_STRINGIFY(NB_DEFAULT_GENERATIONS) ")", "N"},
+         "How many generations to run (default " G_STRINGIFY(NB_DEFAULT_GENERATIONS) ")", "N"},
         {"folds", 0, 0, G_OPTION_ARG_STRING, (gpointer)&tuning->folds,
          "How many of the 5 folds score a fit (default: enough for 4,000 samples)", "N"},
         {"resume", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&tuning->resume,
-         "The checkpoint to go on from, if it exists, and to keep", "FILE"},
+         "Keep a checkpoint in this file, and resume from it if it exists", "FILE"},
         {"plot", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&tuning->plot, "Draw the search",
          "FILE.svg"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &tuning->json, "Print the search as JSON", NULL},

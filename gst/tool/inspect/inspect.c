@@ -30,9 +30,10 @@ void nb_inspect_options_add(NbInspectOptions *options, GOptionContext *context)
 {
     const GOptionEntry entries[] = {
         {"false-alarms", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options->false_alarms,
-         "Inspection: the share of good parts that may alarm (default 0.01)", "P"},
+         "Inspection: the share of good parts that may raise an alarm (default 0.01)", "P"},
         {"bad", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&options->bad,
-         "Inspection: bad parts, to choose the recipe and the threshold by", "SOURCE"},
+         "Inspection: pictures of bad parts, which help to choose the features and the threshold",
+         "SOURCE"},
         G_OPTION_ENTRY_NULL,
     };
 

@@ -11,14 +11,16 @@ static const struct {
     const char *name, *help, *value;
 } table[NB_N_RBF_OPTIONS] = {
     [NB_OPTION_COST] = {"cost", "rbf: the cost of an error (default: chosen from the data)", "C"},
-    [NB_OPTION_GAMMA] = {"gamma", "rbf: the kernel is exp(-G * d^2) (default: chosen likewise)",
-                         "G"},
+    [NB_OPTION_GAMMA] = {"gamma",
+                         "rbf: the kernel is exp(-G * d^2) (default: chosen from the data)", "G"},
     [NB_OPTION_TRANSFORM] = {"transform", "rbf: auto (default), none, standardised or whitened",
                              "KIND"},
     [NB_OPTION_SOLVER] = {"solver", "rbf: auto (default), ascent or smo", "METHOD"},
     [NB_OPTION_BUDGET] = {"budget", "rbf: the most centres that the model may keep", "N"},
-    [NB_OPTION_MEMORY] = {"max-memory", "rbf: for the kernel matrix (default: what is safe)",
-                          "MIB"},
+    [NB_OPTION_MEMORY] =
+        {"max-memory",
+         "rbf: the limit for the kernel matrix (default: half of the free memory, up to 6 GiB)",
+         "MIB"},
 };
 
 void nb_rbf_options_add(NbRbfOptions *options, GOptionContext *context)

@@ -41,13 +41,13 @@ void nb_event_options_add(NbEventOptions *options, GOptionContext *context)
 {
     const GOptionEntry entries[] = {
         {"class", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options->class,
-         "With --emit events, follow this class in place of the label", "NAME"},
+         "With --emit events, report when this class is present, not each change of label", "NAME"},
         {"above", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options->typed.above,
          "The class is present where it covers more than this (default: 0)", "PART"},
         {"min-duration", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options->typed.min_duration,
-         "A state must last so long to be an event", "SECONDS"},
+         "How long a state must last to become an event", "SECONDS"},
         {"hold", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options->typed.hold,
-         "A state must be gone so long for its event to end", "SECONDS"},
+         "How long a state must be gone before its event ends", "SECONDS"},
         {"snapshots", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&options->snapshots,
          "Write a picture of each event", "DIR"},
         G_OPTION_ENTRY_NULL,

@@ -157,8 +157,7 @@ static gboolean run(int argc, char **argv, GError **error)
         {"listen", 0, 0, G_OPTION_ARG_STRING, (gpointer)&address,
          "Default: 127.0.0.1:8585. Any address but loopback needs a password", "ADDRESS:PORT"},
         {"set-password", 0, 0, G_OPTION_ARG_NONE, &sets_password,
-         "Ask for the page's password, or read it from standard input; store its hash, and end",
-         NULL},
+         "Set the page's password, from a prompt or standard input, and exit", NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) context = nb_options_new("DIR", summary, examples, entries);

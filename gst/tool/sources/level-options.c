@@ -8,10 +8,12 @@ void nb_level_options_add(NbLevelOptions *options, GOptionContext *context)
 {
     const GOptionEntry entries[] = {
         {"range", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options->range,
-         "Black and white in deep pictures (default: the model's, or found from the examples)",
+         "The values that are black and white in 16-bit or float pictures (default: the model's, "
+         "or found from the examples)",
          "LOW:HIGH"},
         {"bands", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options->bands,
-         "The bands that are red, green and blue, from 1; or one for grey", "R,G,B"},
+         "Which bands to read as red, green and blue, counted from 1; one band gives grey",
+         "R,G,B"},
         G_OPTION_ENTRY_NULL,
     };
 
