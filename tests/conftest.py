@@ -6,6 +6,7 @@ NBCLASSIFY_SANITIZER names its library, which other programs need in order to lo
 
 import os
 import pathlib
+import signal
 import subprocess
 
 import numpy as np
@@ -42,6 +43,10 @@ def pytest_configure(config):
     os.environ["GST_PLUGIN_PATH"] = str(BUILD / "gst/elements")
     os.environ["GST_REGISTRY"] = str(BUILD / "registry.bin")
     os.environ["G_DEBUG"] = "fatal-criticals"
+    # Under nohup, or in the background, the programs would inherit these as ignored.
+    for number in signal.SIGHUP, signal.SIGINT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

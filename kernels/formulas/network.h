@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A network's geometry, and the formulas before and after its layers; see docs/networks.md.
+/* A network's geometry, and the formulas before and after its layers; see docs/features.md.
  *
  * A view is the picture as the network sees it. A map is what a layer makes of a view: bytes from 0
  * to 127, in groups of 16 channels for each position. The first map is the view's own pixels. */

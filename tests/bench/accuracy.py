@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures every figure of docs/accuracy.md, and fails if one misses its target.
+"""Measures the models without a network for docs/accuracy.md, and fails on a missed target.
 
     NBCLASSIFY_TEST_DATA=DIR tests/bench/accuracy.py [eurosat video camvid ucmerced bangla lawn]
 

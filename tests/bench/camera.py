@@ -15,7 +15,7 @@ import sys
 import tempfile
 from typing import Any
 
-from codec_accuracy import ROOT, TOOL
+from accuracy import ROOT, TOOL
 
 CLIP = "/usr/share/doc/opencv-doc/examples/data/vtest.avi"
 N_TURNS = 3

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures every figure of docs/inspection.md, and fails if one misses its target.
+"""Measures inspection for docs/accuracy.md, and fails if a figure misses its target.
 
     NBCLASSIFY_TEST_DATA=DIR tests/bench/inspection.py [good masks growth lawn peers]
 

@@ -12,7 +12,7 @@ import numpy as np
 from osgeo import gdal
 from PIL import Image
 
-from codec_accuracy import TOOL
+from accuracy import TOOL
 
 SIDE = 40000
 LAYOUTS = {"strips": [], "tiles": ["TILED=YES"]}

@@ -40,6 +40,14 @@ def train_auto(work, sources, options):
             usage.ru_maxrss / 1024)
 
 
+def time_pictures(model, name, part):
+    """The classifier's own time, with each picture as one sample or as tiles."""
+    nbclassify("run", model, split(name, part)[0], "--n-threads", 1, "--detail", "summary",
+               "--stats", model.with_suffix(".json"))
+    stats = json.loads(model.with_suffix(".json").read_text())
+    return 1000 * stats["seconds"] / stats["classified"]
+
+
 def compare(work, name, least=None, part="test", options=WHOLE, figure="accuracy"):
     examples, test = split(name, "train"), split(name, part)
     check(f"{name} {options}", evaluate(train(work, examples, options)[0], *test)[figure])
@@ -48,6 +56,7 @@ def compare(work, name, least=None, part="test", options=WHOLE, figure="accuracy
     check("    seconds", seconds, most=90, form=".1f")
     check("    megabytes", megabytes, most=2000, form=".0f")
     print(f"    chose {chosen}")
+    check("    ms a picture, on one thread", time_pictures(model, name, part), form=".2f")
 
 
 def ucmerced(work):

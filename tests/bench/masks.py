@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures the figures of docs/masks.md, beside a random forest's, and fails on a missed target.
+"""Measures edges for docs/accuracy.md, beside a random forest, and fails on a missed target.
 
     NBCLASSIFY_TEST_DATA=DIR tests/bench/masks.py [hyta flood cwfid shimmer memory]
 

@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 
-from codec_accuracy import TOOL
+from accuracy import TOOL
 
 
 def measure(title: str, n_images: int, *arguments: str) -> None:

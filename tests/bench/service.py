@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The service's figures in docs/service.md. It needs tests/service on PYTHONPATH.
+"""The service's figures in the manual. It needs tests/service on PYTHONPATH.
 
 load: 16 cameras with four watches each, alone and beside browsers that have stalled.
 correction: from a click to the new model's first result, at 500 examples.

@@ -15,7 +15,7 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image
 
-from codec_accuracy import TOOL
+from accuracy import TOOL
 
 # Ten, and a half again for the noise in CPU time.
 MOST_GROWTH = 15

@@ -5,6 +5,7 @@ import json
 import pathlib
 import re
 import shutil
+import sys
 
 import pytest
 from osgeo import gdal
@@ -13,8 +14,8 @@ pytestmark = pytest.mark.slow
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 
-# The tutorial has its own test below; the others have theirs in test_recipes.py and tests/extra.
-TESTED_APART = {"tutorial.md", "recipes.md", "installing.md"}
+# camera.md has its own test below; the others have theirs in test_recipes.py and tests/extra.
+TESTED_APART = {"camera.md", "recipes.md", "installing.md"}
 
 # What a test has in place of a camera, a screen and other hosts; and lines that other tests run.
 STAND_INS = {
@@ -22,7 +23,8 @@ STAND_INS = {
     "v4l2src": "videotestsrc num-buffers=3",
     "autovideosink": "fakesink",
     r"-n 8 --host \S+": "-n 2 --allow-run-as-root --oversubscribe --mca btl self,vader",
-    r"(?m)^(pipelines/demo|tests/(bench/)?run|export PATH=|nbclassify teach).*": "",
+    r"(?m)^(pipelines/demo|tests/(bench/)?run|export PATH=|nbclassify (teach|serve)).*": "",
+    "demo-output/street.nbm": "yard.nbm",
     "FOLDER": "photos",
 }
 
@@ -90,16 +92,34 @@ def test_the_pages_commands_succeed(page, shell, named_files, tmp_path):
         assert (tmp_path / output).stat().st_size > 0
 
 
-def test_the_tutorial_ends_in_alarms_and_records(shell, vtest, tmp_path):
+def test_watching_a_camera_ends_in_events_and_records(shell, vtest, tmp_path):
     shutil.copy(vtest, tmp_path / "yard.avi")
-    output = shell(commands(ROOT / "docs/tutorial.md"), cwd=tmp_path,
+    output = shell(commands(ROOT / "docs/camera.md"), cwd=tmp_path,
                    env={"CAMERA": vtest.as_uri()}).stdout
-    assert "active=(boolean)true" in output and "active=(boolean)false" in output
-    assert json.loads(output.splitlines()[-1])["regions"][0]["label"] == "road"
+    records = [json.loads(line) for line in output.splitlines() if line.startswith("{")]
+    assert records[0]["label"] == "person" and (tmp_path / records[0]["snapshot"]).exists()
+    assert records[-1]["regions"][0]["label"] == "road"
     assert len(list(csv.DictReader((tmp_path / "crossing.csv").read_text().splitlines()))) == 50
+
+
+def test_the_python_on_the_page_about_embedding_runs(shell, named_files, build):
+    script = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/embedding.md").read_text(),
+                                re.DOTALL))
+    if not (build / "gst/meta/GstNb-1.0.typelib").exists():
+        pytest.skip("the typelib is not built")
+    done = shell(f"meson devenv -C '{build}' -w . '{sys.executable}' -", cwd=named_files,
+                 input=script + "assert (probabilities.argmax(2) == labels).all()")
+    assert "grass: 50%" in done.stdout
+
+
+def anchors(page):
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+            for title in re.findall(r"(?m)^#+ (.*)", page.read_text())}
 
 
 def test_the_manuals_links_lead_somewhere():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("models/*.md")]:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name} links to {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {name}#{anchor}"

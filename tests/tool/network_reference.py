@@ -1,4 +1,4 @@
-"""The integer network in NumPy, from docs/networks.md and with none of the project's code."""
+"""The integer network in NumPy, from docs/features.md and with none of the project's code."""
 
 import hashlib
 import json
