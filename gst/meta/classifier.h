@@ -15,6 +15,8 @@ G_BEGIN_DECLS
  *
  * Any thread may use it, and calls take turns. A property that cannot be set keeps its old value,
  * and the next gst_nb_classifier_classify() fails with the reason.
+ *
+ * Since: 0.2
  */
 typedef struct _GstNbClassifier GstNbClassifier;
 
@@ -30,6 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstNbClassifier, g_object_unref)
  * Calls gst_init() if the program has not.
  *
  * Returns: (transfer full): a classifier, for g_object_unref(); or %NULL
+ *
+ * Since: 0.2
  */
 GST_NB_API GstNbClassifier *gst_nb_classifier_new(const gchar *model, GError **error);
 
@@ -47,6 +51,8 @@ GST_NB_API GstNbClassifier *gst_nb_classifier_new(const gchar *model, GError **e
  * it, rounded up to whole samples, if it has one component at half the width, as in I420.
  *
  * Returns: (transfer full): the result, or %NULL
+ *
+ * Since: 0.2
  */
 GST_NB_API GstNbResult *gst_nb_classifier_classify(GstNbClassifier *classifier, GBytes *pixels,
                                                    gint width, gint height, gint stride,

@@ -19,7 +19,7 @@ meta_lib = shared_library('gstnbclassify-1.0',
   dependencies: meta_deps,
   link_with: meta_private_lib,
   gnu_symbol_visibility: 'hidden',
-  version: '0.1.0',
+  version: '0.2.0',
   install: true,
 )
 install_headers(meta_headers, subdir: 'gstreamer-1.0/gst/nbclassify')

@@ -203,6 +203,8 @@ GST_NB_API gdouble gst_nb_result_get_untypical(const GstNbResult *result);
  *
  * Returns: how abnormal the frame or region is: 0 or more, where above 1 is an alarm; or -1 if the
  * model has neither a threshold nor novelty bounds
+ *
+ * Since: 0.2
  */
 GST_NB_API gdouble gst_nb_result_get_anomaly(const GstNbResult *result);
 
@@ -214,6 +216,8 @@ GST_NB_API gdouble gst_nb_result_get_anomaly(const GstNbResult *result);
  *
  * Returns: whether the frame as a whole is unlike all that the model was taught, as at night or
  *   with a covered lens
+ *
+ * Since: 0.2
  */
 GST_NB_API gboolean gst_nb_result_is_unfamiliar(const GstNbResult *result);
 
@@ -341,6 +345,8 @@ GST_NB_API const gfloat *gst_nb_result_get_tile_confidences(const GstNbResult *r
  *
  * Returns: (transfer none) (array length=n_tiles) (nullable): how abnormal each tile is, or 0 if it
  * was skipped. %NULL where gst_nb_result_get_anomaly() gives -1.
+ *
+ * Since: 0.2
  */
 GST_NB_API const gfloat *gst_nb_result_get_tile_anomalies(const GstNbResult *result,
                                                           gsize *n_tiles);
@@ -353,6 +359,8 @@ GST_NB_API const gfloat *gst_nb_result_get_tile_anomalies(const GstNbResult *res
  * Returns: (transfer none) (array length=n_values) (nullable): for each tile in turn, the
  * probability of each class, or zeros if it was skipped. %NULL unless the classifier's
  * `probabilities` was set.
+ *
+ * Since: 0.2
  */
 GST_NB_API const gfloat *gst_nb_result_get_tile_probabilities(const GstNbResult *result,
                                                               gsize *n_values);
@@ -364,6 +372,8 @@ GST_NB_API const gfloat *gst_nb_result_get_tile_probabilities(const GstNbResult 
  * For languages that would make a list of the array above. Nothing is copied.
  *
  * Returns: (transfer full) (nullable): the same floats, in the machine's byte order
+ *
+ * Since: 0.2
  */
 GST_NB_API GBytes *gst_nb_result_get_tile_probability_bytes(GstNbResult *result);
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -59,6 +60,10 @@ def classify(nbclassify, fixtures, kind):
     return {"classes": record["classes"], **record["tiles"]}
 
 
+def left_column(record):
+    return [record["classes"][label] for label in record["tiles"]["labels"][::8]]
+
+
 def test_the_library_exports_the_pinned_symbols(build, fixtures):
     assert list_symbols(build) == pinned(fixtures, "symbols.txt")
 
@@ -84,7 +89,7 @@ def test_the_man_page_has_every_command(nbclassify, root):
     assert re.findall(r"\.TP\n\.BI? (\w+)", page) == list_commands(nbclassify)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS, "network"])
 def test_a_saved_model_gives_the_results_that_it_gave(nbclassify, fixtures, kind):
     expected = json.loads((fixtures / f"{kind}.json").read_text())
     found = classify(nbclassify, fixtures, kind)
@@ -103,3 +108,27 @@ def test_a_saved_memory_gives_the_anomalies_that_it_gave(nbclassify, fixtures):
 def test_saved_features_are_labelled_as_they_were_painted(nbclassify, fixtures, kind):
     done = nbclassify("run", fixtures / f"{kind}.nbm", fixtures / "examples.nbf", "--device", "cpu")
     assert done.stdout.split() == ["grass"] * 24 + ["road"] * 24 + ["sky"] * 24
+
+
+def test_saved_features_of_a_network_bring_their_whole_recipe(nbclassify, fixtures, tmp_path):
+    nbclassify("train", fixtures / "network.nbf", "-o", tmp_path / "new.nbm")
+    for model in tmp_path / "new.nbm", fixtures / "network.nbm":
+        info = json.loads(nbclassify("info", model, "--json").stdout)
+        assert [info[key] for key in ("features", "scale", "range", "bands", "class_samples")] == [
+            ["net"], 2, "100:40000", "3,2,1", [6, 6, 6]]
+        record = json.loads(nbclassify("run", model, fixtures / "probe.png").stdout)
+        assert left_column(record) == ["grass", "road", "sky"]
+
+
+def test_a_saved_lesson_goes_on_without_its_frames(gst_launch, fixtures, tmp_path):
+    for name in "lesson.csv", "lesson.csv.nbf", "probe.png":
+        shutil.copy(fixtures / name, tmp_path)
+    # A black frame comes first, so examples that were measured again would all be alike.
+    line = ("concat name=c ! nbteach examples=lesson.csv ! nbclassify device=cpu ! nbexport ! "
+            "fdsink sync=true videotestsrc pattern=black num-buffers=1 ! "
+            "video/x-raw,format=RGB,width=128,height=48 ! c.sink_0 "
+            "filesrc location=probe.png ! pngdec ! imagefreeze num-buffers=1500 ! c.sink_1")
+    with gst_launch.start(*line.split(), cwd=tmp_path) as process:
+        record = next(each for each in map(json.loads, process.stdout) if each["pts"])
+        process.kill()
+    assert left_column(record) == ["grass", "road", "sky"]
