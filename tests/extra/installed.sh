@@ -29,6 +29,31 @@ paint() {
         pngenc ! filesink location="$2"
 }
 
+# serve_job COMMAND...: the service fits a network to the folder `examples`, and labels probe.png.
+serve_job() {
+    local url pid
+    mkdir -p box/examples
+    cp -r examples box/examples/kind
+    cp probe.png box
+    printf '%s\n' '[camera probe]' uri=probe.png '[watch kind]' camera=probe >box/nbclassify.conf
+    coproc service { exec "$@"; }
+    pid=$!
+    read -r _ url <&"${service[0]}"
+    "$PYTHON" - "$url" <<'END' || { kill "$pid" && fail "the service did not label the picture"; }
+import json, sys, time, urllib.request
+get = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+assert b"<html" in get(sys.argv[1]).read()
+for _ in range(300):
+    if json.load(get(sys.argv[1] + "api/state"))["watches"]["kind"]["state"] == "checks":
+        sys.exit()
+    time.sleep(0.2)
+sys.exit(1)
+END
+    kill "$pid"
+    wait "$pid"
+    rm -r box
+}
+
 # main_job BINDIR LIBDIR EXAMPLE.c EXAMPLE.py: trains, and classifies in each way that there is.
 main_job() (
     local tool=$1/nbclassify flags network
@@ -47,6 +72,7 @@ main_job() (
         quietly "$tool" train examples --features "$network" -o learned.nbm
         expect '"label":"checks"' "$tool" run learned.nbm probe.png
     done
+    serve_job "$tool" serve box --listen 127.0.0.1:0
 
     export GST_PLUGIN_PATH=$2/gstreamer-1.0
     expect "$GST_PLUGIN_PATH/libgstnbclassify.so" gst-inspect-1.0 nbclassify
