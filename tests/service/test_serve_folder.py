@@ -84,6 +84,21 @@ def test_a_model_from_elsewhere_is_followed_and_a_broken_one_is_not(service, mod
     assert service.watch()["problem"] is None
 
 
+def test_the_old_model_outlasts_edits_while_its_file_is_broken(service, model, paint):
+    shutil.copy(model, service.folder / "own.nbm")
+    service.show(paint(["sss", "ggg", "ggg"]))
+    service.start("[camera yard]\nuri=yard.png\nfps=20\n[watch gate]\ncamera=yard\nmodel=own.nbm\n")
+    service.expect("grass")
+    (service.folder / "own.nbm").write_text("broken")
+    wait_for(lambda: "own.nbm" in str(service.watch()["problem"]))
+    top = "0 0 1 0 1 0.33 0 0.33"
+    for edit, state in [({"polygon": top}, "sky"), ({"kind": "coverage"}, "sky"),
+                        ({"examples": "other"}, "sky"), ({"polygon": ""}, "grass")]:
+        service.post("watch", name="gate", **edit)
+        service.await_frames(2)
+        assert service.watch()["state"] == state and "own.nbm" in service.watch()["problem"], edit
+
+
 def test_sighup_reads_examples_that_were_moved_by_hand(yard):
     yard.teach_gate()
     (yard.folder / "examples/gate/closed").rename(yard.folder / "examples/gate/shut")

@@ -182,7 +182,8 @@ static void open_examples(NbCourse *course)
     fit(course);
 }
 
-NbCourse *nb_course_open(const NbWatchConfig *watch, GFunc on_model, gpointer data)
+NbCourse *nb_course_open(const NbWatchConfig *watch, const NbCourse *old, GFunc on_model,
+                         gpointer data)
 {
     g_autofree char *escaped = nb_name_for_path(watch->examples);
     NbCourse *course = g_rc_box_new(NbCourse);
@@ -197,6 +198,8 @@ NbCourse *nb_course_open(const NbWatchConfig *watch, GFunc on_model, gpointer da
         .data = data,
     };
     open_examples(course);
+    if (old && old->model && g_strcmp0(old->model_path, watch->model) == 0)
+        course->model = nb_model_ref(old->model);
     /* The saved model gives the right state from the first frame on, while the fit checks it. */
     if (!course->is_taught)
         load_model(course);

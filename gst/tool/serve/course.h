@@ -34,8 +34,11 @@ typedef struct NbCourse {
     gpointer data;
 } NbCourse;
 
-/* `on_model` is called with the course and `data` after `model` has changed. */
-NbCourse *nb_course_open(const NbWatchConfig *watch, GFunc on_model, gpointer data);
+/* `on_model` is called with the course and `data` after `model` has changed. `old` is the
+ * watch's last course, or NULL: if both name one `model` file that is now broken, its model runs
+ * on. */
+NbCourse *nb_course_open(const NbWatchConfig *watch, const NbCourse *old, GFunc on_model,
+                         gpointer data);
 void nb_course_close(NbCourse *course);
 
 gboolean nb_course_fits(const NbCourse *course, const NbWatchConfig *watch);

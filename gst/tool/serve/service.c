@@ -90,13 +90,15 @@ static void open_watches(NbService *service)
     for (guint i = 0; i < service->config->watches->len; i++) {
         const NbWatchConfig *watch = service->config->watches->pdata[i];
         const NbCourse *course = courses ? g_hash_table_lookup(courses, watch->examples) : NULL;
+        const NbWatcher *watcher = watchers ? g_hash_table_lookup(watchers, watch->name) : NULL;
 
         if (course && nb_course_fits(course, watch))
             move_entry(courses, service->courses, watch->examples);
         else if (!g_hash_table_contains(service->courses, watch->examples))
-            g_hash_table_insert(service->courses, g_strdup(watch->examples),
-                                nb_course_open(watch, refresh, service));
-        if (watchers && g_hash_table_contains(watchers, watch->name))
+            g_hash_table_insert(
+                service->courses, g_strdup(watch->examples),
+                nb_course_open(watch, watcher ? watcher->course : NULL, refresh, service));
+        if (watcher)
             move_entry(watchers, service->watchers, watch->name);
         else
             g_hash_table_insert(service->watchers, g_strdup(watch->name),

@@ -23,7 +23,7 @@ struct NbEye {
     gboolean shows_frame;
     GstNbClassifier *classifier;
     GError *error;
-    GMutex lock; /* Keeps a picture and its colorimetry together. */
+    GMutex lock; /* Held while the classifier is used. */
 };
 
 void nb_append_zone(GString *text, const NbWatchConfig *watch)
@@ -49,7 +49,18 @@ static void set_zone(GstNbClassifier *classifier, const NbWatchConfig *watch)
     close(fd);
 }
 
-NbEye *nb_eye_new(const NbWatchConfig *watch, const char *model)
+static void take_classifier(NbEye *eye, NbEye *from)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&from->lock);
+
+    if (!from->classifier)
+        return;
+    g_clear_error(&eye->error);
+    eye->classifier = g_steal_pointer(&from->classifier);
+    g_object_set(eye->classifier, "zones", NULL, NULL);
+}
+
+NbEye *nb_eye_new(const NbWatchConfig *watch, const char *model, NbEye *spare)
 {
     const NbOutline *outline = &watch->polygon;
     NbEye *eye = g_atomic_rc_box_new(NbEye);
@@ -61,7 +72,10 @@ NbEye *nb_eye_new(const NbWatchConfig *watch, const char *model)
         .shows_frame = watch->kind == NB_KIND_COVERAGE || watch->model,
     };
     g_mutex_init(&eye->lock);
-    if (!model || !(eye->classifier = gst_nb_classifier_new(model, &eye->error)))
+    eye->classifier = model ? gst_nb_classifier_new(model, &eye->error) : NULL;
+    if (eye->error && spare)
+        take_classifier(eye, spare);
+    if (!eye->classifier)
         return eye;
     /* Cameras share the cores, and an OpenCL driver would take more memory than all of them. */
     g_object_set(eye->classifier, "device", "cpu", "n-threads", 1U, NULL);

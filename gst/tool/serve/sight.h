@@ -14,8 +14,9 @@
 /* A watch's outline and model, as they were at one time. Reference counted. */
 typedef struct NbEye NbEye;
 
-/* `model` is a path, or NULL. One that cannot be run makes a sight's error. */
-NbEye *nb_eye_new(const NbWatchConfig *watch, const char *model);
+/* `model` is a path, or NULL. If it cannot be loaded, the new eye takes the classifier away from
+ * `spare`, which may be NULL. With no classifier to take, each sight gets the error. */
+NbEye *nb_eye_new(const NbWatchConfig *watch, const char *model, NbEye *spare);
 NbEye *nb_eye_ref(NbEye *eye);
 void nb_eye_unref(NbEye *eye);
 

@@ -33,10 +33,13 @@ gboolean nb_watcher_configure(NbWatcher *watcher, const NbWatchConfig *config, N
     watcher->course = course;
     if (watcher->eye && watcher->model == course->model && nb_eye_fits(watcher->eye, config))
         return FALSE;
+    NbEye *eye = nb_eye_new(config, course->model ? course->model_path : NULL,
+                            watcher->model == course->model ? watcher->eye : NULL);
+
     g_clear_pointer(&watcher->eye, nb_eye_unref);
     g_clear_pointer(&watcher->model, nb_model_unref);
     watcher->model = course->model ? nb_model_ref(course->model) : NULL;
-    watcher->eye = nb_eye_new(config, course->model ? course->model_path : NULL);
+    watcher->eye = eye;
     return TRUE;
 }
 
