@@ -76,6 +76,16 @@ def test_the_model_follows_relabelling_and_deleting(yard):
     assert not yard.watch()["ready"]
 
 
+def test_many_pictures_are_labelled_at_once(yard):
+    for _ in range(3):
+        yard.post("teach", watches=["gate"], label="open")
+    pictures = [example["picture"] for example in examples(yard)]
+    yard.post("label", watch="gate", pictures=pictures[:1], label="shut")
+    pictures = [example["picture"] for example in examples(yard)]
+    assert yard.post("label", watch="gate", pictures=pictures * 2, label="shut")["missing"] == 3
+    assert [path.parent.name for path in yard.folder.glob("examples/gate/*/*")] == ["shut"] * 3
+
+
 def test_it_is_checked_only_on_other_hours(yard):
     for state in ["open", "closed"] * 2:
         yard.teach(scene(state), state, taken="2024-05-01 10:15 UTC")

@@ -110,9 +110,9 @@ NbAlbum *nb_album_open(const char *parent, const char *name, const char *only, g
 
     if (!photos_by_id)
         photos_by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
-    *album =
-        (NbAlbum){path, precious, g_ptr_array_new_with_free_func((GDestroyNotify)nb_photo_unref),
-                  .version = nb_next_id()};
+    *album = (NbAlbum){path, precious,
+                       .photos = g_ptr_array_new_with_free_func((GDestroyNotify)nb_photo_unref),
+                       .version = nb_next_id()};
     for (guint i = 0; folders && i < folders->len; i++) {
         if (!only || g_str_equal(only, folders->pdata[i]))
             list_label(album, folders->pdata[i]);
@@ -125,6 +125,7 @@ void nb_album_free(NbAlbum *album)
     while (album->photos->len > 0)
         nb_photo_forget(album->photos->pdata[0]);
     g_ptr_array_unref(album->photos);
+    g_free(album->unsynced);
     g_free(album->path);
     g_free(album);
 }
@@ -169,11 +170,11 @@ static gboolean sync_path(const char *path, GError **error)
     return synced;
 }
 
-static gboolean sync_parent(const char *path, GError **error)
+gboolean nb_album_sync(NbAlbum *album, GError **error)
 {
-    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *folder = g_steal_pointer(&album->unsynced);
 
-    return sync_path(parent, error);
+    return !folder || sync_path(folder, error);
 }
 
 gboolean nb_make_folder(const char *path, GError **error)
@@ -239,7 +240,7 @@ NbPhoto *nb_album_move_in(NbAlbum *album, const char *label, NbPhoto *photo, GEr
         stays ? g_strdup(photo->path)
               : make_room(album, label, &time, nb_path_extension(photo->path), error);
 
-    if (!path || !sync_path(photo->path, error) ||
+    if (!path || (!photo->album->precious && !sync_path(photo->path, error)) ||
         (g_rename(photo->path, path) != 0 && !fail_on(path, error)))
         return NULL;
     NbPhoto *moved = insert(album, path, label, time, photo->size);
@@ -248,7 +249,11 @@ NbPhoto *nb_album_move_in(NbAlbum *album, const char *label, NbPhoto *photo, GEr
     moved->opinion.problem = NULL;
     remove_folder_of(photo->path);
     nb_photo_forget(photo);
-    return sync_parent(path, error) ? moved : NULL;
+    if (!stays) {
+        g_free(album->unsynced);
+        album->unsynced = g_path_get_dirname(path);
+    }
+    return moved;
 }
 
 gboolean nb_photo_delete(NbPhoto *photo, GError **error)

@@ -37,7 +37,8 @@ typedef struct NbPhoto {
 
 struct NbAlbum {
     char *path;
-    gboolean precious; /* Then a change is on the disk itself before its call returns. */
+    gboolean precious; /* Its files are synced as they are written. */
+    char *unsynced;    /* The folder that photos were last moved to, until it is synced. */
     GPtrArray *photos; /* By time. */
     gint64 size;       /* Of their files. */
     gint64 version;    /* Grows with each change. */
@@ -61,6 +62,9 @@ void nb_album_replace(NbAlbum *album, NbAlbum *old);
 NbPhoto *nb_album_add(NbAlbum *album, const char *label, gint64 time, GBytes *jpeg, GError **error);
 /* From this album or another. At no moment is the picture in both places, or in neither. */
 NbPhoto *nb_album_move_in(NbAlbum *album, const char *label, NbPhoto *photo, GError **error);
+
+/* Makes moves outlast a power cut. Call it after any number of moves to one label. */
+gboolean nb_album_sync(NbAlbum *album, GError **error);
 
 /* The first leaves the file where it is. */
 void nb_photo_forget(NbPhoto *photo);

@@ -57,8 +57,9 @@ static gboolean change_photos(NbRequest *request, const char *label, GError **er
             return FALSE;
     }
     nb_json_add_int(request->answer, "missing", n_missing);
-    return watcher && (n_missing < nb_json_length(ids) ||
-                       nb_fail_to_find(error, "none of those pictures is there"));
+    return watcher && nb_album_sync(watcher->course->examples, error) &&
+           (n_missing < nb_json_length(ids) ||
+            nb_fail_to_find(error, "none of those pictures is there"));
 }
 
 gboolean nb_api_label(NbRequest *request, GError **error)

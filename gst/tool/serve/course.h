@@ -53,11 +53,11 @@ void nb_course_reload(NbCourse *course);
 /* Keeps the moment for review, if there is something to be learned from it. */
 void nb_course_offer(NbCourse *course, const NbSight *sight, gint64 time, gboolean changed);
 
-/* Once one of these four has succeeded, the change is on the disk itself and a fit has begun. An
- * anomaly's label is always "normal". */
+/* Each of these four changes the files and starts a fit. An anomaly's label is always "normal". */
 gboolean nb_course_teach(NbCourse *course, const char *label, NbImage *cut, gint64 time,
                          GError **error);
-/* An example or a moment is moved, and any other photo copied. */
+/* Moves an example or a moment, and copies any other photo. After the last photo, call
+ * nb_album_sync() on `examples`. */
 gboolean nb_course_label(NbCourse *course, NbPhoto *photo, const char *label, GError **error);
 /* Of a photo; or with NULL, of a frame. The mask's labels index `names`. Returns the example. */
 NbPhoto *nb_course_paint(NbCourse *course, NbPhoto *photo, NbFrame *frame, const NbMask *mask,
