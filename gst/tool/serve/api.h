@@ -3,7 +3,6 @@
  * handlers in the api-*.c of their subject. Main thread only. */
 #pragma once
 
-#include "tool/serve/http.h"
 #include "tool/serve/service.h"
 
 /* Frames that a viewer has seen, so that what is taught is the very picture that was looked at. */

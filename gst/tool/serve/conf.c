@@ -370,7 +370,7 @@ static gboolean check_watch(Parser *parser, guint index, GError **error)
 
 static gboolean parse(Parser *parser, const GPtrArray *lines, GError **error)
 {
-    NbConfig *config = parser->config = g_atomic_rc_box_new0(NbConfig);
+    NbConfig *config = parser->config = g_new0(NbConfig, 1);
 
     parser->lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     config->mqtt = (NbMqttConfig){.topic = "nbclassify", .discovery = "homeassistant"};
@@ -397,7 +397,7 @@ static gboolean parse(Parser *parser, const GPtrArray *lines, GError **error)
 
 static void clear_parser(Parser *parser)
 {
-    g_clear_pointer(&parser->config, nb_config_unref);
+    g_clear_pointer(&parser->config, nb_config_free);
     g_clear_pointer(&parser->lines, g_hash_table_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parser, clear_parser)
@@ -429,23 +429,12 @@ NbConfig *nb_config_load(const char *folder, GError **error)
     return lines ? g_steal_pointer(&parser.config) : NULL;
 }
 
-NbConfig *nb_config_ref(NbConfig *config)
+void nb_config_free(NbConfig *config)
 {
-    return g_atomic_rc_box_acquire(config);
-}
-
-static void clear_config(gpointer data)
-{
-    NbConfig *config = data;
-
     g_ptr_array_unref(config->cameras);
     g_ptr_array_unref(config->watches);
     g_ptr_array_unref(config->memory);
-}
-
-void nb_config_unref(NbConfig *config)
-{
-    g_atomic_rc_box_release_full(config, clear_config);
+    g_free(config);
 }
 
 gboolean nb_config_create(const char *folder, GError **error)

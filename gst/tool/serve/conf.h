@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What nbclassify.conf says. A configuration is reference counted and never changes. */
+/* What nbclassify.conf says. A configuration never changes. */
 #pragma once
 
 #include "base/region.h"
@@ -59,9 +59,8 @@ typedef struct NbConfig {
 
 /* Errors name the file and the line, and quote no address or password. */
 NbConfig *nb_config_load(const char *folder, GError **error);
-NbConfig *nb_config_ref(NbConfig *config);
-void nb_config_unref(NbConfig *config);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbConfig, nb_config_unref)
+void nb_config_free(NbConfig *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbConfig, nb_config_free)
 
 /* Makes the folder, and a file that only its owner may read, where they are missing. */
 gboolean nb_config_create(const char *folder, GError **error);

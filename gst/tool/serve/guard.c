@@ -10,7 +10,6 @@
 #define MAX_GUESSERS 64 /* Addresses a minute. */
 
 struct NbGuard {
-    NbConfig *config;
     char *known;         /* A digest of the password, so that its slow hash is taken only once. */
     GHashTable *guesses; /* From an address to how often it was wrong. */
     gint64 counting_since;
@@ -26,16 +25,9 @@ NbGuard *nb_guard_new(void)
 
 void nb_guard_free(NbGuard *guard)
 {
-    g_clear_pointer(&guard->config, nb_config_unref);
     g_hash_table_unref(guard->guesses);
     g_free(guard->known);
     g_free(guard);
-}
-
-void nb_guard_configure(NbGuard *guard, NbConfig *config)
-{
-    g_clear_pointer(&guard->config, nb_config_unref);
-    guard->config = nb_config_ref(config);
 }
 
 char *nb_password_hash(const char *password, GError **error)
@@ -49,27 +41,28 @@ char *nb_password_hash(const char *password, GError **error)
     return g_strdup(hash);
 }
 
-static gboolean is_listed(const NbGuard *guard, const char *host)
+static gboolean is_listed(const NbServerConfig *server, const char *host)
 {
-    for (char **name = guard->config->server.hosts; name && *name; name++) {
+    for (char **name = server->hosts; name && *name; name++) {
         if (g_ascii_strcasecmp(*name, host) == 0)
             return TRUE;
     }
     return FALSE;
 }
 
-/* Another site can point a name of its own at this machine, but none of these. */
-static gboolean is_own_host(const NbGuard *guard, const char *host)
+/* Against DNS rebinding: another site can point its own name at this machine, but not these. */
+static gboolean is_own_host(const NbServerConfig *server, const char *host)
 {
     g_autofree char *local = g_strconcat(g_get_host_name(), ".local", NULL);
 
     return g_hostname_is_ip_address(host) || g_ascii_strcasecmp(host, "localhost") == 0 ||
            g_ascii_strcasecmp(host, g_get_host_name()) == 0 ||
-           g_ascii_strcasecmp(host, local) == 0 || is_listed(guard, host);
+           g_ascii_strcasecmp(host, local) == 0 || is_listed(server, host);
 }
 
-/* A proxy may change the scheme, and Host. A link from elsewhere may only open the page. */
-static gboolean is_own_origin(const NbGuard *guard, SoupServerMessage *message)
+/* A proxy may change the scheme and Host, so listed hosts pass too. A link on another site may open
+ * the page, but nothing else. */
+static gboolean is_own_origin(const NbServerConfig *server, SoupServerMessage *message)
 {
     SoupMessageHeaders *headers = soup_server_message_get_request_headers(message);
     const char *origin = soup_message_headers_get_list(headers, "Origin");
@@ -83,13 +76,12 @@ static gboolean is_own_origin(const NbGuard *guard, SoupServerMessage *message)
     return !origin || (uri && g_uri_get_host(uri) &&
                        (g_strcmp0(authority + strlen("://"),
                                   soup_message_headers_get_one(headers, "Host")) == 0 ||
-                        (g_uri_get_port(uri) < 0 && is_listed(guard, g_uri_get_host(uri)))));
+                        (g_uri_get_port(uri) < 0 && is_listed(server, g_uri_get_host(uri)))));
 }
 
 /* Digests are compared, so the time that it takes tells nothing of the password. */
-static gboolean is_right(NbGuard *guard, const char *password)
+static gboolean is_right(NbGuard *guard, const char *hash, const char *password)
 {
-    const char *hash = guard->config->server.password;
     g_autofree char *digest = g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)hash,
                                                         strlen(hash), password, -1);
 
@@ -104,7 +96,7 @@ static gboolean is_right(NbGuard *guard, const char *password)
     return TRUE;
 }
 
-/* The user's name does not count. */
+/* The user name is ignored. */
 static char *find_password(SoupServerMessage *message)
 {
     const char *header = soup_message_headers_get_one(
@@ -119,7 +111,8 @@ static char *find_password(SoupServerMessage *message)
     return colon ? g_strndup(colon + 1, pair + size - colon - 1) : NULL;
 }
 
-static guint check_password(NbGuard *guard, SoupServerMessage *message, const char **reason)
+static guint check_password(NbGuard *guard, const char *hash, SoupServerMessage *message,
+                            const char **reason)
 {
     const char *address = soup_server_message_get_remote_host(message);
     g_autofree char *password = find_password(message);
@@ -131,7 +124,7 @@ static guint check_password(NbGuard *guard, SoupServerMessage *message, const ch
     *reason = "too many wrong passwords; wait a minute";
     if (n_guesses >= MAX_GUESSES || g_hash_table_size(guard->guesses) >= MAX_GUESSERS)
         return TOO_MANY_REQUESTS;
-    if (password && is_right(guard, password))
+    if (password && is_right(guard, hash, password))
         return SOUP_STATUS_OK;
     if (g_hash_table_size(guard->guesses) == 0)
         guard->counting_since = g_get_monotonic_time();
@@ -144,17 +137,19 @@ static guint check_password(NbGuard *guard, SoupServerMessage *message, const ch
     return SOUP_STATUS_UNAUTHORIZED;
 }
 
-guint nb_guard_check(NbGuard *guard, SoupServerMessage *message, const char **reason)
+guint nb_guard_check(NbGuard *guard, const NbServerConfig *server, SoupServerMessage *message,
+                     const char **reason)
 {
     GUri *uri = soup_server_message_get_uri(message);
 
     if (g_str_equal(g_uri_get_path(uri), "/healthz"))
         return SOUP_STATUS_OK;
     *reason = "this name is not the service's; add it to hosts in [server]";
-    if (!is_own_host(guard, g_uri_get_host(uri)))
+    if (!is_own_host(server, g_uri_get_host(uri)))
         return SOUP_STATUS_FORBIDDEN;
     *reason = "other sites may not use the service";
-    if (!is_own_origin(guard, message))
+    if (!is_own_origin(server, message))
         return SOUP_STATUS_FORBIDDEN;
-    return guard->config->server.password ? check_password(guard, message, reason) : SOUP_STATUS_OK;
+    return server->password ? check_password(guard, server->password, message, reason)
+                            : SOUP_STATUS_OK;
 }

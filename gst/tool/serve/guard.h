@@ -11,12 +11,10 @@ typedef struct NbGuard NbGuard;
 NbGuard *nb_guard_new(void);
 void nb_guard_free(NbGuard *guard);
 
-/* Call it before the first check. */
-void nb_guard_configure(NbGuard *guard, NbConfig *config);
-
-/* From the headers alone: SOUP_STATUS_OK, or the status to refuse with, and then a static `reason`.
- */
-guint nb_guard_check(NbGuard *guard, SoupServerMessage *message, const char **reason);
+/* Reads only the headers. Returns SOUP_STATUS_OK, or else the status to refuse with and a static
+ * `reason`. */
+guint nb_guard_check(NbGuard *guard, const NbServerConfig *server, SoupServerMessage *message,
+                     const char **reason);
 
 /* For the configuration's `password`. */
 char *nb_password_hash(const char *password, GError **error);

@@ -19,6 +19,7 @@ struct NbHttp {
     GSocketService *listener;
     GSocketAddress *address;
     SoupServer *server;
+    const NbServerConfig *settings;
     NbGuard *guard;
     GTlsCertificate *certificate; /* Or NULL. */
 };
@@ -67,7 +68,7 @@ static void admit(SoupServer *server, SoupServerMessage *message, const char *pa
     const NbHttp *http = data;
     SoupMessageHeaders *headers = soup_server_message_get_request_headers(message);
     const char *reason;
-    const guint status = nb_guard_check(http->guard, message, &reason);
+    const guint status = nb_guard_check(http->guard, http->settings, message, &reason);
 
     set_safe_headers(soup_server_message_get_response_headers(message));
     if (status != SOUP_STATUS_OK)
@@ -184,9 +185,8 @@ void nb_http_free(NbHttp *http)
     g_free(http);
 }
 
-gboolean nb_http_configure(NbHttp *http, NbConfig *config, GError **error)
+gboolean nb_http_configure(NbHttp *http, const NbServerConfig *server, GError **error)
 {
-    const NbServerConfig *server = &config->server;
     g_autoptr(GTlsCertificate) certificate = NULL;
 
     if (!server->password && !g_inet_address_get_is_loopback(host_of(http->address)))
@@ -202,7 +202,7 @@ gboolean nb_http_configure(NbHttp *http, NbConfig *config, GError **error)
         return FALSE;
     }
     g_set_object(&http->certificate, certificate);
-    nb_guard_configure(http->guard, config);
+    http->settings = server;
     return TRUE;
 }
 

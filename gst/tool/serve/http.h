@@ -15,8 +15,9 @@ typedef struct NbHttp NbHttp;
 NbHttp *nb_http_new(const char *address, SoupServerCallback handler, gpointer data, GError **error);
 void nb_http_free(NbHttp *http);
 
-/* Call it before the main loop runs. Refuses what would leave the service open to the network. */
-gboolean nb_http_configure(NbHttp *http, NbConfig *config, GError **error);
+/* Call it before the main loop runs. Refuses what would leave the service open to the network;
+ * otherwise `server` is borrowed until the next call. */
+gboolean nb_http_configure(NbHttp *http, const NbServerConfig *server, GError **error);
 
 char *nb_http_get_url(const NbHttp *http);
 

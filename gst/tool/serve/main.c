@@ -114,11 +114,6 @@ static void keep_heap_small(void)
 #endif
 }
 
-static gboolean configure_http(NbConfig *config, gpointer http, GError **error)
-{
-    return nb_http_configure(http, config, error);
-}
-
 static gboolean serve(const char *folder, const char *address, GError **error)
 {
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, FALSE);
@@ -130,7 +125,7 @@ static gboolean serve(const char *folder, const char *address, GError **error)
     g_unix_signal_add(SIGINT, quit, loop);
     g_unix_signal_add(SIGTERM, quit, loop);
     g_unix_signal_add(SIGHUP, reload, &api);
-    api.service = nb_service_new(folder, configure_http, http, error);
+    api.service = nb_service_new(folder, http, error);
     const gboolean has_started = api.service != NULL;
 
     if (has_started) {

@@ -111,7 +111,7 @@ static gboolean is_stopped(gpointer data)
     return player->stopped;
 }
 
-/* Until `span` has passed since the last wait ended. Time that was lost is not made up for. */
+/* Waits until `span` after the end of the last wait. It does not catch up on lost time. */
 static void pace(NbPlayer *player, gint64 span)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&player->lock);
@@ -133,6 +133,14 @@ static NbImage *image_of(GstSample *sample, GError **error)
 {
     return nb_image_from_buffer(gst_sample_get_caps(sample), gst_sample_get_buffer(sample), NULL,
                                 error);
+}
+
+/* In microseconds. */
+static gint64 time_of(GstSample *sample, gint64 otherwise)
+{
+    const GstClockTime pts = GST_BUFFER_PTS(gst_sample_get_buffer(sample));
+
+    return GST_CLOCK_TIME_IS_VALID(pts) ? (gint64)GST_TIME_AS_USECONDS(pts) : otherwise;
 }
 
 static NbFrame *read_still(const GPtrArray *list, guint index, GError **error)
@@ -161,9 +169,7 @@ static void play_video(NbPlayer *player, const GPtrArray *list, guint index, GEr
 
         if (!image)
             return;
-        const GstClockTime pts = GST_BUFFER_PTS(gst_sample_get_buffer(sample));
-
-        time = GST_CLOCK_TIME_IS_VALID(pts) ? (gint64)GST_TIME_AS_USECONDS(pts) : last + period;
+        time = time_of(sample, last + period);
         if (nb_feed_is_live(feed)) {
             post(player, nb_frame_new(image, g_get_real_time(), NAN), NULL);
             continue;
@@ -252,10 +258,5 @@ NbFrame *nb_frame_read_at(const char *location, double position, GError **error)
 
     if (!sample)
         return NULL;
-    const GstClockTime pts = GST_BUFFER_PTS(gst_sample_get_buffer(sample));
-
-    return nb_frame_new(image_of(sample, error),
-                        date_of(media) +
-                            (GST_CLOCK_TIME_IS_VALID(pts) ? (gint64)GST_TIME_AS_USECONDS(pts) : 0),
-                        position);
+    return nb_frame_new(image_of(sample, error), date_of(media) + time_of(sample, 0), position);
 }

@@ -70,7 +70,7 @@ static void open_cameras(NbService *service)
     service->cameras = new_table((GDestroyNotify)nb_camera_close);
     for (guint i = 0; i < service->config->cameras->len; i++) {
         const NbCameraConfig *wanted = service->config->cameras->pdata[i];
-        const NbCamera *camera = old ? g_hash_table_lookup(old, wanted->name) : NULL;
+        const NbCamera *camera = g_hash_table_lookup(old, wanted->name);
 
         if (camera && nb_camera_fits(camera, wanted))
             move_entry(old, service->cameras, wanted->name);
@@ -89,8 +89,8 @@ static void open_watches(NbService *service)
     service->courses = new_table((GDestroyNotify)nb_course_close);
     for (guint i = 0; i < service->config->watches->len; i++) {
         const NbWatchConfig *watch = service->config->watches->pdata[i];
-        const NbCourse *course = courses ? g_hash_table_lookup(courses, watch->examples) : NULL;
-        const NbWatcher *watcher = watchers ? g_hash_table_lookup(watchers, watch->name) : NULL;
+        const NbCourse *course = g_hash_table_lookup(courses, watch->examples);
+        const NbWatcher *watcher = g_hash_table_lookup(watchers, watch->name);
 
         if (course && nb_course_fits(course, watch))
             move_entry(courses, service->courses, watch->examples);
@@ -111,7 +111,7 @@ static gboolean load(NbService *service, GError **error)
     nb_file_watch_take(&service->file, NB_CONFIG_FILE);
     g_autoptr(NbConfig) config = nb_config_load(service->folder, error);
 
-    if (!config || !service->accept(config, service->data, error))
+    if (!config || !nb_http_configure(service->http, &config->server, error))
         return FALSE;
     G_GNUC_UNUSED g_autoptr(NbConfig) old = service->config;
 
@@ -137,14 +137,12 @@ static void load_or_complain(NbService *service)
     service->problem = g_strdup(error->message);
 }
 
-static void call_on_course(gpointer name, gpointer course, gpointer func)
-{
-    (*(void (**)(NbCourse *))func)(course);
-}
-
 static void for_each_course(const NbService *service, void (*func)(NbCourse *))
 {
-    g_hash_table_foreach(service->courses, call_on_course, (gpointer)&func);
+    g_autoptr(GList) courses = g_hash_table_get_values(service->courses);
+
+    for (const GList *at = courses; at; at = at->next)
+        func(at->data);
 }
 
 static gboolean poll_files(gpointer data)
@@ -157,12 +155,14 @@ static gboolean poll_files(gpointer data)
     return G_SOURCE_CONTINUE;
 }
 
-NbService *nb_service_new(const char *folder, NbConfigFunc *accept, gpointer data, GError **error)
+NbService *nb_service_new(const char *folder, NbHttp *http, GError **error)
 {
     NbService *service = g_new(NbService, 1);
 
-    *service = (NbService){g_strdup(folder), .mqtt = nb_mqtt_start(TOPICS_FILE), .accept = accept,
-                           .data = data};
+    *service = (NbService){g_strdup(folder), .mqtt = nb_mqtt_start(TOPICS_FILE), .http = http};
+    service->cameras = new_table(NULL);
+    service->watchers = new_table(NULL);
+    service->courses = new_table(NULL);
     service->timer = g_timeout_add(POLL_MS, poll_files, service);
     if (load(service, error))
         return service;
@@ -174,10 +174,10 @@ void nb_service_free(NbService *service)
 {
     g_source_remove(service->timer);
     nb_mqtt_stop(service->mqtt);
-    g_clear_pointer(&service->cameras, g_hash_table_unref);
-    g_clear_pointer(&service->watchers, g_hash_table_unref);
-    g_clear_pointer(&service->courses, g_hash_table_unref);
-    g_clear_pointer(&service->config, nb_config_unref);
+    g_hash_table_unref(service->cameras);
+    g_hash_table_unref(service->watchers);
+    g_hash_table_unref(service->courses);
+    g_clear_pointer(&service->config, nb_config_free);
     g_free(service->problem);
     g_free(service->folder);
     g_free(service);

@@ -4,10 +4,8 @@
 #pragma once
 
 #include "tool/serve/camera.h"
+#include "tool/serve/http.h"
 #include "tool/serve/mqtt.h"
-
-/* Takes over the part of a new configuration that is not the service's, or refuses it whole. */
-typedef gboolean NbConfigFunc(NbConfig *config, gpointer data, GError **error);
 
 typedef struct NbService {
     char *folder;
@@ -16,13 +14,12 @@ typedef struct NbService {
     GHashTable *cameras, *watchers, *courses; /* By name. */
     NbMqtt *mqtt;
 
-    NbConfigFunc *accept;
-    gpointer data;
+    NbHttp *http; /* Borrowed. It gets each new configuration first, and may refuse it. */
     NbFileWatch file;
     guint timer;
 } NbService;
 
-NbService *nb_service_new(const char *folder, NbConfigFunc *accept, gpointer data, GError **error);
+NbService *nb_service_new(const char *folder, NbHttp *http, GError **error);
 void nb_service_free(NbService *service);
 
 /* Reads the configuration, the models and the examples again. */

@@ -19,7 +19,7 @@ struct NbEye {
     char *name;
     NbKind kind;
     NbOutline outline;
-    /* Then the classifier gets the frame, with the outline as a zone, as in a launch line. */
+    /* Whether the classifier gets the whole frame and a zone, as in a launch line, or a cut. */
     gboolean shows_frame;
     GstNbClassifier *classifier;
     GError *error;
@@ -120,27 +120,22 @@ gboolean nb_eye_fits(const NbEye *eye, const NbWatchConfig *watch)
     return fits;
 }
 
-/* The outline in a frame's pixels. Free the corners with g_free(). */
+/* An outline that has corners, in a frame's pixels. Free the corners with g_free(). */
 static NbRegion place(const NbOutline *outline, const NbPicture *frame)
 {
-    NbRegion region = {.rect = {0, 0, frame->width, frame->height}, outline->n_corners};
-    NbPoint low = {frame->width - 1, frame->height - 1}, high = {0, 0};
+    NbRegion region = {.n_corners = outline->n_corners};
+    NbPoint span[2];
 
     region.corners = g_new(NbPoint, outline->n_corners);
-    for (guint i = 0; i < outline->n_corners; i++) {
-        const NbPoint corner = {outline->corners[i].x * frame->width,
-                                outline->corners[i].y * frame->height};
+    for (guint i = 0; i < outline->n_corners; i++)
+        region.corners[i] =
+            (NbPoint){outline->corners[i].x * frame->width, outline->corners[i].y * frame->height};
+    nb_points_span(region.corners, region.n_corners, span);
+    const int x = MIN((int)span[0].x, frame->width - 1), y = MIN((int)span[0].y, frame->height - 1);
 
-        region.corners[i] = corner;
-        low = (NbPoint){fmin(low.x, corner.x), fmin(low.y, corner.y)};
-        high = (NbPoint){fmax(high.x, corner.x), fmax(high.y, corner.y)};
-    }
-    if (outline->n_corners > 0) {
-        const int x = (int)low.x, y = (int)low.y;
-
-        region.rect = (NbRect){x, y, MAX((int)ceil(high.x) - x, 1), MAX((int)ceil(high.y) - y, 1)};
-        nb_area_clip(&region.rect, frame->width, frame->height);
-    }
+    region.rect =
+        (NbRect){x, y, MAX((int)ceil(span[1].x) - x, 1), MAX((int)ceil(span[1].y) - y, 1)};
+    nb_area_clip(&region.rect, frame->width, frame->height);
     return region;
 }
 
@@ -171,7 +166,7 @@ static void blank_outside(NbImage *cut, const NbRegion *region)
 }
 
 /* A state's four corners are warped upright, as a zone's are, so that the model also serves a
- * launch line. Of other shapes, what is outside must not show. */
+ * launch line. Any other shape is cut by its bounds, and made grey outside the outline. */
 static NbImage *cut_out(const NbEye *eye, NbImage *frame, NbPoint *origin)
 {
     if (eye->outline.n_corners == 0 || eye->kind == NB_KIND_COVERAGE)
@@ -209,7 +204,7 @@ static GstNbResult *classify(NbEye *eye, const NbImage *image, GError **error)
                                       (int)image->stride, "NV12", error);
 }
 
-/* An anomaly watch is there to ring for what is unfamiliar. */
+/* An unfamiliar picture gets no label, except from an anomaly watch, whose job is to report it. */
 static void sum_up(NbSight *sight, GstNbResult *result)
 {
     const GstNbResult *part = sight->result = gst_nb_result_get_n_regions(result)
