@@ -31,7 +31,7 @@
  *     onKey?: (event: KeyboardEvent) => void}} Screen
  */
 
-/** An answer of the service's, as opposed to no answer. */
+/** The service answered with an error, as opposed to not answering. */
 export class Refusal extends Error {}
 
 /** @type {(path: string, query?: Query) => string} */
@@ -80,7 +80,7 @@ export const post = (path, values) => change(path, {}, asJson(values));
 export const remove = (path, name) => change(path, {name}, {method: "DELETE"});
 
 /**
- * Names are users' text, and may be "constructor".
+ * A Map, since users choose the names, and one may be "constructor".
  * @type {(object: object) => Map<string, any>}
  */
 const toMap = (object) => new Map(Object.entries(object));
@@ -91,20 +91,21 @@ export async function getState() {
   return {...state, cameras: toMap(state.cameras), watches: toMap(state.watches)};
 }
 
+/** @type {(state: State, camera: string) => [string, Watch][]} */
+export const watchesOf = (state, camera) => [...state.watches].filter(([, watch]) => watch.camera === camera);
+
+/** @type {(view: any) => View} */
+const toView = (view) => ({...view, watches: toMap(view.watches)});
+
 /** @type {(camera: string) => Promise<View>} */
-export async function getView(camera) {
-  const view = await get("view", {camera});
-  return {...view, watches: toMap(view.watches)};
-}
+export const getView = async (camera) => toView(await get("view", {camera}));
 
 /**
  * Has the service keep a picture, and says what the watches make of it.
  * @type {(camera: string, which: {picture: number} | {position: number}) => Promise<View>}
  */
-export async function hold(camera, which) {
-  const view = await (await request("hold", {}, asJson({camera, ...which}))).json();
-  return {...view, watches: toMap(view.watches)};
-}
+export const hold = async (camera, which) =>
+  toView(await (await request("hold", {}, asJson({camera, ...which}))).json());
 
 /** @type {(query: Query) => Promise<HTMLImageElement>} */
 export async function loadPicture(query) {

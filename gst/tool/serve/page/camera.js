@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // One camera: its picture, its watches, and the buttons that teach them.
-import {get, getState, hold, post} from "./api.js";
-import {button, complain, h, redraw, route, sentence, toast} from "./dom.js";
+import {get, getState, hold, post, watchesOf} from "./api.js";
+import {button, complain, fill, h, redraw, route, sentence, toast} from "./dom.js";
 import {askForCamera, askForClass, askForNewWatch, askForWatch} from "./forms.js";
 import {outlineLayer} from "./outlines.js";
 import {verdict} from "./quality.js";
 import {makeStage} from "./stage.js";
-import {chip, colourOf, count, labelButton, labelsOf, nameOf, percent} from "./words.js";
+import {badge, chip, colourOf, count, labelButton, labelsOf, nameOf, percent} from "./words.js";
 
 /** @typedef {import("./api.js").State} State */
 /** @typedef {import("./api.js").Watch} Watch */
@@ -58,7 +58,7 @@ export function cameraScreen(name, first, state, signal) {
           button("Add watch", () => setDrawing(!isDrawing), {class: "last"}))),
       h("aside", {}, panel, list)));
 
-  const own = () => [...state.watches].filter(([, watch]) => watch.camera === name);
+  const own = () => watchesOf(state, name);
   const chosen = () => state.watches.get(selected[0]);
 
   /** @param {boolean} drawing */
@@ -117,7 +117,7 @@ export function cameraScreen(name, first, state, signal) {
   }
 
   /**
-   * On a held picture, what the watch makes of that one.
+   * The watch's state; or, while a picture is held, its label for that picture.
    * @type {(title: string, watch: Watch) => {label: ?string, figures: import("./api.js").Figures}}
    */
   function shown(title, watch) {
@@ -147,11 +147,10 @@ export function cameraScreen(name, first, state, signal) {
     redraw(heading, [selected, label, watch.ready, watch.colours], () => [
       h("h2", {}, isAlone ? title : `${selected.length} watches`), isAlone && chip(watch, label)]);
     figures.replaceChildren();
-    if (isAlone) figures.append(...describe(watch, numbers).flatMap((child) => child || []));
+    if (isAlone) fill(figures, {}, describe(watch, numbers));
     redraw(teaching, [title, watch.kind, watch.classes], () => makeTeaching(watch));
     redraw(links, [title, siblings, watch.n_review, watch.n_examples], () => [
-      h("a", {class: "button", href: route("review", title), "data-key": "review"},
-        "Review", h("span", {class: "count"}, String(watch.n_review || ""))),
+      h("a", {class: "button", href: route("review", title), "data-key": "review"}, "Review", badge(watch.n_review)),
       h("a", {class: "button", href: route("examples", title), "data-key": "examples"},
         count(watch.n_examples, "example")),
       button("Settings", () => askForWatch(title, chosen() || watch)),
@@ -194,7 +193,7 @@ export function cameraScreen(name, first, state, signal) {
     if (selected.length === 0) selected = own().slice(0, 1).map(([title]) => title);
     const view = stage.view();
     stage.tint(selected);
-    // An outline belongs to the picture under it, so it does not wait for a state to count.
+    // An outline shows the label of the picture under it, without waiting for min-duration.
     const outlines = own().map(([title, watch]) => {
       const sight = view && view.watches.get(title);
       const label = sight ? sight.label : watch.state;

@@ -12,7 +12,7 @@ export function toast(message, action = null, kind = "") {
 }
 
 /**
- * An address or a file's name at its start stays as it is.
+ * Capitalises the first word, unless it is an address or a file's name.
  * @type {(text: string) => string}
  */
 export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*( |$))/, (letter) => letter.toUpperCase());
@@ -58,6 +58,13 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 /** @type {(text: string, onclick: (event: MouseEvent) => unknown, more?: Attributes) => HTMLButtonElement} */
 export const button = (text, onclick, more = {}) =>
   h("button", {type: "button", "data-key": text, onclick, ...more}, text);
+
+/** @type {(value: number, low: number, high: number) => number} */
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/** @type {(canvas: HTMLCanvasElement, size: {width: number, height: number}) => CanvasRenderingContext2D} */
+export const resetCanvas = (canvas, {width, height}) =>
+  /** @type {CanvasRenderingContext2D} */ (Object.assign(canvas, {width, height}).getContext("2d"));
 
 /** @type {(...parts: (string | number)[]) => string} */
 export const route = (...parts) => `#/${parts.map(encodeURIComponent).join("/")}`;

@@ -22,15 +22,8 @@ const number = (name, value, min) => input(name, String(value), {type: "number",
 
 /** @type {(type: string, name: string, text: string, then: () => void) => HTMLElement} */
 const deleteButton = (type, name, text, then) =>
-  button("Delete", () => askToDelete(type, name, text, then), {class: "danger quiet first"});
-
-/** @type {(type: string, name: string, text: string, then: () => void) => void} */
-function askToDelete(type, name, text, then) {
-  ask({title: `Delete ${name}?`, verb: "Delete", danger: true}, [h("p", {}, text)], async () => {
-    await remove(type, name);
-    then();
-  });
-}
+  button("Delete", () => ask({title: `Delete ${name}?`, verb: "Delete", danger: true}, [h("p", {}, text)],
+    () => remove(type, name).then(then)), {class: "danger quiet first"});
 
 /** @type {(state: State) => void} */
 export function askForNewCamera({folder}) {

@@ -4,7 +4,7 @@ import {get, post, url} from "./api.js";
 import {ask, button, complain, emptyState, h, openDialog, redraw, route, toast} from "./dom.js";
 import {askForClass} from "./forms.js";
 import {examplesByTime, modelDetails, verdict} from "./quality.js";
-import {chip, count, labelButton, labelsOf, nameOf, percent, when} from "./words.js";
+import {badge, chip, count, labelButton, labelsOf, nameOf, percent, thumbnail, when} from "./words.js";
 
 /** @typedef {import("./api.js").Photo} Photo */
 /** @typedef {import("./api.js").Screen} Screen */
@@ -28,13 +28,12 @@ function courseCard(name) {
     async update(watch) {
       if (loaded === watch.version) return;
       loaded = watch.version;
-      heading.replaceChildren(h("h2", {}, watch.examples), h("span", {class: "count"}, String(watch.n_review || "")));
+      heading.replaceChildren(h("h2", {}, watch.examples), badge(watch.n_review));
       text.textContent = `${count(watch.n_review, "moment")} to review, ${count(watch.n_examples, "example")}`;
       /** @type {?import("./api.js").Course} */
       const course = await get("examples", {watch: name}).catch(() => null);
       const ids = (course ? [...course.review, ...course.examples] : []).slice(0, 4).map((photo) => photo.picture);
-      redraw(strip, ids, () =>
-        ids.map((picture) => h("img", {src: url("picture", {picture, width: 200}), loading: "lazy", alt: ""})));
+      redraw(strip, ids, () => ids.map((picture) => thumbnail(picture, 200)));
     },
   };
 }
@@ -172,7 +171,7 @@ export function galleryScreen(name, watch, album) {
     const note = problem || doubt;
     return h("div", {class: "photo"},
       h("button", {"data-key": `photo ${index}`, onclick: (event) => toggle(index, event.shiftKey)},
-        h("img", {src: url("picture", {picture, width: 400}), loading: "lazy", alt: ""}),
+        thumbnail(picture, 400),
         reason ? h("span", {class: `reason ${reason}`}, reason) : null,
         (isState || (isReview && watch.kind === "anomaly")) && h("span", {class: "row"},
           chip(watch, groupOf(photo)),
@@ -187,7 +186,7 @@ export function galleryScreen(name, watch, album) {
     /** @type {(place: string, text: string, n: number) => HTMLElement} */
     const tab = (place, text, n) => h("a", {
       href: route(place, name), "aria-current": place === album ? "page" : "false", "data-key": place,
-    }, text, h("span", {class: "count"}, String(n || "")));
+    }, text, badge(n));
     redraw(tabs, [watch.n_review, watch.n_examples], () => [
       tab("review", "To review", watch.n_review), tab("examples", "Examples", watch.n_examples),
     ]);

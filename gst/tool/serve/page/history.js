@@ -2,7 +2,7 @@
 // The changes of state, newest first. One that was wrong can be taught from here.
 import {get, post, url} from "./api.js";
 import {button, complain, emptyState, h, openDialog, redraw, route, toast} from "./dom.js";
-import {chip, labelButton, labelsOf, span} from "./words.js";
+import {chip, labelButton, labelsOf, span, thumbnail} from "./words.js";
 
 /** @typedef {import("./api.js").Change} Change */
 /** @typedef {import("./api.js").State} State */
@@ -40,7 +40,7 @@ function listChanges(changes, {watches}) {
     ends.set(change.watch, change.time);
     return !watch ? heading : [...heading,
       h("button", {class: "change", "data-key": change.picture, onclick: () => inspect(change, watch)},
-        h("img", {src: url("picture", {picture: change.picture, width: 200}), loading: "lazy", alt: ""}),
+        thumbnail(change.picture, 200),
         h("span", {class: "what"}, h("b", {}, change.watch), chip(watch, change.state)),
         h("span", {class: "when"}, date.toLocaleTimeString(),
           h("small", {}, end ? `for ${span(end - change.time)}` : "until now")))];

@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // A mask that is painted with strokes, which can be undone. 0 is not painted, and N the Nth class.
+import {clamp} from "./dom.js";
 
 /** @typedef {{x: number, y: number}} Point */
 /** @typedef {{value: number, radius: number, points: Point[]}} Stroke */
 
 export class Mask {
   /**
-   * @param {HTMLCanvasElement} canvas Shows the mask, and has its size.
+   * @param {CanvasRenderingContext2D} context Its canvas shows the mask, and has the mask's size.
    * @param {Uint8Array} start
    * @param {number[]} colours
    */
-  constructor(canvas, start, colours) {
-    this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-    this.image = this.context.createImageData(canvas.width, canvas.height);
+  constructor(context, start, colours) {
+    this.context = context;
+    this.image = context.createImageData(context.canvas.width, context.canvas.height);
     this.start = start;
     this.values = start.slice();
     this.colours = colours;
@@ -54,7 +55,7 @@ export class Mask {
   }
 
   /**
-   * Paints up to one point of a stroke from the one before, and returns the bounds of that.
+   * Paints the segment of a stroke that ends at point `index`, and returns its bounds.
    * @type {(stroke: Stroke, index: number) => number[]}
    */
   sweep({value, radius, points}, index) {
@@ -68,7 +69,7 @@ export class Mask {
     for (let y = top; y < bottom; y++) {
       for (let x = left; x < right; x++) {
         const [u, v] = [x + 0.5 - from.x, y + 0.5 - from.y];
-        const part = Math.min(Math.max((u * dx + v * dy) / (dx * dx + dy * dy || 1), 0), 1);
+        const part = clamp((u * dx + v * dy) / (dx * dx + dy * dy || 1), 0, 1);
         if ((u - part * dx) ** 2 + (v - part * dy) ** 2 <= radius ** 2) this.values[y * width + x] = value;
       }
     }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // The watches' outlines over a picture: drawing, selecting, moving and reshaping them.
-import {fill, h, redraw} from "./dom.js";
+import {clamp, fill, h, redraw} from "./dom.js";
 
 /**
  * Corners are x and y in turn, in parts of the picture. A watch of the whole picture has none.
@@ -25,15 +25,15 @@ const svg = (tag, attributes) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes);
 
 /** @type {(value: number) => number} */
-const inside = (value) => Math.round(Math.min(Math.max(value, 0), 1) * 1e4) / 1e4;
+const inside = (value) => Math.round(clamp(value, 0, 1) * 1e4) / 1e4;
 
 /** @type {(corners: number[], axis: number) => number[]} */
 const along = (corners, axis) => corners.filter((_, i) => i % 2 === axis);
 
 /** @type {(corners: number[]) => Reshape} */
 const moveAll = (corners) => (...shift) => {
-  const allowed = shift.map((distance, axis) => Math.min(
-    Math.max(distance, -Math.min(...along(corners, axis))), 1 - Math.max(...along(corners, axis))));
+  const allowed = shift.map((distance, axis) =>
+    clamp(distance, -Math.min(...along(corners, axis)), 1 - Math.max(...along(corners, axis))));
   return corners.map((value, i) => inside(value + allowed[i % 2]));
 };
 

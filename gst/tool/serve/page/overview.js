@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // Every camera at a glance.
-import {loadPicture, repeat} from "./api.js";
-import {button, emptyState, h, redraw, route} from "./dom.js";
+import {loadPicture, repeat, watchesOf} from "./api.js";
+import {button, emptyState, h, redraw, resetCanvas, route} from "./dom.js";
 import {askForNewCamera} from "./forms.js";
 import {chip, count} from "./words.js";
 
@@ -9,9 +9,8 @@ import {chip, count} from "./words.js";
 
 const MOST_WATCHES_LISTED = 5;
 
-/** @type {(name: string, state: State) => HTMLElement[]} */
-function listWatches(name, state) {
-  const watches = [...state.watches].filter(([, watch]) => watch.camera === name);
+/** @type {(watches: [string, import("./api.js").Watch][]) => HTMLElement[]} */
+function listWatches(watches) {
   if (watches.length === 0) return [h("li", {class: "muted"}, "Nothing is watched yet")];
   if (watches.length <= MOST_WATCHES_LISTED) {
     return watches.map(([title, watch]) => h("li", {}, h("span", {}, title), chip(watch, watch.state)));
@@ -34,19 +33,18 @@ function card(name) {
     element,
     update(state) {
       const camera = /** @type {import("./api.js").Camera} */ (state.cameras.get(name));
-      const own = [...state.watches].filter(([, watch]) => watch.camera === name);
+      const own = watchesOf(state, name);
       frames = camera.online ? camera.frames : shown;
       element.classList.toggle("offline", !camera.online);
       status.textContent = camera.online ? "Live" : camera.problem ? "Offline" : "Connecting";
       redraw(list, own.map(([title, watch]) => [title, watch.state, watch.ready, watch.colours]),
-        () => listWatches(name, state));
+        () => listWatches(own));
     },
     async show() {
       if (shown === frames) return;
       shown = frames;
       const image = await loadPicture({camera: name, width: 640, frame: frames});
-      Object.assign(canvas, {width: image.width, height: image.height});
-      /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d")).drawImage(image, 0, 0);
+      resetCanvas(canvas, image).drawImage(image, 0, 0);
     },
   };
 }

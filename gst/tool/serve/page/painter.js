@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // Teaches coverage with a brush. Each stroke is saved, and the model's answer follows under it.
 import {change, hold, loadPicture, request} from "./api.js";
-import {button, complain, emptyState, h, redraw, route, sentence} from "./dom.js";
+import {button, clamp, complain, emptyState, fill, h, redraw, resetCanvas, route, sentence} from "./dom.js";
 import {askForClass} from "./forms.js";
 import {Mask} from "./mask.js";
 import {ARROWS} from "./outlines.js";
@@ -106,17 +106,12 @@ export function painterScreen(name, watch, picture, signal) {
   async function showAnswer() {
     answered = watch.version;
     const view = await hold(watch.camera, {picture});
-    const context = /** @type {CanvasRenderingContext2D} */ (answer.getContext("2d"));
-    Object.assign(answer, {width: view.width, height: view.height});
-    drawTiles(context, watch, view.watches.get(name));
+    drawTiles(resetCanvas(answer, view), watch, view.watches.get(name));
   }
 
   function draw() {
     /** @type {(choice: HTMLElement, value: number) => HTMLElement} */
-    const asTool = (choice, value) => {
-      choice.setAttribute("aria-pressed", String(tool === value));
-      return choice;
-    };
+    const asTool = (choice, value) => fill(choice, {"aria-pressed": tool === value});
     redraw(tools, [classes, tool], () => [
       ...classes.map((label, i) => asTool(labelButton(watch, label, i, () => choose(i + 1)), i + 1)),
       button("Add class…", () => askForClass(name, watch, () => choose(classes.length + 1)), {class: "quiet"}),
@@ -141,10 +136,10 @@ export function painterScreen(name, watch, picture, signal) {
       // After any other failure, the first stroke would replace a mask that is there.
       if (error.status !== 404) throw error;
     });
-    Object.assign(paint, {width, height});
     Object.assign(sheet.style, {width: `${width}px`, height: `${height}px`});
     sheet.prepend(Object.assign(image, {alt: "", draggable: false}));
-    mask = new Mask(paint, start ? new Uint8Array(start) : new Uint8Array(width * height), colours());
+    mask = new Mask(resetCanvas(paint, image),
+      start ? new Uint8Array(start) : new Uint8Array(width * height), colours());
     cursor = {x: width / 2, y: height / 2};
   }
 
@@ -152,10 +147,7 @@ export function painterScreen(name, watch, picture, signal) {
   function moveCursor([dx, dy], paints) {
     if (mask && paints && !isKeyStroke) mask.begin(tool, radius(), cursor);
     isKeyStroke = paints;
-    hover({
-      x: Math.min(Math.max(cursor.x + dx * radius(), 0), paint.width),
-      y: Math.min(Math.max(cursor.y + dy * radius(), 0), paint.height),
-    });
+    hover({x: clamp(cursor.x + dx * radius(), 0, paint.width), y: clamp(cursor.y + dy * radius(), 0, paint.height)});
     viewport.reveal(cursor);
     if (!mask || !paints) return;
     mask.extend(cursor);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // A camera's picture: live, held, or from anywhere in a file.
-import {getView, hold, loadPicture, repeat} from "./api.js";
-import {button, complain, h, redraw} from "./dom.js";
+import {getView, hold, loadPicture, repeat, watchesOf} from "./api.js";
+import {button, clamp, complain, h, redraw, resetCanvas} from "./dom.js";
 import {drawTiles} from "./tiles.js";
 import {when} from "./words.js";
 
@@ -18,7 +18,6 @@ const STEPS = 1000;
  */
 export function makeStage(name, overlay, onView, signal) {
   const canvas = h("canvas", {role: "img", "aria-label": `The picture of ${name}`});
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const notice = h("p", {class: "notice"});
   const picture = h("div", {class: "picture"}, canvas, overlay, notice);
   const holdButton = button("Hold", () => toggleHold(), {class: "hold", title: "Key: H"});
@@ -44,7 +43,7 @@ export function makeStage(name, overlay, onView, signal) {
 
   function draw() {
     if (!view || !state) return;
-    Object.assign(canvas, {width: image.width, height: image.height});
+    const context = resetCanvas(canvas, image);
     context.drawImage(image, 0, 0);
     context.scale(image.width / view.width, image.height / view.height);
     for (const [title, watch] of state.watches) {
@@ -75,7 +74,7 @@ export function makeStage(name, overlay, onView, signal) {
   }
 
   /**
-   * Of the wishes that come while one is being met, only the last counts.
+   * Of the calls that come while a picture loads, only the last counts.
    * @param {Parameters<hold>[1]} which
    */
   async function showHeld(which) {
@@ -97,7 +96,7 @@ export function makeStage(name, overlay, onView, signal) {
   }
 
   const camera = () => state && state.cameras.get(name);
-  repeat(signal, () => Math.min(Math.max(500 / (camera() || {fps: 10}).fps, 50), 400), async () => {
+  repeat(signal, () => clamp(500 / (camera() || {fps: 10}).fps, 50, 400), async () => {
     if (isHeld || !(camera() || {online: false}).online) return;
     const next = await getView(name);
     const summary = (/** @type {View} */ {picture: id, watches}) => JSON.stringify([id, [...watches]]);
@@ -118,13 +117,12 @@ export function makeStage(name, overlay, onView, signal) {
       tinted = titles;
       draw();
     },
-    /** What can be taught from: nothing, once a live picture is stale. */
+    /** The picture to teach from; null while the camera is offline, unless one is held. */
     view: () => (notice.hidden ? view : null),
     /** @param {State} next */
     update(next) {
       const {online, problem} = next.cameras.get(name) || {online: false, problem: "deleted"};
-      const own = [...next.watches.values()].filter((watch) => watch.camera === name);
-      const now = JSON.stringify(own.map((watch) => [watch.polygon, watch.version]));
+      const now = JSON.stringify(watchesOf(next, name).map(([, watch]) => [watch.polygon, watch.version]));
       state = next;
       notice.hidden = isHeld || (online && view !== null);
       redraw(notice, problem, () => [h("b", {}, problem ? "Offline" : "Connecting…"), problem]);

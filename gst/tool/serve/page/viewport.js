@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 // A window on a picture that can be zoomed and moved, by wheel, by two fingers or by a drag.
-import {h} from "./dom.js";
+import {clamp, h} from "./dom.js";
 
 /** @typedef {import("./mask.js").Point} Point */
 
@@ -27,7 +27,7 @@ export function makeViewport(sheet, {pans, onPress, onDrag, onRelease, onHover})
     const {clientWidth: width, clientHeight: height} = element;
     if (width === 0 || sheet.offsetWidth === 0) return;
     /** @type {(start: number, spare: number) => number} */
-    const keep = (start, spare) => (spare > 0 ? spare / 2 : Math.min(Math.max(start, spare), 0));
+    const keep = (start, spare) => (spare > 0 ? spare / 2 : clamp(start, spare, 0));
     scale = zoom * Math.min(width / sheet.offsetWidth, height / sheet.offsetHeight);
     left = keep(left, width - scale * sheet.offsetWidth);
     top = keep(top, height - scale * sheet.offsetHeight);
@@ -37,7 +37,7 @@ export function makeViewport(sheet, {pans, onPress, onDrag, onRelease, onHover})
 
   /** @type {(factor: number, about?: Point) => void} */
   function zoomBy(factor, about = {x: element.clientWidth / 2, y: element.clientHeight / 2}) {
-    const change = Math.min(Math.max(zoom * factor, 1), MOST_ZOOM) / zoom;
+    const change = clamp(zoom * factor, 1, MOST_ZOOM) / zoom;
     zoom *= change;
     left = about.x - (about.x - left) * change;
     top = about.y - (about.y - top) * change;
@@ -108,8 +108,8 @@ export function makeViewport(sheet, {pans, onPress, onDrag, onRelease, onHover})
      * @param {Point} point
      */
     reveal({x, y}) {
-      left = Math.min(Math.max(left, -x * scale), element.clientWidth - x * scale);
-      top = Math.min(Math.max(top, -y * scale), element.clientHeight - y * scale);
+      left = clamp(left, -x * scale, element.clientWidth - x * scale);
+      top = clamp(top, -y * scale, element.clientHeight - y * scale);
       apply();
     },
   };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-// How states, counts and times are shown.
+// How states, counts, times and small pictures are shown.
+import {url} from "./api.js";
 import {h} from "./dom.js";
 
 /** @typedef {import("./api.js").Watch} Watch */
@@ -10,6 +11,13 @@ const NORMAL_COLOUR = "#2fb673";
 
 /** @type {(n: number, noun: string) => string} */
 export const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
+
+/** @type {(n: number) => HTMLElement} */
+export const badge = (n) => h("span", {class: "count"}, String(n || ""));
+
+/** @type {(picture: number, width: number) => HTMLElement} */
+export const thumbnail = (picture, width) =>
+  h("img", {src: url("picture", {picture, width}), loading: "lazy", alt: ""});
 
 /** @type {(share: number) => string} */
 export const percent = (share) => `${Math.round(share * 100)}%`;
