@@ -47,17 +47,19 @@ static gboolean change_photos(NbRequest *request, const char *label, GError **er
     const NbWatcher *watcher = nb_request_watcher(request, nb_request_get(request, "watch"), error);
     JsonNode *ids = nb_json_member(request->values, "pictures");
     guint n_missing = 0;
+    gboolean ok = TRUE;
 
-    for (guint i = 0; watcher && i < nb_json_length(ids); i++) {
+    if (!watcher)
+        return FALSE;
+    for (guint i = 0; ok && i < nb_json_length(ids); i++) {
         NbPhoto *photo = find_photo(watcher, nb_json_element(ids, i));
 
         n_missing += !photo;
-        if (photo && !(label ? nb_course_label(watcher->course, photo, label, error)
-                             : nb_course_delete(watcher->course, photo, error)))
-            return FALSE;
+        ok = !photo || (label ? nb_course_label(watcher->course, photo, label, error)
+                              : nb_course_delete(watcher->course, photo, error));
     }
     nb_json_add_int(request->answer, "missing", n_missing);
-    return watcher && nb_album_sync(watcher->course->examples, error) &&
+    return nb_album_sync(watcher->course->examples, ok ? error : NULL) && ok &&
            (n_missing < nb_json_length(ids) ||
             nb_fail_to_find(error, "none of those pictures is there"));
 }
