@@ -70,7 +70,7 @@ void nb_photo_forget(NbPhoto *photo)
     g_ptr_array_remove(album->photos, photo);
 }
 
-/* Pictures that people have put there go by their files' times. */
+/* From the name; or, for a picture that somebody copied in, from the file's date. */
 static gint64 time_of(const char *name, const struct stat *status)
 {
     g_autofree char *stem = g_strndup(name, strcspn(name, "Z") + 1);
@@ -186,7 +186,7 @@ gboolean nb_make_folder(const char *path, GError **error)
             sync_path(parent, error));
 }
 
-/* A path that is free, for which the time may have to move on a little. */
+/* Makes the label's folder, and returns a free path in it. Raises `time` past taken names. */
 static char *make_room(const NbAlbum *album, const char *label, gint64 *time, const char *extension,
                        GError **error)
 {
@@ -208,7 +208,7 @@ static char *make_room(const NbAlbum *album, const char *label, gint64 *time, co
     return NULL;
 }
 
-/* `train` refuses a class whose folder is empty. This fails for any other. */
+/* Only if it is empty, since `train` refuses a class with no pictures. */
 static void remove_folder_of(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);

@@ -11,7 +11,7 @@
 
 typedef struct NbAlbum NbAlbum;
 
-/* What has been made of a photo so far; at first zero. */
+/* What is known of a photo's content. Starts as zero. */
 typedef struct NbOpinion {
     gboolean has_thumbnail;
     NbThumbnail thumbnail;
@@ -23,14 +23,14 @@ typedef struct NbOpinion {
 /* Reference counted. A picture that moves or changes becomes another photo. */
 typedef struct NbPhoto {
     gint64 id;      /* Never used again, in this process or a later one. */
-    NbAlbum *album; /* NULL once it has left. */
+    NbAlbum *album; /* NULL once it has been moved, deleted or forgotten. */
     char *path, *label;
     gint64 time; /* Microseconds since 1970. */
     gint64 size;
 
     NbOpinion opinion;
 
-    /* The fitting thread's alone. */
+    /* Only the fitting thread touches these. */
     gboolean was_read;
     NbDataset *samples[NB_MAX_RECIPES];
 } NbPhoto;
@@ -50,12 +50,12 @@ void nb_photo_unref(NbPhoto *photo);
 /* Among all open albums; NULL if there is none. */
 NbPhoto *nb_photo_find(gint64 id);
 
-/* The folder `name` in `parent`, which need not exist. With `only`, it has that one label. Links
- * are not followed. */
+/* The folder `name` in `parent`, which need not exist. If `only` is set, just the folder of
+ * that label is read. Links are not followed. */
 NbAlbum *nb_album_open(const char *parent, const char *name, const char *only, gboolean precious);
 void nb_album_free(NbAlbum *album);
 
-/* Frees `old`, whose photos leave their ids to those of `album` that are the same file. */
+/* Frees `old`. A photo of `album` keeps the id that its file had in `old`. */
 void nb_album_replace(NbAlbum *album, NbAlbum *old);
 
 /* These return a photo that the album owns, or NULL. */
@@ -66,7 +66,7 @@ NbPhoto *nb_album_move_in(NbAlbum *album, const char *label, NbPhoto *photo, GEr
 /* Makes moves outlast a power cut. Call it after any number of moves to one label. */
 gboolean nb_album_sync(NbAlbum *album, GError **error);
 
-/* The first leaves the file where it is. */
+/* Both take the photo out of its album. Forgetting it leaves its file. */
 void nb_photo_forget(NbPhoto *photo);
 gboolean nb_photo_delete(NbPhoto *photo, GError **error);
 

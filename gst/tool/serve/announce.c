@@ -60,7 +60,7 @@ void nb_announce_states(NbMqtt *mqtt, const NbMqttConfig *config, const NbCamera
     set_text(mqtt, status, camera->frame ? NB_MQTT_ONLINE : NB_MQTT_OFFLINE);
 }
 
-/* Ids may have few characters, and must differ wherever names do. */
+/* Home Assistant allows few characters in an id. The others are escaped, so ids stay unique. */
 static char *make_id(const char *start, const char *name)
 {
     GString *id = g_string_new(start);
@@ -91,7 +91,7 @@ static void add_topic(JsonBuilder *json, const char *key, const NbMqttConfig *co
     nb_json_add_string(json, key, topic);
 }
 
-/* The class's name is escaped byte by byte, so that it cannot end the template's string. */
+/* The class's name is escaped, so that it cannot end the template's string. */
 static void add_share(JsonBuilder *json, const NbMqttConfig *config, const NbWatcher *watcher,
                       const char *device, const char *class)
 {

@@ -5,8 +5,8 @@
 #include "tool/serve/camera.h"
 #include "tool/serve/mqtt.h"
 
-/* Its watchers' states, and then whether it is online. */
+/* Publishes the states of the camera's watchers, and then whether it is online. */
 void nb_announce_states(NbMqtt *mqtt, const NbMqttConfig *config, const NbCamera *camera);
 
-/* That, and a device for each watcher. */
+/* The same, after a Home Assistant device for each watcher. */
 void nb_announce_all(NbMqtt *mqtt, const NbMqttConfig *config, const NbCamera *camera);

@@ -13,8 +13,7 @@
 #define MAX_KEPT_FRAMES 16
 #define MAX_KEPT_PIXELS (32 << 20)
 
-/* It starts with one of `frame` and `path`. With eyes the answer is a view, and otherwise a JPEG.
- */
+/* Starts with either `frame` or `path`. The answer is a view if it has eyes, or else a JPEG. */
 typedef struct Job {
     NbApi *api;
     SoupServerMessage *message;

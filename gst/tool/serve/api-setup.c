@@ -8,7 +8,8 @@
 
 #define CAMERA_PATTERN "^((rtsp[ts]?|rtmps?|srt|https?)://|(v4l2://)?/dev/video\\d+\\z)"
 
-/* Sets those of `keys` that the request has. With "new", the name must be free. */
+/* Sets those of `keys` that the request has. `taken` holds the names in use, which "new" refuses;
+ * it is NULL for a section with no name. */
 static gboolean edit(NbRequest *request, const char *type, GHashTable *taken,
                      const char *const *keys, GError **error)
 {

@@ -40,8 +40,8 @@ static NbPhoto *find_photo(const NbWatcher *watcher, JsonNode *id)
                : NULL;
 }
 
-/* With no label, they are deleted. Review changes by itself, so some may have gone: the answer
- * counts them. */
+/* Labels the pictures, or with NULL deletes them. Review drops moments by itself, so some may have
+ * gone: the answer counts those. */
 static gboolean change_photos(NbRequest *request, const char *label, GError **error)
 {
     const NbWatcher *watcher = nb_request_watcher(request, nb_request_get(request, "watch"), error);

@@ -5,7 +5,7 @@
 
 #include "tool/serve/service.h"
 
-/* Frames that a viewer has seen, so that what is taught is the very picture that was looked at. */
+/* It keeps the frames that were shown, so that a click teaches the picture that the user saw. */
 typedef struct NbApi {
     NbService *service;
     GQueue viewed, held;
@@ -33,7 +33,7 @@ typedef gboolean NbHandler(NbRequest *request, GError **error);
 #define nb_fail_to_find(error, ...)                                                                \
     (g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT, __VA_ARGS__), FALSE)
 
-/* It lasts as long as the request, and is "" where there is none. */
+/* The text lasts as long as the request. A missing value gives "". */
 const char *nb_request_text(NbRequest *request, JsonNode *value);
 const char *nb_request_get(NbRequest *request, const char *key);
 gboolean nb_request_has(const NbRequest *request, const char *key);
@@ -56,7 +56,7 @@ NbHandler nb_api_set_mqtt;
 
 /* api-pictures.c */
 NbHandler nb_api_view, nb_api_hold, nb_api_picture;
-/* One that was viewed or held, by `picture`; without that, the camera's newest. */
+/* The viewed or held frame that "picture" names; without that key, the camera's newest. */
 NbFrame *nb_request_frame(NbRequest *request, const NbCamera *camera, GError **error);
 
 /* api-teaching.c */

@@ -10,13 +10,13 @@ typedef struct NbCamera {
     GPtrArray *watchers; /* Borrowed. */
 
     NbFrame *frame; /* The last that the watchers saw; NULL while it is off. */
-    char *problem;  /* Why it is off; NULL before the first news of it. */
+    char *problem;  /* Why it is off; NULL while it is on or first connecting. */
     guint64 n_frames, n_losses;
 
     NbPlayer *player; /* NULL once closed. */
     NbFrame *next;
     gboolean is_busy;
-    guint64 n_losses_before; /* The frame that is being classified. */
+    guint64 n_losses_before; /* `n_losses` when classifying last began. */
     GFunc on_news;
     gpointer data;
 } NbCamera;
@@ -27,9 +27,11 @@ void nb_camera_close(NbCamera *camera);
 
 gboolean nb_camera_fits(const NbCamera *camera, const NbCameraConfig *config);
 
-/* Shows the last frame again, for new eyes: the next may be minutes away. */
+/* Classifies the last frame again after an eye has changed: the next may be minutes away. */
 void nb_camera_repeat(NbCamera *camera);
 
-/* The watchers' eyes as they are now, and what such eyes see. Any thread may call the second. */
+/* References to the watchers' present eyes. */
 GPtrArray *nb_camera_list_eyes(const NbCamera *camera);
+
+/* An NbSight for each eye. Any thread may call it. */
 GPtrArray *nb_sights_of(const GPtrArray *eyes, const NbFrame *frame);

@@ -127,7 +127,7 @@ static gboolean read_list(NbConfig *config, char *text, gpointer field, GError *
 
 gboolean nb_config_check_class(const char *name, GError **error)
 {
-    /* Home Assistant takes the first for "not known", and a list of classes the other. */
+    /* To Home Assistant "None" means not known, and in classes.json "-" means no class. */
     if (g_str_equal(name, "None") || g_str_equal(name, "-"))
         return nb_fail(error, NB_ERROR_INVALID, "a class cannot be called \"%s\"", name);
     return nb_config_check_name(name, error) && nb_check_class_name(name, error);
@@ -222,7 +222,7 @@ static const struct {
     {"watch", "model", read_text, offsetof(NbWatchConfig, model)},
 };
 
-/* GKeyFile would neither tell lines nor keep a person's layout, so the file is kept as lines. */
+/* GKeyFile gives no line numbers and would lose the user's layout, so the file is kept as lines. */
 typedef struct Parser {
     NbConfig *config;
     guint line;          /* From 1; after a failure, the one at fault. */

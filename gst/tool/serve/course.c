@@ -19,16 +19,18 @@
 #define MAX_MOMENTS 200
 #define MAX_REVIEW_BYTES (64 << 20)
 #define MAX_DISMISSED 256
-/* Once review is full, so that a restless scene does not wear a flash card out. */
+/* Between replacements in a full review, so that a busy scene does not wear out a flash card. */
 #define REPLACING_INTERVAL G_TIME_SPAN_MINUTE
 
-/* A fit that has failed, as on a full disk, waits this long and so many times its own time. */
+/* A fit that has failed, as on a full disk, is tried again after this delay plus RETRY_FITS times
+ * as long as it took. */
 #define RETRY_DELAY (2 * G_TIME_SPAN_SECOND)
 #define RETRY_FITS 20
 
 #define DOUBTFUL_CONFIDENCE 0.85
 #define DOUBTFUL_ANOMALY 0.9
-/* Of thumbnails: nearer is a duplicate, and farther is worth a look however sure the model is. */
+/* Distances between thumbnails. Under the first is a duplicate; over the second is worth a look,
+ * however sure the model is. */
 #define SAME_DISTANCE 3.5
 #define NEW_DISTANCE 10
 
@@ -171,7 +173,7 @@ static void open_examples(NbCourse *course)
     const char *const only[] = {NULL, NB_PAINTED_LABEL, NORMAL};
     NbAlbum *album = nb_album_open("examples", course->name, only[course->kind], TRUE);
 
-    /* What a coverage watch of this name has left is kept, but is no state. */
+    /* A coverage watch of this name may have left paintings. They stay, but are not examples. */
     for (guint i = album->photos->len; course->kind == NB_KIND_STATE && i-- > 0;) {
         if (nb_painting_holds(((NbPhoto *)album->photos->pdata[i])->path))
             nb_photo_forget(album->photos->pdata[i]);
@@ -239,7 +241,7 @@ void nb_course_reload(NbCourse *course)
     open_examples(course);
 }
 
-/* With `label`, only those count that were taught or taken for it. */
+/* With a `label`, skips the photos to which the model gave another. */
 static double find_nearest(const NbAlbum *album, const NbThumbnail *thumbnail, const char *label,
                            NbPhoto **nearest)
 {
@@ -373,7 +375,7 @@ gboolean nb_course_teach(NbCourse *course, const char *label, NbImage *cut, gint
     const NbPhoto *photo = add_image(course, label, cut, time, error);
     NbPhoto *twin = NULL;
 
-    /* A moment that was kept only for being new is so no longer. */
+    /* A moment that was kept only for being new is not new once its twin is an example. */
     if (photo &&
         find_nearest(course->review, &photo->opinion.thumbnail, NULL, &twin) < SAME_DISTANCE &&
         g_str_equal(twin->label, NEW))

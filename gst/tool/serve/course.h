@@ -20,13 +20,13 @@ typedef struct NbCourse {
     NbModel *model; /* NULL until there is enough to tell apart. */
     char *problem;  /* Why the model is not the newest; or NULL. */
     NbFitReport report;
-    gboolean checked; /* Whether the report is of other hours. */
+    gboolean checked; /* As in NbFitting. */
     gint64 fitted;    /* An id for the last fit. */
     double fit_seconds;
     gboolean is_fitting;
 
-    gboolean is_behind;
-    gpointer work; /* The fit that waits or runs. */
+    gboolean is_behind; /* Something has changed since the last fit began. */
+    gpointer work;      /* The fit that waits or runs. */
     NbFileWatch model_file;
     GArray *dismissed; /* The last NbThumbnail that were deleted from review. */
     gint64 last_replaced, retry_at;

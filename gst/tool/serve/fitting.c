@@ -20,8 +20,8 @@ static NbPhoto *photo_at(const NbFitting *fitting, guint index)
     return fitting->photos->pdata[index];
 }
 
-/* Altered copies tell what may vary, while examples are few. All classes get them or none does,
- * since being blurred would otherwise tell the classes apart. */
+/* While examples are few, altered copies show what may vary. All classes get them or none does,
+ * or the model would tell the classes apart by their blur. */
 static gboolean wants_copies(const NbFitting *fitting, guint index)
 {
     const guint few[] = {[NB_KIND_STATE] = 100, [NB_KIND_COVERAGE] = 0, [NB_KIND_ANOMALY] = 20};
@@ -172,7 +172,7 @@ static void label_photos(NbFitting *fitting, NbEngine *engine)
     }
 }
 
-/* The model is read back, so that the classifiers share this very one. */
+/* The model is read back, so that it shares its memory with the classifiers that load it. */
 static void save_model(NbFitting *fitting, const NbModel *model)
 {
     g_autofree char *folder = g_path_get_dirname(fitting->model_path);

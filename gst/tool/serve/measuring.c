@@ -29,8 +29,8 @@ static float scale_for(const NbPicture *picture, int most_cells)
 }
 
 /* A network is far steadier as the light changes, but colour alone can be better for coverage.
- * States get no such trial: their examples are mostly the running model's mistakes, on which any
- * other looks better. */
+ * States try only one recipe: their examples are mostly the running model's mistakes, so any other
+ * recipe would seem better. */
 gboolean nb_measurer_choose(NbMeasurer *measurer, NbPhoto *const *photos, guint n, GError **error)
 {
     const NbKind kind = measurer->kind;

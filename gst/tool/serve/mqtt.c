@@ -69,7 +69,7 @@ static void free_message(gpointer data)
     g_free(message);
 }
 
-/* With the lock, as is the next. */
+/* Call this and set_payload() with the lock held. */
 static void enqueue(NbMqtt *mqtt, Message *message)
 {
     if (!message->is_waiting && message->payload) {
@@ -196,7 +196,7 @@ static gboolean is_over(NbMqtt *mqtt)
     return mqtt->stopped || mqtt->has_changed;
 }
 
-/* With NULL, it is connected. Each reason is logged once. */
+/* A NULL `problem` means connected. Each reason is logged once. */
 static void report(const Connection *connection, const char *problem)
 {
     NbMqtt *mqtt = connection->mqtt;

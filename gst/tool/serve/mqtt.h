@@ -13,13 +13,13 @@ typedef struct NbMqtt NbMqtt;
 /* The file at `path` lists the topics, so that the next start can delete those that have gone. */
 NbMqtt *nb_mqtt_start(const char *path);
 
-/* Does not wait. It goes on to publish that the service is offline. */
+/* Does not wait. The thread publishes that the service is offline, and then frees `mqtt`. */
 void nb_mqtt_stop(NbMqtt *mqtt);
 
 /* Connects anew if anything has changed. With no URL, it does not connect. */
 void nb_mqtt_configure(NbMqtt *mqtt, const NbMqttConfig *config);
 
-/* With NULL the topic is ours, but the broker's message stays as it is. */
+/* A NULL `payload` keeps the topic from being deleted, and leaves its message as it is. */
 void nb_mqtt_set(NbMqtt *mqtt, const char *topic, GBytes *payload);
 
 /* Deletes the topics that were not set between these two calls. */

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads a camera on a thread of its own. A file or a folder is played at its pace, over and over.
- */
+/* Reads a camera on a thread of its own. A file or a folder plays in real time, in a loop. */
 #pragma once
 
 #include "engine/image.h"

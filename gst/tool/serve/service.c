@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Opens and closes cameras, watchers and courses. What a new configuration leaves alone runs on. */
+/* Opens and closes cameras, watchers and courses. What an edit does not affect keeps running. */
 #include "tool/serve/service.h"
 
 #include "tool/print.h"

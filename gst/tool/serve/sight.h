@@ -50,6 +50,5 @@ typedef struct NbSight {
 NbSight *nb_sight_new(NbEye *eye, NbImage *frame);
 void nb_sight_free(NbSight *sight);
 
-/* Confidence, coverage, anomaly and whether it is unfamiliar, to an object that is open. `sight`
- * may be NULL. */
+/* Adds confidence, anomaly, unfamiliar and coverage to the open object. `sight` may be NULL. */
 void nb_sight_add_figures(const NbSight *sight, JsonBuilder *json);

@@ -14,8 +14,7 @@ typedef struct NbWatcher {
     gint64 since;      /* Microseconds since 1970; 0 if not known. */
     NbSight *sight;    /* The last; NULL while the camera is off. */
     GBytes *snapshot;  /* A JPEG of the last change; or NULL. */
-    NbAlbum
-        *history; /* A picture of each change, labelled "unknown" where the state is not known. */
+    NbAlbum *history;  /* A picture of each change, labelled by its state or "unknown". */
 
     NbState state;
     gint64 offered_at, announced_at;
@@ -24,12 +23,13 @@ typedef struct NbWatcher {
 NbWatcher *nb_watcher_new(const char *name);
 void nb_watcher_free(NbWatcher *watcher);
 
-/* Call it first, and whenever either changes. Returns whether the watcher has a new eye. */
+/* Call it first, and after `config` or the course's model changes. Returns whether the watcher has
+ * a new eye. */
 gboolean nb_watcher_configure(NbWatcher *watcher, const NbWatchConfig *config, NbCourse *course);
 
-/* Takes the sight. The first after a new model or a loss counts at once. */
+/* Takes the sight. The first one after a new eye or a lost camera sets the state at once. */
 void nb_watcher_see(NbWatcher *watcher, NbSight *sight, const NbFrame *frame);
 void nb_watcher_lose(NbWatcher *watcher);
 
-/* Those of the configuration, the examples and the model. */
+/* The classes of the configuration, then of the examples, then of the model, each once. */
 GStrv nb_watcher_list_classes(const NbWatcher *watcher);

@@ -14,14 +14,15 @@ typedef enum NbQueue {
 
 typedef void NbWorkFunc(gpointer data);
 
-/* From the main thread: calls `work` on another, and then `done` on the main one. What it
- * returns is valid until then. */
+/* From the main thread: calls `work` on another, and then `done` on the main one. Returns a
+ * handle for nb_work_hurry(), which is valid until `done` is called. */
 gpointer nb_work(NbQueue queue, NbWorkFunc *work, NbWorkFunc *done, gpointer data);
 
 /* Makes that work the next to begin, if it has not yet. */
 void nb_work_hurry(NbQueue queue, gpointer item);
 
-/* The same on a thread of its own, which nobody joins: it may hang without harm to the rest. */
+/* As nb_work(), but on a thread of its own, which nobody joins: it may hang without harm to the
+ * rest. */
 void nb_work_apart(const char *name, NbWorkFunc *work, NbWorkFunc *done, gpointer data);
 
 /* Runs the main context until all work is done. FALSE if that took too long. */
