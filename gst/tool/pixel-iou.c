@@ -7,8 +7,6 @@
 #include "model/names.h"
 #include "tool/json.h"
 #include "tool/print.h"
-#include "tool/sources/mask.h"
-#include "tool/sources/still.h"
 #include "tool/table.h"
 #include "video/masker.h"
 
@@ -18,7 +16,7 @@ typedef struct Tally {
     NbEngine *engine;
     NbModel *model;
     const NbPixelIouParams *params;
-    const NbLevels *levels;
+    gboolean has_pictures;
     NbResultInfo *info;
     NbMasker *masker;                                   /* NULL for tiles. */
     guint64 pixels[NB_UNLABELLED + 1][NB_NO_CLASS + 1]; /* [mask's label][model's label] */
@@ -45,8 +43,12 @@ static GstNbResult *classify(const Tally *tally, const NbPicture *picture)
     return result;
 }
 
-static void count_picture(Tally *tally, const NbPicture *picture, const NbMask *mask)
+static void count_picture(const NbAnnotated *annotated, gpointer data)
 {
+    Tally *tally = data;
+    const NbPicture *picture = &annotated->image->picture;
+    const guint8 *truth = annotated->annotations->mask.labels,
+                 *presence = annotated->image->presence;
     const gsize n = (gsize)picture->width * picture->height;
     g_autoptr(GstNbResult) result = classify(tally, picture);
     g_autofree guint8 *labels = g_malloc(n);
@@ -58,26 +60,8 @@ static void count_picture(Tally *tally, const NbPicture *picture, const NbMask *
     else
         nb_mask_tiles(result, &values, &map);
     for (gsize i = 0; i < n; i++)
-        tally->pixels[mask->labels[i]][labels[i]]++;
-}
-
-/* What cannot be read was reported when the examples were. */
-static gboolean count_entry(Tally *tally, const NbManifest *manifest, const NbManifestEntry *entry)
-{
-    const NbMedia *media = manifest->files->pdata[entry->file];
-    const NbRasterOptions options = {.levels = *tally->levels};
-    g_autoptr(NbImage) image = entry->mask ? nb_still_read(media->location, &options, NULL) : NULL;
-    NbMask mask = {0};
-    const gboolean usable = image && nb_mask_read(entry->mask, manifest->classes, &mask, NULL) &&
-                            mask.width == image->picture.width &&
-                            mask.height == image->picture.height;
-
-    for (gsize i = 0; usable && image->presence && i < (gsize)mask.width * mask.height; i++)
-        mask.labels[i] = image->presence[i] == NB_PRESENT ? mask.labels[i] : NB_UNLABELLED;
-    if (usable)
-        count_picture(tally, &image->picture, &mask);
-    g_free(mask.labels);
-    return usable;
+        tally->pixels[truth[i]][labels[i]] += !presence || presence[i] == NB_PRESENT;
+    tally->has_pictures = TRUE;
 }
 
 static NbPixelIou *conclude(const Tally *tally, const NbClasses *classes)
@@ -115,12 +99,14 @@ NbPixelIou *nb_pixel_iou_new(const NbExamples *examples, NbEngine *engine, NbMod
                              const NbPixelIouParams *params)
 {
     const NbManifest *manifest = examples->manifest;
-    gboolean counted = FALSE;
 
     if (!manifest->classes || !model->recipe.sets)
         return NULL;
     g_autofree Tally *tally = g_new0(Tally, 1);
-    g_autoptr(NbProgress) progress = nb_progress_new("Comparing", "masks", manifest->entries->len);
+    const NbAugmentParams reading = {.recipe = examples->dataset->recipe,
+                                     .n_threads = params->n_threads,
+                                     .emit = count_picture,
+                                     .data = tally};
     g_autoptr(NbMasker) masker = params->edges ? nb_masker_new(params->n_threads) : NULL;
     g_autoptr(NbResultInfo) info =
         nb_result_info_new("", NULL, (const char *const *)model->classes, (const char *[]){NULL});
@@ -130,13 +116,11 @@ NbPixelIou *nb_pixel_iou_new(const NbExamples *examples, NbEngine *engine, NbMod
     tally->engine = engine;
     tally->model = model;
     tally->params = params;
-    tally->levels = &examples->dataset->recipe.levels;
-    for (guint i = 0; i < manifest->entries->len; i++) {
-        nb_progress_update(progress, i, NULL);
-        counted |=
-            count_entry(tally, manifest, &g_array_index(manifest->entries, NbManifestEntry, i));
-    }
-    return counted ? conclude(tally, manifest->classes) : NULL;
+    /* Unreadable files were reported when the examples were read. */
+    nb_messages_mute(TRUE);
+    nb_read_pictures(manifest, &reading, NULL);
+    nb_messages_mute(FALSE);
+    return tally->has_pictures ? conclude(tally, manifest->classes) : NULL;
 }
 
 void nb_pixel_iou_free(NbPixelIou *iou)

@@ -19,7 +19,7 @@ typedef struct NbPixelIouParams {
     guint tile_size; /* 0: the model's. */
     double threshold, novelty;
     gboolean edges;
-    guint n_threads; /* For those. */
+    guint n_threads; /* For decoding and for edges. */
 } NbPixelIouParams;
 
 /* Reads the examples' masked pictures again. NULL if there are none. */

@@ -226,17 +226,16 @@ NbPool *nb_pool_read(const NbManifest *manifest, const NbSourceOptions *options,
 {
     g_autoptr(GRand) random = nb_rand_new(options->seed);
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-    g_autoptr(NbDataset) empty = nb_dataset_new(&options->recipe, 1);
     g_autoptr(NbPool) pool = g_new(NbPool, 1);
     Filling filling = {options->recipe.scope, 1.0 / count_pictures(manifest), random,
                        .entries = entries, .pool = pool};
-    const NbAugmentParams params = {.n_threads = n_threads, .emit = offer, .data = &filling};
+    const NbAugmentParams params = {
+        .recipe = options->recipe, .n_threads = n_threads, .emit = offer, .data = &filling};
 
     *pool = (NbPool){manifest, .pictures = g_array_new(FALSE, FALSE, sizeof(NbPooled))};
     g_array_set_clear_func(pool->pictures, clear_pooled);
     g_array_set_clear_func(entries, clear_entry);
-    if (!check_files(manifest, error) ||
-        !nb_read_pictures(manifest, &params, empty, &(NbPictureCounts){0}, error))
+    if (!check_files(manifest, error) || !nb_read_pictures(manifest, &params, error))
         return NULL;
     for (guint i = 0; i < entries->len; i++) {
         const NbAnnotated *annotated = &g_array_index(entries, Entry, i).annotated;

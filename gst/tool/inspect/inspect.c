@@ -2,7 +2,6 @@
 /* The steps of teaching an inspection: parts, recipe, held-out scores, threshold and model. */
 #include "tool/inspect/inspect.h"
 
-#include "compute/devices.h"
 #include "learn/threshold.h"
 #include "tool/inspect/choose.h"
 #include "tool/inspect/defects.h"
@@ -182,7 +181,6 @@ static gboolean train_on_pictures(Job *job, char *const *bad_sources, gboolean a
 {
     const NbTraining *training = job->training;
     const NbSourceOptions *options = &training->source_options;
-    const guint n_threads = training->engine_options.params.n_threads;
     g_autoptr(NbManifest) bad = bad_sources ? list_bad(training, bad_sources, error) : NULL;
     NbRecipe recipe = options->recipe;
 
@@ -191,7 +189,7 @@ static gboolean train_on_pictures(Job *job, char *const *bad_sources, gboolean a
         return FALSE;
     g_autoptr(NbParts) parts =
         nb_parts_read(training->manifest, bad, job->inspection.fit != NULL, options,
-                      n_threads ? n_threads : nb_cpu_count(), error);
+                      training->engine_options.params.n_threads, error);
 
     if (!parts)
         return FALSE;

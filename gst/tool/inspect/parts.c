@@ -207,7 +207,6 @@ NbParts *nb_parts_read(const NbManifest *manifest, const NbManifest *bad, gboole
                        const NbSourceOptions *options, guint n_threads, GError **error)
 {
     g_autoptr(NbParts) parts = g_new0(NbParts, 1);
-    g_autoptr(NbDataset) empty = nb_dataset_new(&options->recipe, 1);
     Reading reading = {parts, manifest, .teaches_defects = teaches_defects, .limits = {1, 1}};
     NbAugmentParams params = {.kinds = options->augment,
                               .recipe = options->recipe,
@@ -220,7 +219,7 @@ NbParts *nb_parts_read(const NbManifest *manifest, const NbManifest *bad, gboole
     parts->pictures = g_array_new(FALSE, FALSE, sizeof(Picture));
     g_array_set_clear_func(parts->pictures, clear_picture);
     name_classes(parts, manifest, teaches_defects);
-    if (!nb_read_pictures(manifest, &params, empty, &(NbPictureCounts){0}, error))
+    if (!nb_read_pictures(manifest, &params, error))
         return NULL;
     if (parts->n_kept[FALSE] == 0) {
         g_set_error(error, NB_ERROR, NB_ERROR_INVALID,
@@ -231,7 +230,7 @@ NbParts *nb_parts_read(const NbManifest *manifest, const NbManifest *bad, gboole
         return NULL;
     reading.all_bad = TRUE;
     params.kinds = 0;
-    if (bad && !nb_read_pictures(bad, &params, empty, &(NbPictureCounts){0}, error))
+    if (bad && !nb_read_pictures(bad, &params, error))
         return NULL;
     return g_steal_pointer(&parts);
 }

@@ -178,12 +178,11 @@ NbVerdicts *nb_verdicts_new(const NbManifest *manifest, const NbRecipe *recipe, 
                             NbModel *model, gboolean exhibits, GError **error)
 {
     g_autoptr(NbVerdicts) verdicts = g_new0(NbVerdicts, 1);
-    g_autoptr(NbDataset) empty = nb_dataset_new(recipe, 1);
     const gboolean by_folders = goes_by_folders(model, manifest);
     const int good = by_folders ? -1 : find_good_class(model, manifest);
     Judge judge = {verdicts, manifest, recipe, engine, model, good, exhibits, by_folders};
     const NbAugmentParams params = {
-        .n_threads = nb_cpu_count(), .emit = judge_picture, .data = &judge};
+        .recipe = *recipe, .n_threads = nb_cpu_count(), .emit = judge_picture, .data = &judge};
 
     for (int bad = FALSE; bad <= TRUE; bad++)
         verdicts->anomalies[bad] = g_array_new(FALSE, FALSE, sizeof(float));
@@ -193,7 +192,7 @@ NbVerdicts *nb_verdicts_new(const NbManifest *manifest, const NbRecipe *recipe, 
     }
     /* What cannot be read is named once, when the samples are counted. */
     nb_messages_mute(model->classifier != NB_CLASSIFIER_NEAREST);
-    const gboolean read = nb_read_pictures(manifest, &params, empty, &(NbPictureCounts){0}, error);
+    const gboolean read = nb_read_pictures(manifest, &params, error);
 
     nb_messages_mute(FALSE);
     if (!read)

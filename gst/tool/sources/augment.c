@@ -2,6 +2,7 @@
 /* The table of augmentations, and those that move or relight an annotated image. */
 #include "tool/sources/augment.h"
 
+#include "base/resources.h"
 #include "learn/linear.h"
 #include "tool/sources/codec.h"
 #include "tool/sources/orient.h"
@@ -196,10 +197,11 @@ gboolean nb_augment_parse(const char *text, guint *kinds, GError **error)
 
 NbAugmenter *nb_augmenter_new(const NbAugmentParams *params, GError **error)
 {
+    const guint n_threads = params->n_threads ? params->n_threads : nb_cpu_count();
     NbCodec *codec = NULL;
 
     if (params->kinds & NB_AUGMENT_CODEC &&
-        !(codec = nb_codec_new(params->n_threads, params->emit, params->data, error)))
+        !(codec = nb_codec_new(n_threads, params->emit, params->data, error)))
         return NULL;
     NbAugmenter *augmenter = g_new(NbAugmenter, 1);
 

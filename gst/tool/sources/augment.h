@@ -17,7 +17,7 @@ typedef struct NbAugmentParams {
     guint kinds; /* NbAugment flags */
     NbRecipe recipe;
     guint64 seed;
-    guint n_threads;
+    guint n_threads; /* 0 follows nb_cpu_count(). */
     /* Gets each image and each copy, on the caller's thread. */
     NbAnnotatedFunc *emit;
     gpointer data;

@@ -3,7 +3,6 @@
 #include "tool/sources/pictures.h"
 
 #include "base/resources.h"
-#include "compute/devices.h"
 #include "engine/scene.h"
 #include "engine/stretch.h"
 #include "tool/print.h"
@@ -368,8 +367,9 @@ static GPtrArray *list_stills(const NbManifest *manifest)
     return paths;
 }
 
-gboolean nb_read_pictures(const NbManifest *manifest, const NbAugmentParams *params,
-                          const NbDataset *dataset, NbPictureCounts *counts, GError **error)
+/* `dataset` is where the samples are to go: regions must suit its recipe, and it must have room. */
+static gboolean read_pictures(const NbManifest *manifest, const NbAugmentParams *params,
+                              const NbDataset *dataset, NbPictureCounts *counts, GError **error)
 {
     g_autoptr(NbAugmenter) augmenter = nb_augmenter_new(params, error);
 
@@ -395,6 +395,13 @@ gboolean nb_read_pictures(const NbManifest *manifest, const NbAugmentParams *par
     return done;
 }
 
+gboolean nb_read_pictures(const NbManifest *manifest, const NbAugmentParams *params, GError **error)
+{
+    g_autoptr(NbDataset) empty = nb_dataset_new(&params->recipe, 1);
+
+    return read_pictures(manifest, params, empty, &(NbPictureCounts){0}, error);
+}
+
 gboolean nb_measure_pictures(const NbManifest *manifest, const NbSourceOptions *options,
                              NbEngine *engine, NbDataset *dataset, GArray *origins,
                              NbPictureCounts *counts, GError **error)
@@ -407,12 +414,12 @@ gboolean nb_measure_pictures(const NbManifest *manifest, const NbSourceOptions *
         .kinds = options->augment,
         .recipe = dataset->recipe,
         .seed = options->seed,
-        .n_threads = stats.n_threads ? stats.n_threads : nb_cpu_count(),
+        .n_threads = stats.n_threads,
         .emit = nb_batch_add,
         .data = batch,
     };
 
-    if (!nb_read_pictures(manifest, &params, dataset, counts, error))
+    if (!read_pictures(manifest, &params, dataset, counts, error))
         return FALSE;
     nb_batch_flush(batch);
     return TRUE;

@@ -13,10 +13,9 @@ typedef struct NbPictureCounts {
     guint n_unmasked;   /* Images passed over for want of a mask. */
 } NbPictureCounts;
 
-/* Gives each picture and its copies to params->emit, and raises the counts. `dataset` is where
- * their samples are to go: regions must suit its recipe, and it must have room. */
+/* Gives each picture and its copies to params->emit. Regions must suit params->recipe. */
 gboolean nb_read_pictures(const NbManifest *manifest, const NbAugmentParams *params,
-                          const NbDataset *dataset, NbPictureCounts *counts, GError **error);
+                          GError **error);
 
 /* Appends the samples to `dataset`, whose classes start with the manifest's, and raises the counts.
  * `origins`, which may be NULL, gets an NbOrigin for each. */
