@@ -19,7 +19,8 @@ char *nb_path_stem(const char *path)
 {
     const char *extension = nb_path_extension(path);
 
-    return g_strndup(path, extension - path - (*extension != '\0'));
+    return *extension && extension > path + 1 ? g_strndup(path, extension - path - 1)
+                                              : g_strdup(path);
 }
 
 gboolean nb_path_has_extension(const char *path, const char *list)

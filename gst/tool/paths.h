@@ -7,7 +7,7 @@
 /* What follows the last dot of the last component; "" if it has none. Points into `path`. */
 const char *nb_path_extension(const char *path);
 
-/* All before that dot. Free it with g_free(). */
+/* All before that dot; a name such as ".png" stays whole. Free it with g_free(). */
 char *nb_path_stem(const char *path);
 
 /* Whether the extension is, in any letter case, one of a lower-case list such as "|jpg|jpeg|". */

@@ -134,7 +134,7 @@ static void append_mistake(GString *page, const NbEvaluation *e, const NbExample
                            gsize sample, NbImage *image)
 {
     const NbOrigin *origin = &examples->origins[sample];
-    const NbMedia *file = examples->files->pdata[origin->file];
+    const NbMedia *file = examples->manifest->files->pdata[origin->file];
     g_autofree char *name = g_utf8_make_valid(file->relative, -1);
 
     nb_page_append(page, "<figure>");

@@ -84,7 +84,6 @@ static void print_limits(const NbTraining *training, const NbModel *model,
 static void print_result(const NbTraining *training, const NbModel *model,
                          const NbFitReport *report)
 {
-    nb_progress_erase();
     if (model->n_classes == 1 && model->n_bounds == 0)
         nb_print("%s: one class; too few examples to tell what is unlike it\n", training->output);
     else if (model->n_classes == 1)

@@ -29,8 +29,6 @@ gboolean nb_auto_read(NbTraining *training, NbClassifier *classifier, GError **e
 {
     if (training->plain)
         return nb_fail(error, NB_ERROR_USAGE, "--auto chooses a fit, so it cannot go with --plain");
-    if (!nb_training_list(training, error))
-        return FALSE;
     const NbManifest *manifest = training->manifest;
     const gboolean pictures = nb_manifest_is_all_pictures(manifest);
     NbRecipeText *typed = &training->source_options.typed;
@@ -59,7 +57,6 @@ gboolean nb_auto_read(NbTraining *training, NbClassifier *classifier, GError **e
 
     if (classifier)
         *classifier = nb_choose_classifier(dataset, &params);
-    nb_progress_erase();
     nb_print("Chosen: %s%s--priors %s%s%s%s\n", recipe, *recipe ? " " : "", training->priors,
              classifier ? " --classifier " : "", classifier ? nb_classifier_names[*classifier] : "",
              by_day ? " --group '" NB_DATE_PATTERN "'" : "");

@@ -4,6 +4,6 @@
 
 #include "tool/training.h"
 
-/* In place of nb_training_read(). Chooses what was not given of the recipe and the priors, and
- * unless NULL the classifier, and prints what it compared. */
+/* Call it after nb_training_list(), in place of nb_training_read(). Chooses what was not given of
+ * the recipe and the priors, and unless NULL the classifier, and prints what it compared. */
 gboolean nb_auto_read(NbTraining *training, NbClassifier *classifier, GError **error);

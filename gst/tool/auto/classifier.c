@@ -54,7 +54,6 @@ NbClassifier nb_choose_classifier(const NbDataset *dataset, const NbFitParams *p
     const double errors = bayes.n_scored - bayes.n_right;
     const double saved = (rbf.accuracy - bayes.accuracy) * bayes.n_scored;
 
-    nb_progress_erase();
     nb_print("On %u held-out samples, bayes gets %s and rbf %s.\n", bayes.n_scored,
              nb_format_share(bayes.accuracy).text, nb_format_share(rbf.accuracy).text);
     return saved > ERRORS_SAVED * errors + 2 * sqrt(errors) ? NB_CLASSIFIER_RBF

@@ -83,7 +83,6 @@ static NbAnnotations *thin_out(const Filling *filling, const NbAnnotated *annota
 {
     g_autoptr(NbAnnotations) pieces = cut_to_pieces(filling, annotated);
     const double share = filling->most_work / work_of(filling, pieces);
-    const NbMask *mask = &annotated->annotations->mask;
     NbAnnotations *kept = nb_annotations_new();
     guint left[NB_MAX_CLASSES] = {0}, wanted[NB_MAX_CLASSES];
 
@@ -99,11 +98,8 @@ static NbAnnotations *thin_out(const Filling *filling, const NbAnnotated *annota
             wanted[c]--;
         }
     }
-    kept->mask = *mask;
-    kept->mask.labels = g_memdup2(mask->labels, (gsize)mask->width * mask->height);
-    kept->presence = annotated->annotations->presence;
-    kept->presence.labels =
-        g_memdup2(kept->presence.labels, (gsize)kept->presence.width * kept->presence.height);
+    kept->mask = nb_mask_copy(annotated->annotations->mask);
+    kept->presence = nb_mask_copy(annotated->annotations->presence);
     return kept;
 }
 

@@ -261,7 +261,6 @@ gboolean nb_choose_recipe(NbSourceOptions *options, const NbPool *pool, NbEngine
     }
     const Candidate *chosen = choose(tried, G_MAXUINT);
 
-    nb_progress_erase();
     if (chosen && chosen->trial.n_scored > 0)
         print_trials(&search, chosen);
     else

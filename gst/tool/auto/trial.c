@@ -64,6 +64,7 @@ static void count_sample(Tally *tally, const Measured *measured, gsize sample, g
     const NbOrigin *origin = &g_array_index(measured->origins, NbOrigin, sample);
     const NbMask *mask = measured->masks[origin->file];
     const NbRect rect = origin->rect;
+    guint counts[NB_UNLABELLED + 1] = {0};
 
     if (!mask->labels) {
         const guint8 truth = measured->labels[measured->dataset->labels[sample]];
@@ -74,15 +75,10 @@ static void count_sample(Tally *tally, const Measured *measured, gsize sample, g
         tally->right[truth] += truth == given ? weight : 0;
         return;
     }
-    for (int y = rect.y; y < rect.y + rect.height; y++) {
-        const guint8 *row = mask->labels + (gsize)y * mask->width;
-
-        for (int x = rect.x; x < rect.x + rect.width; x++) {
-            if (row[x] == NB_UNLABELLED)
-                continue;
-            tally->truth[row[x]]++;
-            (row[x] == given ? tally->right : tally->wrongly_given)[given]++;
-        }
+    nb_mask_count(mask, rect, counts);
+    for (guint c = 0; c < NB_MAX_CLASSES; c++) {
+        tally->truth[c] += counts[c];
+        (c == given ? tally->right : tally->wrongly_given)[given] += counts[c];
     }
 }
 

@@ -180,7 +180,6 @@ gboolean nb_choose_inspection(NbRecipe *recipe, const NbParts *parts, NbInspecti
         return nb_recipe_check(recipe, error);
     if (!try_position(&search, error))
         return FALSE;
-    nb_progress_erase();
     if (search.n_trials > 1)
         print_trials(&search);
     *recipe = search.trials[search.best].recipe;

@@ -70,7 +70,6 @@ static void print_outcome(const Job *job, const NbModel *model, const GArray *go
     const guint n_alarms = nb_scores_above(good, model->alarm.threshold);
     const guint n_caught = nb_scores_above(bad, model->alarm.threshold);
 
-    nb_progress_erase();
     if (model->classifier == NB_CLASSIFIER_NEAREST)
         nb_print("%s: a memory of %u cells; an anomaly above 1 is an alarm\n",
                  job->training->output, model->nearest.n_cells);
@@ -218,6 +217,7 @@ gboolean nb_inspect_train(const NbInspectOptions *options, NbTraining *training,
 {
     const NbManifest *manifest = training->manifest;
     const gboolean pictures = nb_manifest_is_all_pictures(manifest);
+    const guint n_classes = count_classes(manifest);
     const NbFitParams params = {.seed = training->source_options.seed,
                                 .engine = training->engine_options.params};
     Job job = {training, {.data = &params}, NB_DEFAULT_FALSE_ALARMS};
@@ -232,12 +232,12 @@ gboolean nb_inspect_train(const NbInspectOptions *options, NbTraining *training,
         return nb_fail(
             error, NB_ERROR_USAGE,
             "an inspection takes neither --plain nor --priors; --false-alarms sets its threshold");
-    if (!manifest->classes && count_classes(manifest) > 1)
+    if (!manifest->classes && n_classes > 1)
         return nb_fail(error, NB_ERROR_USAGE,
                        "an inspection learns one class, but the sources have %u; give the good "
                        "parts with --label, and the others with --bad",
-                       count_classes(manifest));
-    if (manifest->classes && count_classes(manifest) > 1 && !classifier &&
+                       n_classes);
+    if (manifest->classes && n_classes > 1 && !classifier &&
         training->source_options.recipe.scope == NB_SCOPE_WHOLE)
         return nb_fail(error, NB_ERROR_USAGE,
                        "a defect in a mask would be lost in a whole picture; use --scope tiles");
@@ -248,7 +248,7 @@ gboolean nb_inspect_train(const NbInspectOptions *options, NbTraining *training,
 
     training->manifest->regions_last = TRUE;
     job.inspection.engine = engine;
-    if (!classifier && pictures && count_classes(manifest) > 1)
+    if (!classifier && pictures && n_classes > 1)
         job.inspection.fit = nb_fit_defects;
     return engine && (pictures ? train_on_pictures(&job, options->bad, automatic, error)
                                : train_on_numbers(&job, error));

@@ -81,9 +81,7 @@ static NbAnnotations *relabel(const Reading *reading, const NbAnnotations *old, 
         nb_annotations_add(annotations, &g_array_index(old->regions, NbRegion, i),
                            reading->parts->good);
     annotations->full_tiles_only = old->full_tiles_only;
-    annotations->presence = old->presence;
-    annotations->presence.labels =
-        g_memdup2(old->presence.labels, (gsize)old->presence.width * old->presence.height);
+    annotations->presence = nb_mask_copy(old->presence);
     if (!masked)
         return annotations;
     NbMask *mask = &annotations->mask;

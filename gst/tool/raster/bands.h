@@ -28,7 +28,7 @@ typedef struct NbBands {
     gboolean inverted; /* The least sample is white. */
     gboolean has_palette;
     guint8 palette[256][3];
-    gboolean has_mask, has_nodata;
+    gboolean has_nodata;
     double nodata;
 
     gboolean (*read)(struct NbBands *bands, const NbBandWindow *window, GError **error);

@@ -190,7 +190,6 @@ static NbBands *open_raster(const char *path, GError **error)
     describe_samples(self, first);
     describe_palette(self, first);
     self->mask = GDALGetMaskFlags(first) == GMF_PER_DATASET ? GDALGetMaskBand(first) : NULL;
-    self->bands.has_mask = self->mask || self->alpha;
     return &self->bands;
 }
 

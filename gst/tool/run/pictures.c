@@ -54,13 +54,6 @@ static char *path_component(const char *text)
     return name;
 }
 
-static char *without_extension(const char *path)
-{
-    const gsize length = strlen(path), extension = strlen(nb_path_extension(path));
-
-    return g_strndup(path, extension && extension + 1 < length ? length - extension - 1 : length);
-}
-
 static char *full_path(const NbMedia *media)
 {
     if (media->kind != NB_MEDIA_STREAM)
@@ -110,7 +103,7 @@ static gboolean folders_clash(char *const *stems, char *const *paths, guint n)
     g_auto(GStrv) bare_paths = g_new0(char *, n + 1);
 
     for (guint i = 0; i < n; i++)
-        bare_paths[i] = without_extension(paths[i]);
+        bare_paths[i] = nb_path_stem(paths[i]);
     g_autoptr(GHashTable) clashes = find_clashes(stems, bare_paths);
     return g_hash_table_size(clashes) > 0;
 }
@@ -127,7 +120,7 @@ static GStrv make_stems(const GPtrArray *inputs)
         const NbMedia *media = inputs->pdata[i];
 
         paths[i] = full_path(media);
-        stems[i] = *paths[i] == '/' ? without_extension(media->relative) : g_strdup(paths[i]);
+        stems[i] = *paths[i] == '/' ? nb_path_stem(media->relative) : g_strdup(paths[i]);
     }
 
     const gboolean longer = folders_clash(stems, paths, inputs->len);
@@ -135,7 +128,7 @@ static GStrv make_stems(const GPtrArray *inputs)
     for (guint i = 0; longer && i < inputs->len; i++) {
         if (*paths[i] == '/') {
             g_free(stems[i]);
-            stems[i] = without_extension(paths[i] + common);
+            stems[i] = nb_path_stem(paths[i] + common);
         }
     }
 

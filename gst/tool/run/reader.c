@@ -30,6 +30,15 @@ static const NbMedia *current(const Reader *reader)
     return reader->settings->inputs->pdata[reader->input];
 }
 
+/* Takes the buffer out of the sample, so that the overlay can draw on it without a copy. */
+static gboolean pass_on(const Reader *reader, GstSample *sample, GError **error)
+{
+    GstBuffer *buffer = gst_buffer_ref(gst_sample_get_buffer(sample));
+
+    gst_sample_set_buffer(sample, NULL);
+    return nb_runner_add(reader->runner, gst_sample_get_caps(sample), buffer, error);
+}
+
 static gboolean read_still(Reader *reader, GError **error)
 {
     NbDecodingStats *stats = nb_runner_get_decoding(reader->runner);
@@ -44,11 +53,8 @@ static gboolean read_still(Reader *reader, GError **error)
         return FALSE;
 
     g_autoptr(GstSample) sample = nb_image_to_sample(nb_image_ref(image));
-    GstBuffer *buffer = gst_buffer_ref(gst_sample_get_buffer(sample));
 
-    /* With no other holder, the overlay draws on it without a copy. */
-    gst_sample_set_buffer(sample, NULL);
-    if (nb_runner_add(reader->runner, gst_sample_get_caps(sample), buffer, error))
+    if (pass_on(reader, sample, error))
         return TRUE;
     if (!image->scene || !image->scene->failed)
         return FALSE;
@@ -103,9 +109,7 @@ static gboolean add_frame(Reader *reader, GstSample *sample, GError **error)
     else if (number != reader->next_number)
         nb_runner_skip(reader->runner, number);
     reader->next_number = number + 1;
-    gst_buffer_ref(buffer);
-    gst_sample_set_buffer(sample, NULL);
-    return nb_runner_add(reader->runner, gst_sample_get_caps(sample), buffer, error);
+    return pass_on(reader, sample, error);
 }
 
 static void note_loss(const GError *cause, gpointer runner)

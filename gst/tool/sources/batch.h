@@ -8,7 +8,7 @@
 
 /* Where a sample came from. */
 typedef struct NbOrigin {
-    guint32 file;  /* An index into NbExamples.files. */
+    guint32 file;  /* An index into NbManifest.files. */
     guint32 frame; /* In a .nbf or LIBSVM file, the sample's number from 0. */
     NbRect rect;   /* In the upright picture; all 0 for a sample that came as numbers. */
 } NbOrigin;

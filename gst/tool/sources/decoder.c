@@ -58,6 +58,13 @@ void nb_decoders_prefer_hardware(void)
     g_once(&once, rank_hardware_first, NULL);
 }
 
+static void stop_timing(NbDecoder *decoder)
+{
+    const GstClockTime since = atomic_exchange(&decoder->busy_since, 0);
+
+    decoder->busy += since ? gst_util_get_timestamp() - since : 0;
+}
+
 static GstFlowReturn decode(GstBuffer *packet, gpointer data)
 {
     NbDecoder *decoder = data;
@@ -65,9 +72,8 @@ static GstFlowReturn decode(GstBuffer *packet, gpointer data)
     decoder->is_feeding = TRUE;
     decoder->busy_since = gst_util_get_timestamp();
     const GstFlowReturn flow = gst_pad_chain(decoder->sink, packet);
-    const GstClockTime since = atomic_exchange(&decoder->busy_since, 0);
 
-    decoder->busy += since ? gst_util_get_timestamp() - since : 0;
+    stop_timing(decoder);
     decoder->is_feeding = FALSE;
     /* A demuxer that has already pushed all of a short clip would never report it. */
     if (flow == GST_FLOW_NOT_NEGOTIATED)
@@ -191,9 +197,8 @@ static GstPadProbeReturn take_frame(GstPad *pad, GstPadProbeInfo *info, gpointer
 {
     NbDecoder *decoder = data;
     GstBuffer *frame = info->data = gst_buffer_make_writable(GST_PAD_PROBE_INFO_BUFFER(info));
-    const GstClockTime since = atomic_exchange(&decoder->busy_since, 0);
 
-    decoder->busy += since ? gst_util_get_timestamp() - since : 0;
+    stop_timing(decoder);
     decoder->activity++;
     decoder->decoded++;
     if (decoder->rest_is_cut_off)

@@ -183,7 +183,6 @@ NbExamples *nb_examples_read(const NbManifest *manifest, const NbSourceOptions *
         keep_origins || merges ? g_array_new(FALSE, FALSE, sizeof(NbOrigin)) : NULL;
 
     examples->manifest = manifest;
-    examples->files = g_ptr_array_ref(manifest->files);
     examples->counts.n_unreadable = manifest->n_missing;
     examples->counts.n_unmasked = manifest->n_unmasked;
     if (!read_manifest(examples, manifest, options, engine, origins, error) ||
@@ -199,7 +198,6 @@ void nb_examples_free(NbExamples *examples)
     if (!examples)
         return;
     g_clear_pointer(&examples->dataset, nb_dataset_free);
-    g_ptr_array_unref(examples->files);
     g_free(examples->origins);
     g_free(examples);
 }
@@ -268,7 +266,7 @@ GPtrArray *nb_examples_cut(const NbExamples *examples, const gsize *samples, gui
     for (guint first = 0, end = 0; first < n_samples; first = end) {
         while (end < n_samples && requests[end].origin.file == requests[first].origin.file)
             end++;
-        cut_file(examples->files->pdata[requests[first].origin.file],
+        cut_file(examples->manifest->files->pdata[requests[first].origin.file],
                  &examples->dataset->recipe.levels, requests + first, requests + end);
     }
     return images;

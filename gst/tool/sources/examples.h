@@ -7,7 +7,6 @@
 typedef struct NbExamples {
     /* At least one sample, and one of each class unless `keep_empty_classes`. */
     NbDataset *dataset;
-    GPtrArray *files;           /* NbMedia, as inputs.h has them. */
     const NbManifest *manifest; /* Borrowed. */
     NbOrigin *origins;          /* [sample]; NULL unless asked for. */
     NbPictureCounts counts;

@@ -3,7 +3,6 @@
 #include "tool/sources/feed.h"
 
 #include "tool/print.h"
-#include "tool/program.h"
 #include "tool/sources/uri.h"
 
 #include <gio/gio.h>
@@ -67,13 +66,6 @@ void nb_feed_free(NbFeed *feed)
     g_free(feed);
 }
 
-static gboolean is_stopped(const NbFeed *feed)
-{
-    const NbVideoParams *params = &feed->params.video;
-
-    return nb_interrupted() || (params->is_stopped && params->is_stopped(params->data));
-}
-
 static void report_change(const NbFeed *feed, const GError *cause)
 {
     if (cause && feed->params.on_loss)
@@ -114,7 +106,7 @@ static gboolean connect_when_due(NbFeed *feed, GError **error)
 
     feed->connect_at = MAX(feed->connect_at, now);
     for (gint64 left; (left = feed->connect_at - g_get_monotonic_time()) > 0;) {
-        if (is_stopped(feed))
+        if (nb_video_is_stopped(&feed->params.video))
             return FALSE;
         g_usleep(MIN(left, POLL_INTERVAL));
     }
@@ -206,7 +198,7 @@ GstSample *nb_feed_next(NbFeed *feed, GError **error)
             feed->original = nb_video_next_sample(feed->video, &failure);
         if (feed->original)
             return hand_over(feed);
-        if (is_stopped(feed) || !(failure || feed->live))
+        if (nb_video_is_stopped(&feed->params.video) || !(failure || feed->live))
             return NULL;
         const gboolean is_polled =
             !failure && fps > 0 && nb_video_kind(feed->video) == NB_VIDEO_SNAPSHOT;

@@ -11,6 +11,13 @@ typedef struct NbMask {
     guint8 thin[NB_UNLABELLED + 1]; /* [label] */
 } NbMask;
 
+/* The caller frees the copy's labels. They stay NULL if there are none. */
+static inline NbMask nb_mask_copy(NbMask mask)
+{
+    mask.labels = g_memdup2(mask.labels, (gsize)mask.width * mask.height);
+    return mask;
+}
+
 /* A mark is what a pixel says: a grey value, or one of these. */
 #define NB_MARK_INDEX (1U << 24)  /* With a palette's index, which is a value and no colour. */
 #define NB_MARK_COLOUR (1U << 25) /* With 0xRRGGBB. */

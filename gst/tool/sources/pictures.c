@@ -135,11 +135,9 @@ static gboolean check_room(const Reader *reader, const NbAnnotated *annotated, G
 static gboolean add_marked(Reader *reader, NbAnnotated *annotated, GError **error)
 {
     const NbPicture *picture = &annotated->image->picture;
-    const guint8 *presence = annotated->image->presence;
 
-    annotated->annotations->presence =
-        (NbMask){picture->width, picture->height,
-                 .labels = g_memdup2(presence, (gsize)picture->width * picture->height)};
+    annotated->annotations->presence = nb_mask_copy(
+        (NbMask){picture->width, picture->height, .labels = annotated->image->presence});
     annotated->file = reader->entry->file;
     annotated->first_group = reader->next_group;
     reader->next_group += annotated->annotations->regions->len;

@@ -63,11 +63,7 @@ void nb_find_range(const NbManifest *manifest, NbSourceOptions *options)
     g_auto(NbSurvey) survey = {0};
 
     /* Files of numbers set the recipe. */
-    for (guint i = 0; i < manifest->files->len; i++) {
-        if (nb_media_is_numbers(manifest->files->pdata[i]))
-            return;
-    }
-    if (!options->finds_range)
+    if (!options->finds_range || !nb_manifest_is_all_pictures(manifest))
         return;
     options->finds_range = FALSE;
     survey_files(manifest, levels, &survey);

@@ -23,6 +23,8 @@ typedef struct Format {
     const char *name;                /* Of one that gdk-pixbuf needs a loader for. */
 } Format;
 
+static const NbRasterOptions defaults;
+
 static gboolean may_be_deep(FILE *file)
 {
     return TRUE;
@@ -180,7 +182,6 @@ static NbImage *decode(NbReading *reading, GError **error)
 
 NbImage *nb_still_read(const char *path, const NbRasterOptions *options, GError **error)
 {
-    static const NbRasterOptions defaults;
     g_autoptr(GString) notes = g_string_new(NULL);
     NbReading reading = {path, .options = options ? options : &defaults, .notes = notes,
                          .orientation = NB_UPRIGHT};
@@ -195,7 +196,6 @@ NbImage *nb_still_read(const char *path, const NbRasterOptions *options, GError 
 
 gboolean nb_still_read_values(const char *path, NbValues *values, GError **error)
 {
-    static const NbRasterOptions defaults;
     NbReading reading = {path, .options = &defaults, .values = values, .orientation = NB_UPRIGHT};
     g_autoptr(FILE) file = NULL;
     const Format *format = identify(path, &file, error);

@@ -190,10 +190,9 @@ static gboolean seek_past_damage(NbVideo *video)
                                    GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE, (gint64)target);
 }
 
-static gboolean is_stopped(const NbVideo *video)
+gboolean nb_video_is_stopped(const NbVideoParams *params)
 {
-    return nb_interrupted() ||
-           (video->params.is_stopped && video->params.is_stopped(video->params.data));
+    return nb_interrupted() || (params->is_stopped && params->is_stopped(params->data));
 }
 
 static gboolean pull(NbVideo *video, GstSample **sample, GError **error)
@@ -201,7 +200,7 @@ static gboolean pull(NbVideo *video, GstSample **sample, GError **error)
     GstAppSink *sink = video->pipeline->sink;
     gint64 silent_since = g_get_monotonic_time();
 
-    while (!is_stopped(video)) {
+    while (!nb_video_is_stopped(&video->params)) {
         *sample = gst_app_sink_try_pull_sample(sink, POLL_INTERVAL);
         read_bus(video);
         if (!check_silence(video, &silent_since, *sample ? NULL : error) || *sample)

@@ -18,6 +18,9 @@ typedef struct NbVideoParams {
     gpointer data;
 } NbVideoParams;
 
+/* Whether the process was interrupted, or `is_stopped` says so. */
+gboolean nb_video_is_stopped(const NbVideoParams *params);
+
 /* Opens a path or a URI, and initialises GStreamer if need be. Errors name the video, without its
  * credentials. */
 NbVideo *nb_video_open(const char *location, GError **error);
