@@ -34,14 +34,8 @@ static void add_class_figures(JsonBuilder *builder, const char *name, const NbCl
     json_builder_end_object(builder);
 }
 
-static void print_json(const NbEvaluation *e, const NbPixelIou *iou, const NbVerdicts *verdicts,
-                       const NbModel *model)
+static void add_evaluation(JsonBuilder *builder, const NbEvaluation *e, const NbPixelIou *iou)
 {
-    g_autoptr(JsonBuilder) builder = json_builder_new();
-
-    nb_json_begin_object(builder, NULL);
-    nb_json_add_string(builder, "model", model->name);
-    nb_verdicts_add_json(verdicts, builder);
     nb_json_add_int(builder, "samples", (gint64)e->n_samples);
     nb_json_add_double(builder, "accuracy", e->accuracy);
     nb_json_add_double(builder, "mean_recall", e->mean_recall);
@@ -62,6 +56,18 @@ static void print_json(const NbEvaluation *e, const NbPixelIou *iou, const NbVer
     for (guint c = 0; c < e->n_classes; c++)
         add_class_figures(builder, e->classes[c], &e->figures[c]);
     json_builder_end_array(builder);
+}
+
+static void print_json(const NbEvaluation *e, const NbPixelIou *iou, const NbVerdicts *verdicts,
+                       const NbModel *model)
+{
+    g_autoptr(JsonBuilder) builder = json_builder_new();
+
+    nb_json_begin_object(builder, NULL);
+    nb_json_add_string(builder, "model", model->name);
+    nb_verdicts_add_json(verdicts, builder);
+    if (e)
+        add_evaluation(builder, e, iou);
     json_builder_end_object(builder);
     nb_json_print(builder);
 }
@@ -110,6 +116,8 @@ static void print_text(const NbEvaluation *e, const NbPixelIou *iou, const NbVer
                        const NbModel *model)
 {
     nb_verdicts_print(verdicts);
+    if (!e)
+        return;
     nb_print("Samples:            %" G_GSIZE_FORMAT "\n", e->n_samples);
     nb_print("Accuracy:           %s\n", nb_format_share(e->accuracy).text);
     nb_print("Mean over classes:  %s\n", nb_format_share(e->mean_recall).text);
@@ -158,21 +166,14 @@ static gboolean fit_together(NbDataset *dataset, NbModel **model, GError **error
     return TRUE;
 }
 
-/* A memory labels no sample on its own, so its figures are those of parts alone. */
-static gboolean report_parts(const NbVerdicts *verdicts, const NbModel *model,
-                             const EvalOptions *options, GError **error)
+/* A memory labels no sample on its own, so it has only verdicts, and the rest is NULL. */
+static gboolean report(const NbEvaluation *evaluation, const NbExamples *examples,
+                       const NbPixelIou *iou, const NbVerdicts *verdicts, const NbModel *model,
+                       const EvalOptions *options, GError **error)
 {
-    g_autoptr(JsonBuilder) builder = json_builder_new();
-
-    nb_json_begin_object(builder, NULL);
-    nb_json_add_string(builder, "model", model->name);
-    nb_verdicts_add_json(verdicts, builder);
-    json_builder_end_object(builder);
-    if (options->json)
-        nb_json_print(builder);
-    else
-        nb_verdicts_print(verdicts);
-    return !options->report || nb_report_write(NULL, NULL, verdicts, model, options->report, error);
+    (options->json ? print_json : print_text)(evaluation, iou, verdicts, model);
+    return !options->report ||
+           nb_report_write(evaluation, examples, verdicts, model, options->report, error);
 }
 
 static gboolean evaluate(char **arguments, const EvalOptions *options, NbSourceOptions *sources,
@@ -203,7 +204,7 @@ static gboolean evaluate(char **arguments, const EvalOptions *options, NbSourceO
     if (model->classifier == NB_CLASSIFIER_NEAREST && options->edges)
         nb_message("--edges changes nothing: a memory is judged by parts");
     if (model->classifier == NB_CLASSIFIER_NEAREST)
-        return verdicts ? report_parts(verdicts, model, options, error)
+        return verdicts ? report(NULL, NULL, NULL, verdicts, model, options, error)
                         : nb_fail(error, NB_ERROR_USAGE,
                                   "a memory is judged by parts, which needs pictures; run scores "
                                   "files of numbers");
@@ -223,9 +224,7 @@ static gboolean evaluate(char **arguments, const EvalOptions *options, NbSourceO
         nb_message("--edges changes only pixel IoU, which needs pictures with --masks");
     nb_warn_of_idle_novelty(model, novelty);
     mention_foreign_classes(evaluation, model);
-    (options->json ? print_json : print_text)(evaluation, iou, verdicts, model);
-    return !options->report ||
-           nb_report_write(evaluation, examples, verdicts, model, options->report, error);
+    return report(evaluation, examples, iou, verdicts, model, options, error);
 }
 
 gboolean nb_command_eval(int argc, char **argv, GError **error)

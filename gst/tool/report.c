@@ -118,16 +118,10 @@ static void append_confusion(GString *page, const NbEvaluation *e)
 
 static void append_thumbnail(GString *page, NbImage *image, const char *description)
 {
-    const int width = image->picture.width, height = image->picture.height;
-    const int step = MAX(MAX(width, height) / THUMBNAIL_SIDE, 1);
-    g_autoptr(GBytes) png = nb_still_encode(image, (width + step - 1) / step,
-                                            (height + step - 1) / step, "thumbnail.png", NULL);
+    const int side = MAX(image->picture.width, image->picture.height);
+    g_autofree char *uri = nb_still_to_data_uri(image, MAX(side / THUMBNAIL_SIDE, 1), "png");
 
-    if (!png)
-        return;
-    g_autofree char *base64 = g_base64_encode(g_bytes_get_data(png, NULL), g_bytes_get_size(png));
-
-    nb_page_append(page, "<img alt=\"%s\" src=\"data:image/png;base64,%s\">", description, base64);
+    nb_page_append(page, "<img alt=\"%s\" src=\"%s\">", description, uri);
 }
 
 static void append_mistake(GString *page, const NbEvaluation *e, const NbExamples *examples,

@@ -34,10 +34,7 @@ char *nb_part_markup(const NbShownPart *part)
     const NbRect rect = part->place->rect, marked = part->marked;
     const int step = nb_ceil_div(MAX(rect.width, rect.height), PICTURE_SIDE);
     g_autoptr(NbImage) image = nb_region_cut(&(NbRegion){.rect = rect}, part->picture);
-    g_autoptr(GBytes) jpeg = nb_still_encode(image, nb_ceil_div(rect.width, step),
-                                             nb_ceil_div(rect.height, step), "part.jpg", NULL);
-    g_autofree char *base64 =
-        jpeg ? g_base64_encode(g_bytes_get_data(jpeg, NULL), g_bytes_get_size(jpeg)) : g_strdup("");
+    g_autofree char *uri = nb_still_to_data_uri(image, step, "jpeg");
     g_autofree char *name = g_utf8_make_valid(part->file->relative, -1);
     GString *markup = g_string_new(NULL);
 
@@ -45,8 +42,8 @@ char *nb_part_markup(const NbShownPart *part)
                    "<figure class=\"part\"><svg role=\"img\" aria-label=\"%s\" viewBox=\"0 0 %d "
                    "%d\"><svg width=\"%d\" height=\"%d\">"
                    "<image width=\"100%%\" height=\"100%%\" preserveAspectRatio=\"none\" "
-                   "href=\"data:image/jpeg;base64,%s\"/>",
-                   name, rect.width, rect.height, rect.width, rect.height, base64);
+                   "href=\"%s\"/>",
+                   name, rect.width, rect.height, rect.width, rect.height, uri);
     append_heat(markup, part);
     if (marked.width)
         nb_page_append(markup,

@@ -120,6 +120,17 @@ GBytes *nb_still_encode(NbImage *image, int width, int height, const char *name,
     return NULL;
 }
 
+char *nb_still_to_data_uri(NbImage *image, int step, const char *type)
+{
+    g_autofree char *name = g_strconcat(".", type, NULL);
+    g_autoptr(GBytes) bytes = nb_still_encode(image, nb_ceil_div(image->picture.width, step),
+                                              nb_ceil_div(image->picture.height, step), name, NULL);
+    g_autofree char *base64 =
+        bytes ? g_base64_encode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
+
+    return g_strconcat("data:image/", type, ";base64,", base64, NULL);
+}
+
 gboolean nb_still_write(NbImage *image, const char *path, GError **error)
 {
     g_autoptr(GBytes) bytes =

@@ -18,3 +18,7 @@ gboolean nb_still_write(NbImage *image, const char *path, GError **error);
  * values past them are black. Replaces `path` whole, or leaves it as it was. */
 gboolean nb_map_write(const guint8 *values, int width, int height, const guint32 *colours,
                       guint n_colours, const char *path, GError **error);
+
+/* For a web page: the image reduced `step` times, as "png" or "jpeg". The URI has no data if
+ * encoding fails. Free it with g_free(). */
+char *nb_still_to_data_uri(NbImage *image, int step, const char *type);
