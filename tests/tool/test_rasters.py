@@ -281,6 +281,17 @@ def test_a_large_raster_that_is_cut_short_does_not_end_a_folder(run, wide, scene
     assert "all/a.tif: not a whole image" in done.stderr and labels_of(done) == [LABELS]
 
 
+@pytest.mark.parametrize("orientation", [9, 10, 60000])
+def test_a_mask_with_no_valid_orientation_is_upright(nbclassify, paint, tmp_path, orientation):
+    paint(["gr"]).save(tmp_path / "a.png")
+    mask = Image.fromarray(np.array([[0, 1]], np.uint16).repeat(32, 0).repeat(32, 1))
+    mask.save(tmp_path / "mask.tif", tiffinfo={274: orientation})
+    (tmp_path / "classes.txt").write_text("grass\nroad\n")
+    found = measure(nbclassify, tmp_path, tmp_path / "a.png", "--masks", tmp_path / "mask.tif",
+                    "--classes", tmp_path / "classes.txt")
+    assert found.names == ["grass", "road"]
+
+
 @pytest.mark.skipif("NBCLASSIFY_SANITIZER" in os.environ,
                     reason="a copy of the sanitized tool cannot load the plugin")
 def test_without_gdal_what_would_be_misread_is_refused_by_name(nbclassify, build, model, scene,

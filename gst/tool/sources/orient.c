@@ -21,6 +21,12 @@ static const Walk walks[] = {
     [5] = {1, 0, 0}, [6] = {1, 0, 1}, [7] = {1, 1, 1}, [8] = {1, 1, 0},
 };
 
+/* A file may state any number. */
+static const Walk *find_walk(guint orientation)
+{
+    return &walks[orientation > 0 && orientation < G_N_ELEMENTS(walks) ? orientation : NB_UPRIGHT];
+}
+
 static guint32 read_integer(const guint8 *data, guint size, gboolean big_endian)
 {
     guint32 value = 0;
@@ -76,9 +82,10 @@ static inline void turn(const guint8 *in, ptrdiff_t in_stride, guint8 *out, ptrd
 
 NbImage *nb_image_orient(NbImage *image, guint orientation)
 {
-    if (orientation <= NB_UPRIGHT || orientation >= G_N_ELEMENTS(walks))
+    const Walk *walk = find_walk(orientation);
+
+    if (walk == &walks[NB_UPRIGHT])
         return nb_image_ref(image);
-    const Walk *walk = &walks[orientation];
     const int width = walk->transpose ? image->picture.height : image->picture.width;
     const int height = walk->transpose ? image->picture.width : image->picture.height;
     NbImage *out = nb_image_new(width, height);
@@ -96,7 +103,7 @@ NbImage *nb_image_orient(NbImage *image, guint orientation)
 
 guint8 *nb_plane_orient(const guint8 *plane, int *width, int *height, guint orientation)
 {
-    const Walk *walk = &walks[orientation];
+    const Walk *walk = find_walk(orientation);
     const int stride = *width;
     guint8 *out = g_malloc_n(*width, *height);
 
