@@ -43,6 +43,11 @@ void nb_messages_mute(gboolean muted)
     atomic_store(&is_muted, muted);
 }
 
+gboolean nb_messages_are_muted(void)
+{
+    return atomic_load(&is_muted);
+}
+
 void nb_message(const char *format, ...)
 {
     g_autofree char *message = NULL;

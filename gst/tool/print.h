@@ -15,8 +15,9 @@ gboolean nb_print_flush(GError **error);
  * Control characters other than line breaks and tabs are replaced. */
 void nb_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* While muted, messages are dropped: for work that will be done again aloud. */
+/* While muted, messages are dropped. Use it around work that is done twice. */
 void nb_messages_mute(gboolean muted);
+gboolean nb_messages_are_muted(void);
 
 /* One line that shows how far long work has come. It appears only on a terminal, and only once the
  * work has taken a moment. */

@@ -153,3 +153,12 @@ def test_dates_in_the_paths_are_held_out_by_day(nbclassify, auto, tmp_path, days
     nbclassify("train", tmp_path / "in", "--scope", "whole", *chosen, "--device", "cpu",
                "-o", tmp_path / "a.nbm")
     assert (tmp_path / "a.nbm").read_bytes() == found.raw
+
+
+def test_notes_on_how_a_picture_is_read_are_not_lost(auto, tmp_path):
+    for name, width in [("narrow", 2), ("wide", 8)]:
+        (tmp_path / "in" / name).mkdir(parents=True)
+        stripes(width, 0).save(tmp_path / "in" / name / "a.tif", save_all=True,
+                               append_images=[stripes(width, 1)])
+    found = auto(tmp_path / "in", "--features", "mean", "--tile-size", 32)
+    assert found.stderr.count("only its first page is read") == 2

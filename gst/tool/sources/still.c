@@ -152,6 +152,9 @@ static void say_notes(const NbReading *reading)
     const NbLevels *levels = &reading->options->levels;
     GString *notes = reading->notes;
 
+    /* A note is given only once, so it must not be spent while nobody would see it. */
+    if (nb_messages_are_muted())
+        return;
     if (reading->unread)
         g_string_append_printf(notes, "only its first %s is read\n", reading->unread);
     if (nb_levels_have_range(levels) && !reading->is_deep)
