@@ -203,6 +203,15 @@ def test_masks_of_defects_teach_an_inspection(nbclassify, figures, records, part
     assert records(tmp_path / "a.nbm", parts / "test/scratched/200.png")[0]["label"] == "crack"
 
 
+def test_a_lost_picture_does_not_cost_the_figures_by_parts(nbclassify, figures, tmp_path):
+    sources = save_masked(tmp_path, range(6), range(20, 24))
+    nbclassify("train", *sources, "--false-alarms", 0.1, *CHEAP, "-o", tmp_path / "a.nbm")
+    (tmp_path / "images/0.png").unlink()
+    (tmp_path / "images/0.png").symlink_to("gone.png")
+    found = figures(tmp_path / "a.nbm", *sources)
+    assert (found["good_parts"], found["bad_parts"]) == (5, 4)
+
+
 def test_a_thin_class_is_learned(nbclassify, records, parts, tmp_path):
     done = nbclassify("train", *save_masked(tmp_path, range(4), range(20, 32)), *CHEAP, "-o",
                       tmp_path / "a.nbm")

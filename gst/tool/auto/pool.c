@@ -193,15 +193,11 @@ static guint count_pictures(const NbManifest *manifest)
 
 static gboolean check_files(const NbManifest *manifest, GError **error)
 {
-    for (guint i = 0; i < manifest->files->len; i++) {
-        const NbMedia *media = manifest->files->pdata[i];
+    const NbMedia *stream = nb_manifest_find_stream(manifest);
 
-        if (media->kind != NB_MEDIA_STILL && !g_file_test(media->location, G_FILE_TEST_IS_REGULAR))
-            return nb_fail(error, NB_ERROR_USAGE,
-                           "--auto reads its sources twice, and %s is a stream; record it first",
-                           media->name);
-    }
-    return TRUE;
+    return !stream || nb_fail(error, NB_ERROR_USAGE,
+                              "--auto reads its sources twice, and %s is a stream; record it first",
+                              stream->name);
 }
 
 static void clear_entry(gpointer data)

@@ -33,13 +33,8 @@ gboolean nb_verdicts_apply(const NbModel *model, const NbManifest *manifest)
     if (!model->recipe.sets || !nb_manifest_is_all_pictures(manifest) ||
         !(model->alarm.n_peaks || (model->n_classes == 1 && model->n_bounds)))
         return FALSE;
-    /* Any other model has its samples counted too, and a stream cannot be read twice. */
-    for (guint i = 0; model->classifier != NB_CLASSIFIER_NEAREST && i < manifest->files->len; i++) {
-        if (!g_file_test(((const NbMedia *)manifest->files->pdata[i])->location,
-                         G_FILE_TEST_IS_REGULAR))
-            return FALSE;
-    }
-    return TRUE;
+    /* For any other model, the sources are read again to count the samples. */
+    return model->classifier == NB_CLASSIFIER_NEAREST || !nb_manifest_find_stream(manifest);
 }
 
 /* Where the part would stand among those of its outcome; the limit, if past them all. */

@@ -265,6 +265,17 @@ gboolean nb_manifest_is_all_pictures(const NbManifest *manifest)
     return TRUE;
 }
 
+const NbMedia *nb_manifest_find_stream(const NbManifest *manifest)
+{
+    for (guint i = 0; i < manifest->files->len; i++) {
+        const NbMedia *media = manifest->files->pdata[i];
+
+        if (media->kind != NB_MEDIA_STILL && !g_file_test(media->location, G_FILE_TEST_IS_REGULAR))
+            return media;
+    }
+    return NULL;
+}
+
 void nb_manifest_free(NbManifest *manifest)
 {
     if (!manifest)

@@ -46,6 +46,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NbManifest, nb_manifest_free)
 
 /* Whether it has no file of numbers. */
 gboolean nb_manifest_is_all_pictures(const NbManifest *manifest);
+/* The first source that cannot be read twice, such as a camera or a pipe; or NULL. */
+const NbMedia *nb_manifest_find_stream(const NbManifest *manifest);
 
 /* For the two below. The result is valid until the next call. */
 NbManifestEntry *nb_manifest_add_entry(NbManifest *manifest, guint file);
