@@ -4,8 +4,8 @@
  *     g_auto(NbTraining) training = NB_TRAINING_INIT;
  *     nb_training_add_options(&training, context);
  *     nb_training_add_fit_options(&training, context);
- *     nb_training_parse(&training, context, argc, argv, error) && nb_training_read(&training,
- * error)
+ *     nb_training_parse(&training, context, argc, argv, error);
+ *     nb_training_read(&training, error);
  */
 #pragma once
 

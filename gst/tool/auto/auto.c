@@ -32,15 +32,15 @@ gboolean nb_auto_read(NbTraining *training, NbClassifier *classifier, GError **e
     const NbManifest *manifest = training->manifest;
     const gboolean pictures = nb_manifest_is_all_pictures(manifest);
     NbRecipeText *typed = &training->source_options.typed;
-    /* One day's pictures are near twins, and say little about tomorrow's. */
+    /* Pictures from one day look alike, so whole days are held out. */
     const gboolean by_day = pictures && !typed->group && nb_files_span_days(manifest->files);
 
     if (by_day) {
         typed->group = NB_DATE_PATTERN;
         nb_print("The paths have dates, so each day is checked against the others.\n");
     }
-    /* A number of examples shows only what was at hand. Masks do show how common each class is,
-     * but by those counts a rare one is hardly ever found. */
+    /* How many examples a class has says nothing of how common it is. Masks do say that, but with
+     * counted priors a rare class is hardly ever found. */
     if (!training->priors)
         training->priors = g_strdup(manifest->classes ? "root" : "equal");
     if ((manifest->labels->n_classes > 1 && pictures && !choose_recipe(training, error)) ||

@@ -4,6 +4,7 @@
 
 #include "tool/training.h"
 
-/* Call it after nb_training_list(), in place of nb_training_read(). Chooses what was not given of
- * the recipe and the priors, and unless NULL the classifier, and prints what it compared. */
+/* Call it after nb_training_list(), in place of nb_training_read(). Chooses the priors and the
+ * parts of the recipe that the user left open, and prints what it compared. If `classifier` is not
+ * NULL, it chooses that too. */
 gboolean nb_auto_read(NbTraining *training, NbClassifier *classifier, GError **error);

@@ -8,8 +8,7 @@
 
 #include <math.h>
 
-/* Below this range, rbf's search for its settings flatters it. Above, it is slow to fit and to run.
- */
+/* With fewer samples, rbf's score is too optimistic. With more, it is slow to fit and to run. */
 #define LEAST_SAMPLES 200
 #define MOST_SAMPLES 20000
 #define TRIAL_SAMPLES 2000

@@ -7,13 +7,14 @@
 #include "tool/sources/pictures.h"
 #include "tool/sources/tone.h"
 
-/* What a pool may hold. A network sees each whole sample at one size, so those count by number. */
+/* The limits of a pool. Whole samples are limited by number, since a network scales each to the
+ * same size. */
 #define MAX_TILED_PIXELS 10e6
 #define MAX_REGIONS 1200.0
 #define MAX_BYTES 1.2e9
 /* Of a picture, its dim copy and its mask. */
 #define BYTES_A_PIXEL 4
-/* Parts of so many pictures tell more than all of a few. */
+/* Some regions from each of this many pictures say more than all regions of a few. */
 #define ENOUGH_PICTURES 40
 /* Large rectangles are thinned in squares of this side, which every tile size divides. */
 #define PIECE 256
@@ -21,7 +22,7 @@
 typedef struct Entry {
     NbAnnotated annotated;
     guint8 label;  /* Its rarest class so far. */
-    guint32 draw;  /* Of a class's pictures, that with the highest leaves first. */
+    guint32 draw;  /* Random. Within a class, the picture with the highest is dropped first. */
     double weight; /* The part of the pool that it fills. */
 } Entry;
 
@@ -35,7 +36,7 @@ typedef struct Filling {
     NbPool *pool;
 } Filling;
 
-/* As a part of the pool. */
+/* The share of the pool's limit that these regions take. */
 static double work_of(const Filling *filling, const NbAnnotations *annotations)
 {
     double work = 0;
@@ -173,7 +174,7 @@ static void offer(const NbAnnotated *annotated, gpointer data)
         continue;
 }
 
-/* Up to ENOUGH_PICTURES, which a video whose every frame counts is taken to have. */
+/* Counts no further than ENOUGH_PICTURES. A video with no regions is taken to have that many. */
 static guint count_pictures(const NbManifest *manifest)
 {
     guint n = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The pictures on which recipes are compared: an even part of the sources, held in memory. */
+/* The pictures on which recipes are compared: an even sample of the sources, held in memory. */
 #pragma once
 
 #include "tool/sources/annotated.h"

@@ -10,9 +10,10 @@
 
 /* The part of a score that comes from the dim copies. */
 #define DIM_SHARE 0.25
-/* What loses this much in poor light is of no use there, and losing more makes it no worse. */
+/* A recipe that loses this much in poor light is useless there, so further loss is not counted. */
 #define MOST_DIM_LOSS 0.2
-/* A cheaper candidate may lose this part of the best one's errors, but no more than MOST_LOSS. */
+/* A cheaper candidate wins if it adds at most this share to the best one's errors, and loses at
+ * most MOST_LOSS of its score. */
 #define ERRORS_LOST 0.15
 #define MOST_LOSS 0.01
 /* A recipe whose features of all the examples would take more is left out. */
@@ -21,14 +22,15 @@
 enum {
     WHOLE = 1 << 0,
     TILES = 1 << 1,
-    /* Masks on many pictures. Drawn regions would teach only where they were drawn. */
+    /* Masks on many pictures. Only these suit `position`: drawn regions cover too little of a
+     * picture. */
     SCENES = 1 << 2,
     ANY = WHOLE | TILES | SCENES,
 };
 #define LEAST_SCENES 8
 
-/* Costs are rough times for a picture. Few examples favour some recipe by chance, so those that are
- * usually worse must make up for their `doubt`, in standard errors. */
+/* `cost` is a rough time per picture. With few examples a recipe can win by chance, so one that is
+ * usually worse has `doubt` standard errors taken off its score. */
 static const struct {
     const char *sets;
     guint jobs, blocks;
@@ -57,7 +59,8 @@ typedef struct Candidate {
 /* Moves one setting of a candidate up or down, with its cost. FALSE at the end of its range. */
 typedef gboolean Step(Candidate *candidate, gboolean up);
 
-/* Only masks show what coarse tiles lose, so no size is held cheaper than the default. */
+/* Any other size costs a little more, so that the default wins a tie. Large tiles are faster, but
+ * without masks the score does not show the detail that they lose. */
 static gboolean step_tile_size(Candidate *candidate, gboolean up)
 {
     NbRecipe *recipe = &candidate->recipe;
@@ -148,7 +151,8 @@ static double score_of(const Candidate *candidate)
     return score - candidate->doubt * sqrt(score * (1 - score) / trial->n_scored);
 }
 
-/* Of the candidates that have one of these sets; NULL if there is none. */
+/* The cheapest candidate that is nearly as good as the best, among those that have one of these
+ * sets. NULL if there is none. */
 static const Candidate *choose(const GArray *tried, guint sets)
 {
     const Candidate *all = (const Candidate *)tried->data, *best = NULL;
@@ -189,8 +193,8 @@ static void try_features(Search *search)
     }
 }
 
-/* From the choice among candidates with these sets, goes each way: while each step becomes the
- * choice, or else to the end. */
+/* Steps one setting down and then up, from the best candidate with these sets. Unless `to_the_end`,
+ * it stops at the first step that is no improvement. */
 static void climb(Search *search, guint sets, Step *step, gboolean to_the_end)
 {
     const Candidate *chosen = choose(search->tried, sets);

@@ -10,5 +10,5 @@
 gboolean nb_choose_recipe(NbSourceOptions *options, const NbPool *pool, NbEngine *engine,
                           const NbFitParams *params, GError **error);
 
-/* What --auto chooses of it, as options of `train`. Free it with g_free(). */
+/* The fields that --auto chooses, as options of `train`. Free it with g_free(). */
 char *nb_recipe_to_options(const NbRecipe *recipe);

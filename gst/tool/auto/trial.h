@@ -12,8 +12,8 @@ typedef struct NbTrial {
     guint n_scored;    /* Samples; 0 if none could be held out. */
 } NbTrial;
 
-/* Settles a size that the recipe leaves open. Of the options, --group counts, which is all that can
- * fail, and --augment night. */
+/* Sets the recipe's size if it is open. Of the options, only --group and --augment night are used,
+ * and only --group can fail. */
 gboolean nb_trial_run(NbTrial *trial, const NbPool *pool, NbRecipe *recipe,
                       const NbSourceOptions *options, NbEngine *engine, const NbFitParams *params,
                       GError **error);

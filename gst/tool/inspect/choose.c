@@ -9,8 +9,8 @@
 
 #include <math.h>
 
-/* A later candidate must make good this part of the best one's errors so far, and this much.
- * Painted defects say less than real ones. */
+/* To win, a later candidate must remove this share of the best one's errors, and gain at least
+ * LEAST_GAIN. The bar is higher with painted defects, which say less than real ones. */
 #define LEAST_GAIN_SHARE 0.05
 #define LEAST_PAINTED_GAIN_SHARE 0.15
 #define LEAST_GAIN 0.005
@@ -22,7 +22,7 @@ typedef struct Candidate {
     guint depth;
     float scale;
     guint tile_size;
-    gboolean slow; /* Painted defects are too weak a reason for it. */
+    gboolean slow; /* Only tried if there are real bad parts. */
 } Candidate;
 
 /* From the fastest. */

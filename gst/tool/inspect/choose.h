@@ -4,13 +4,13 @@
 
 #include "tool/inspect/parts.h"
 
-/* Sets what was not given of `recipe`, which starts as that of the parts' options, and prints what
- * it compared. `how` has all but a dataset and its specimens. */
+/* Chooses the fields of `recipe` that the user left open, and prints what it compared. `how` needs
+ * no dataset or specimens. */
 gboolean nb_choose_inspection(NbRecipe *recipe, const NbParts *parts, NbInspection how,
                               GError **error);
 
-/* The place in nb_peak_choices that suits the held-out specimens. Unless NULL, `auroc` gets what it
- * reaches. */
+/* The index into nb_peak_choices that best tells the held-out specimens apart. `auroc`, which may
+ * be NULL, gets its AUROC. */
 guint nb_choose_peaks(const GArray *specimens, double *auroc);
 
 /* The recipe as options of `train`. Free it with g_free(). */

@@ -11,7 +11,8 @@
 
 #include <math.h>
 
-/* Masks show defects if one class has this much of them, and is all of this many. */
+/* Masks are taken to show defects if one class has LEAST_GOOD_SHARE of their pixels, and enough
+ * masks have only one value. */
 #define LEAST_GOOD_SHARE 0.9
 #define LEAST_PLAIN_SHARE 0.2
 #define LEAST_PLAIN_MASKS 3
@@ -131,7 +132,7 @@ static gboolean train_on_numbers(Job *job, GError **error)
     return fit_and_save(job, error);
 }
 
-/* Each regions file that the good pictures share holds for the bad ones too. */
+/* If the good pictures share one regions file, it applies to the bad ones too. */
 static NbManifest *list_bad(const NbTraining *training, char *const *sources, GError **error)
 {
     GStrv regions = training->source_options.regions;

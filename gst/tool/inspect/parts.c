@@ -13,16 +13,17 @@
 
 #include <math.h>
 
-/* What is kept of the good pictures, and of the bad; but never fewer than LEAST_PICTURES. */
+/* The memory for good pictures, and for bad ones. LEAST_PICTURES are kept whatever their size. */
 static const double max_bytes[2] = {200e6, 100e6};
 #define MAX_PICTURES 1000
 #define LEAST_PICTURES 10
 /* The first that show each kind of defect are always kept, so that a rare one is not lost. */
 #define PICTURES_A_DEFECT 2
-/* What is measured of both, copies included. */
+/* The limit on the feature values of all parts, copies included. */
 #define MAX_VALUES 100e6
 #define MAX_TRIAL_PIXELS 12e6
-/* Pictures get copies in other light: one in so many, but so many in all. */
+/* One picture in PICTURES_A_COPY gets a copy in other light. Small sets get more, to reach
+ * LEAST_COPIES. */
 #define PICTURES_A_COPY 4
 #define LEAST_COPIES 24
 #define MOST_COPIES_A_PICTURE 6
@@ -147,7 +148,8 @@ static void offer(const NbAnnotated *annotated, gpointer data)
     }
 }
 
-/* By way of a dataset with one sample for each original, as folds and --group take them. */
+/* nb_merge_groups() and nb_folds_new() take a dataset, so this makes one with a sample for each
+ * original picture. */
 static gboolean deal_folds(NbParts *parts, const NbManifest *manifest, GError **error)
 {
     g_autoptr(NbDataset) dataset = nb_dataset_new(&parts->options->recipe, 1);
@@ -344,7 +346,7 @@ static guint choose_pictures(const NbParts *parts, const NbRecipe *recipe, gbool
     return n;
 }
 
-/* How many of `total` fall to number `index` of `n`. */
+/* Spreads `total` evenly over `n` items, and returns the share of item `index`. */
 static guint share_of(guint total, guint index, guint n)
 {
     return total * (index + 1) / n - total * index / n;

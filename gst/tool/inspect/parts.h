@@ -6,7 +6,7 @@
 #include "tool/sources/annotated.h"
 #include "tool/sources/manifest.h"
 
-/* An even part of the sources, of bounded size. Each region of a picture is a part. */
+/* An even sample of the sources' pictures, of bounded size. Each region of a picture is a part. */
 typedef struct NbParts {
     const NbSourceOptions *options;
     GStrv classes; /* Those that are taught. */

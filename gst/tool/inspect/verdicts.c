@@ -37,7 +37,7 @@ gboolean nb_verdicts_apply(const NbModel *model, const NbManifest *manifest)
     return model->classifier == NB_CLASSIFIER_NEAREST || !nb_manifest_find_stream(manifest);
 }
 
-/* Where the part would stand among those of its outcome; the limit, if past them all. */
+/* The part's position among the exhibits of its outcome, which are sorted worst first. */
 static guint find_rank(const GArray *exhibits, NbOutcome outcome, float anomaly)
 {
     const float sign = outcome == NB_OUTCOME_FALSE_ALARM ? -1 : 1;
@@ -126,7 +126,7 @@ static void judge_picture(const NbAnnotated *annotated, gpointer data)
             !lies_in_good_folder(judge->manifest->files->pdata[annotated->file], judge->model));
 }
 
-/* Where no label is the good class, but a folder is, the labels are the names of zones. */
+/* If a folder has the good class's name and no label does, the labels are the names of zones. */
 static gboolean goes_by_folders(const NbModel *model, const NbManifest *manifest)
 {
     if (manifest->classes ||

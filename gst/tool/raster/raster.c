@@ -49,7 +49,8 @@ static gboolean choose_bands(Raster *self, GString *notes, GError **error)
     return TRUE;
 }
 
-/* Where nodata is 0 or the samples are bytes, it is also a value that one band may truly have. */
+/* One band at nodata makes a gap. But 0, or any byte, may be a real value, so then all bands must
+ * have it. */
 static void mask_nodata(const NbBands *bands, const NbBandWindow *window, gsize n_pixels)
 {
     const guint n = window->n_bands, enough = bands->is_deep && bands->nodata != 0 ? 1 : n;
@@ -117,8 +118,8 @@ gboolean nb_raster_survey(NbBands *bands, const NbLevels *levels, NbSurvey *surv
                                survey_patches(&self, SURVEY_PATCHES, survey, error));
 }
 
-/* Without a range, integers are read over their depth. Other samples have no such scale, but for
- * the two that programs save photographs in. */
+/* Without a range, unsigned integers use their full depth. Other samples are accepted only if they
+ * lie in 0 to 1 or in 0 to 255, as those of photographs do. */
 static gboolean choose_range(Raster *self, GString *notes, GError **error)
 {
     const NbBands *bands = self->bands;
@@ -149,7 +150,8 @@ static gboolean choose_range(Raster *self, GString *notes, GError **error)
     return TRUE;
 }
 
-/* In place, since no pixel is larger than there is room for. Returns the bytes of a pixel. */
+/* Converts to 8 bits in place: the buffer has room for three doubles a pixel. Returns the bytes of
+ * a pixel. */
 static guint make_pixels(const Raster *self, gpointer samples, gsize n_pixels)
 {
     const NbBands *bands = self->bands;

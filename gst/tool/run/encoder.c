@@ -104,8 +104,8 @@ NbEncoder *nb_encoder_new(const char *path, GstCaps *caps, gboolean live, GError
     return NULL;
 }
 
-/* Damaged files and cameras have times that are missing, run backwards, or leap ahead and return.
- * Each such frame follows the last at the usual pace. A leap that the next frame bears out stays.
+/* Damaged files and cameras give times that are missing, run backwards, or jump ahead and return.
+ * Such a frame is placed one duration after the last. A jump is kept if the next frame confirms it.
  */
 static void restamp(NbEncoder *encoder, GstBuffer *buffer, GstClockTime next)
 {
@@ -145,8 +145,8 @@ gboolean nb_encoder_push(NbEncoder *encoder, GstCaps *caps, GstBuffer *buffer, G
     return pushed;
 }
 
-/* qtmux joins its fragments by making the header pass over them, and only then writes their index.
- * If there is no room for that, the old header makes the file play again. */
+/* At the end, qtmux rewrites the header to skip the fragments, and then writes their index. If the
+ * disk fills in between, restoring the old header keeps the file playable. */
 static gboolean finish(NbEncoder *encoder, GError **error)
 {
     const gboolean joins = *find_format(encoder->path)->recording_options &&

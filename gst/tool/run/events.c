@@ -134,7 +134,7 @@ static char *format_utc(gint64 time)
     return start ? g_strdup_printf("%s.%03dZ", start, (int)(time % G_USEC_PER_SEC / 1000)) : NULL;
 }
 
-/* With no `end`, it tells of a start. With --class, only the class makes events. */
+/* A record with no `end` announces a start. With --class, only that class makes records. */
 static void write_stretch(NbEvents *events, const Track *track, GstClockTime end)
 {
     if (track->state.value == NB_STATE_ABSENT || (events->options->class && !track->label))
@@ -215,7 +215,8 @@ static Track *find_track(NbEvents *events, const char *zone, GstClockTime now)
     return track;
 }
 
-/* What is unknown stays so in an unfamiliar frame: it is the answer, not the lack of one. */
+/* In an unfamiliar frame the state is not known. The label "unknown" is the exception: it is the
+ * right answer there. */
 static int find_state(const NbEventOptions *options, const GstNbResult *part)
 {
     const int label = options->class ? gst_nb_result_find_label(part, options->class)
@@ -234,7 +235,7 @@ static double weigh(const char *class, const GstNbResult *part)
                  : gst_nb_result_get_confidence(part);
 }
 
-/* Takes the part. Zones that share a name count as one, and the weightiest speaks for them. */
+/* Takes the part. Zones that share a name count as one, and weigh() picks which is used. */
 static void note_part(NbEvents *events, GstNbResult *part, GstClockTime now)
 {
     Track *track = find_track(events, gst_nb_result_get_name(part), now);

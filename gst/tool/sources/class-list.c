@@ -181,8 +181,8 @@ static gboolean read_numbered(NbClassTable *table, const Line *lines, guint n_li
     return TRUE;
 }
 
-/* How many lines come before the first class: a wrong guess would shift every label, so a doubtful
- * case is an error, and -1. */
+/* How many lines come before the first class. A wrong guess would shift every label, so a doubtful
+ * case sets an error and returns -1. */
 static int count_title_lines(const NbClassTable *table, const Line *lines, guint n_lines,
                              GError **error)
 {

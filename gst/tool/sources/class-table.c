@@ -140,7 +140,8 @@ static gboolean title_is(const char *title, const char *pattern)
     return whole && g_regex_match_simple(whole, plain, G_REGEX_RAW, 0);
 }
 
-/* By most of its cells, so that a mistyped one is refused later, and not the column passed over. */
+/* Goes by the majority of the cells, so that a mistyped one causes an error later and does not hide
+ * the column. */
 static Kind kind_of(const NbClassTable *table, int column)
 {
     guint n_filled = 0, n_numbers = 0, n_colours = 0, n_hex = 0;

@@ -24,10 +24,10 @@ typedef struct NbClasses {
 
     /* Zero, until nb_manifest_survey_masks() has seen the masks. */
     gboolean values_first; /* A grey that is both listed as a value and as a colour is the value. */
-    guint white;           /* This value is the second of two lines. */
-    gboolean soft;         /* And the greys between are the nearer line. */
+    guint white;           /* If not 0, this value stands for the second of two lines. */
+    gboolean soft;         /* Greys between 0 and `white` go to the nearer line. */
     guint64 n_pixels[NB_UNLABELLED + 1]; /* [label] */
-    guint n_masks, n_plain_masks;        /* The second have one value throughout. */
+    guint n_masks, n_plain_masks;        /* A plain mask has only one value. */
 
     guint8 thin[NB_UNLABELLED + 1]; /* [label]; see nb_manifest_find_thin_classes(). */
 } NbClasses;

@@ -15,16 +15,16 @@ struct NbDecoder {
     NbThinner *thinner;
     GstCaps *packet_time; /* Names the metadata that takes a packet's PTS through the decoder. */
 
-    /* The packets' thread's. */
+    /* Used only by the thread that brings packets. */
     GstPad *sink;
     GstSegment segment;
     NbPacketReader reader;
     gboolean stamps_arrival, is_feeding;
     GstClockTime first_arrival, next_dts;
 
-    GstClockTime last_pts; /* The frames' thread's; as the decoder gave it. */
+    GstClockTime last_pts; /* As the decoder gave it. Used only by the thread that brings frames. */
 
-    atomic_bool rest_is_cut_off; /* A JPEG that only the end of a file brings out. */
+    atomic_bool rest_is_cut_off; /* A JPEG that is decoded only at EOS is incomplete. */
     atomic_uint activity;
     _Atomic guint64 decoded, damaged;
     _Atomic GstClockTime last_time, busy_since, busy;
@@ -114,7 +114,8 @@ static void stamp(NbDecoder *decoder, GstBuffer *packet, NbPacketKind kind)
                                                 GST_BUFFER_PTS(packet), GST_CLOCK_TIME_NONE);
         return;
     }
-    /* Of a bare stream the decoder counts the time in frames, and would miss those skipped. */
+    /* In a stream with no container, the decoder derives times by counting frames, and would miss
+     * the skipped ones. */
     if ((decoder->rate.fps > 0 || decoder->rate.keyframes) &&
         GST_BUFFER_DURATION_IS_VALID(packet)) {
         if (!GST_BUFFER_DTS_IS_VALID(packet))
@@ -177,7 +178,8 @@ static GstPadProbeReturn follow_event(GstPad *pad, GstPadProbeInfo *info, gpoint
     return GST_PAD_PROBE_OK;
 }
 
-/* A decoder lets no time run backwards, so after one that is far ahead it gives all frames that. */
+/* A decoder never lets the PTS run backwards. After one that is far ahead, it repeats that for all
+ * later frames; this gives them their own back. */
 static void restore_time(NbDecoder *decoder, GstBuffer *frame)
 {
     GstReferenceTimestampMeta *own =

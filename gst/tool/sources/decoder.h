@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Stands at the pads of a decoder that decodebin has plugged, and lets only those frames out that
- * are wanted and whole. Each has its number as its offset. */
+/* Watches the pads of a decoder that decodebin has plugged, and drops the frames that are damaged
+ * or not wanted. The offset of each other frame is its number. */
 #pragma once
 
 #include "tool/sources/video-types.h"
@@ -15,7 +15,8 @@ gboolean nb_is_hardware_decoder(GstElementFactory *factory);
  * packet's time is when it came. */
 void nb_decoder_attach(GstElement *element, NbRate rate, gboolean stamps_arrival);
 
-/* A reference to the one that feeds a pad of decodebin; to a new one, if the video came raw. */
+/* Returns a reference to the decoder behind a pad of decodebin. Raw video has none, and gets a new
+ * one. */
 NbDecoder *nb_decoder_find(GstPad *pad, NbRate rate);
 void nb_decoder_unref(NbDecoder *decoder);
 

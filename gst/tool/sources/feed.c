@@ -167,7 +167,7 @@ static GstSample *hand_over(NbFeed *feed)
     g_autoptr(GstCaps) caps =
         lower_rate(gst_sample_get_caps(feed->original), buffer, feed->params.video.rate.fps);
 
-    /* A camera that comes back with a still, such as "no signal", is a camera yet. */
+    /* A camera that comes back with a still, such as "no signal", is still live. */
     if (kind == NB_VIDEO_SNAPSHOT)
         feed->live = feed->params.video.rate.fps > 0 || (feed->live && feed->n_frames > 0);
     else

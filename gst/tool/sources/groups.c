@@ -9,8 +9,8 @@
 /* The key of a sample that stays in its group. */
 #define NO_KEY (-1)
 
-/* Gives the samples of one key the same group, but in the classes that have no second key. Sets
- * alone[class] for those. */
+/* Gives samples with the same key the same group. A class that has only one key keeps its groups,
+ * and gets alone[class] set. */
 static void merge(NbDataset *dataset, const gint64 *keys, gboolean *alone)
 {
     g_autoptr(GHashTable) groups = g_hash_table_new(g_int64_hash, g_int64_equal);

@@ -227,7 +227,7 @@ static GHashTable *index_names(const GPtrArray *files, guint first)
     return names;
 }
 
-/* Whatever a tool puts around the pictures' names will do, if it is the same for all. */
+/* Accepts any text around a picture's name in its mask's name, if it is the same for all masks. */
 static gboolean pair_by_pattern(NbManifest *manifest, guint first, const GPtrArray *listed,
                                 GError **error)
 {

@@ -57,7 +57,8 @@ static double percent(const Survey *survey, guint64 n_pixels)
     return 100 * (double)n_pixels / (double)survey->n_pixels;
 }
 
-/* With colours in the list, a grey may be one or a line's number: 0 is both black and the first. */
+/* If the classes have colours, a grey may be a colour or a line's number: 0 is both black and the
+ * first line. This picks the reading that explains more pixels. */
 static gboolean prefers_values(const Survey *survey)
 {
     gint64 lead = 0;
@@ -187,8 +188,8 @@ static gboolean name_unexplained(const Survey *survey)
     return n_marks > 0;
 }
 
-/* A title that is taken for a class, or masks that count from 1, need leave no value unexplained.
- * Then the first or the last line has no pixel. */
+/* A title that was read as a class, or masks that count from 1, may leave every value explained.
+ * The sign is then that the first or last line has no pixels. */
 static void mention_unused_end(const Survey *survey)
 {
     const NbClasses *classes = survey->classes;

@@ -6,8 +6,8 @@
 
 /* Only classes with less of the pixels than this are looked at. */
 #define RARE_SHARE 0.25
-/* A class is thin if less of it than this lies in the tiles that it wins. Where all but a
- * twentieth is background, the rest is what the user is after, and more of it must. */
+/* A class is thin if the tiles that it wins hold less than LEAST_KEPT of its pixels. If nearly all
+ * is background, the other classes are what the user is after, so the bar is higher. */
 #define LEAST_KEPT 0.01
 #define LEAST_KEPT_ON_BACKGROUND 0.75
 #define BACKGROUND_SHARE 0.95

@@ -36,8 +36,9 @@ void nb_mask_scan(const char *path, const NbClasses *classes, NbMarkFunc *func, 
 /* Reads a grey, palette or colour picture, upright. Errors name the file. */
 gboolean nb_mask_read(const char *path, const NbClasses *classes, NbMask *mask, GError **error);
 
-/* The most frequent label in `rect`, the first in a tie, if a fifth of it or more is labelled;
- * otherwise NB_UNLABELLED. But a thin class wins with as much as a line across, or a tenth. */
+/* The most frequent label in `rect`, or the first in a tie. NB_UNLABELLED if less than a fifth is
+ * labelled. A thin class wins with enough pixels for a line across `rect`, or with a tenth of it.
+ */
 guint8 nb_mask_label(const NbMask *mask, NbRect rect);
 
 /* Adds the pixels in `rect` to counts[label]. */

@@ -21,7 +21,7 @@ typedef struct NbPacketReader {
     } codec;
     guint length_size;             /* Of the number before each NAL unit; 0 for start codes. */
     guint top_layer;               /* The highest temporal layer so far. */
-    gboolean has_begun, has_ended; /* Whether any JPEG had an end marker. */
+    gboolean has_begun, has_ended; /* Whether any JPEG was seen, and any had an end marker. */
 } NbPacketReader;
 
 void nb_packet_reader_set_caps(NbPacketReader *reader, const GstCaps *caps);

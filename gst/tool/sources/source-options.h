@@ -18,9 +18,9 @@ typedef struct NbSourceOptions {
     char *classes;
 
     NbRecipe recipe;
-    gboolean
-        recipe_given; /* Then a .nbf with another recipe is refused; else it sets the recipe. */
-    guint augment;    /* NbAugment flags */
+    /* If set, a .nbf with another recipe is refused. Otherwise the file sets the recipe. */
+    gboolean recipe_given;
+    guint augment; /* NbAugment flags */
     guint64 seed;
     NbRecipeText typed;
     NbLevelOptions levels;

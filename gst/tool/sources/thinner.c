@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Time is cut into slots of 1/fps, and the first frame that is decoded in each is wanted.
  *
- * Packets are held back until one comes that may be its slot's first; a key frame makes those
- * before it needless. Where key frames come once a slot or oftener, only they may be first. So a
- * wrong guess at the next key frame delays a frame, and loses none. */
+ * Packets are held back until one arrives that may be the first of its slot. A key frame lets the
+ * held ones be dropped. If every slot has a key frame, only key frames count as first. A wrong
+ * guess at the next key frame delays a frame, but never loses one. */
 #include "tool/sources/thinner.h"
 
 #include "video/clock.h"
@@ -19,17 +19,17 @@ struct NbThinner {
     NbRate rate;
     NbThinnerOutput output;
 
-    /* The packets' thread's. */
+    /* Used only by the thread that brings packets. */
     GQueue held;
     GstClockTime key_time, key_interval; /* None until known. */
     GstClockTime restart_time;           /* Frames before this refer to some that were skipped. */
     GstClockTime recent[N_RECENT];       /* Of the last packets that might be first. */
     guint n_recent;
     gboolean needs_drain;
-    guint n_to_follow; /* Packets that are decoded too, since frames before them may come later. */
+    guint n_to_follow; /* How many more packets to decode, since they may hold earlier frames. */
     guint n_untimed;   /* Skipped since the last key frame, with no PTS. */
 
-    /* The frames' thread's. */
+    /* Used only by the thread that brings frames. */
     NbFrameClock clock;
     gint64 last_slot;
 
@@ -157,7 +157,8 @@ static gboolean may_be_first(NbThinner *thinner, GstBuffer *packet, NbPacketKind
     return TRUE;
 }
 
-/* With no PTS, a frame's place shows only as it leaves the decoder, after all that come before. */
+/* With no PTS, a frame's position is known only once it is decoded, so the packets that may be
+ * shown before it are needed too. */
 static gboolean is_needed(NbThinner *thinner, GstBuffer *packet, NbPacketKind kind,
                           GstClockTime time)
 {

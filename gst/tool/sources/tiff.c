@@ -103,7 +103,8 @@ static NbImage *read_with_pixbuf(NbReading *reading, const NbTiffTags *tags, GEr
     g_autoptr(GError) failure = NULL;
     g_autoptr(NbImage) image = nb_pixbuf_read(reading, &failure);
 
-    /* Such as empty blocks, which no tag announces. Of damage, too, GDAL says more. */
+    /* gdk-pixbuf fails on things that no tag announces, such as empty blocks. GDAL also describes
+     * damage better. */
     if (failure && nb_gdal_load(NULL))
         return read_with_gdal(reading, NULL, error);
     if (failure)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A picture's samples as a mask means them: indices stay indices, and grey is not rescaled. */
+/* A mask's samples as stored: palette indices stay indices, and grey is not rescaled. */
 #pragma once
 
 #include "tool/raster/bands.h"

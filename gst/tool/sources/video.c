@@ -13,7 +13,7 @@
 
 #define POLL_INTERVAL (50 * GST_MSECOND)
 
-/* A source may be silent for some of its longest pauses, once enough of them show its pace. */
+/* Once a live source's pace is known, it times out after PAUSES_TO_WAIT times its longest pause. */
 #define PAUSES_TO_LEARN 5
 #define PAUSES_TO_WAIT 3
 #define LEAST_PATIENCE (10 * G_TIME_SPAN_SECOND)
@@ -147,7 +147,7 @@ static GstClockTime find_end(const NbVideo *video)
     return MAX(video->position, nb_decoder_get_last_time(video->pipeline->decoder));
 }
 
-/* The last frame lasts too, which in a time lapse may be long. */
+/* Allows for the duration of the last frame, which is long in a time lapse. */
 static gboolean has_ended_early(const NbVideo *video)
 {
     return find_end(video) + video->position / (video->number + 1) * 2 + MAX_MISSING_END <
