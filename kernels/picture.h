@@ -62,6 +62,16 @@ NB_API const char *nb_format_name(NbFormat format);
  * subsampled chroma starts half a sample early, and YUY2 and UYVY start one pixel early. */
 NB_API NbPicture nb_picture_crop(const NbPicture *picture, NbRect rect);
 
+/* The part that two rectangles share. If there is none, its width or height is 0. */
+static inline NbRect nb_rect_intersect(NbRect a, NbRect b)
+{
+    const int x = nb_max(a.x, b.x), y = nb_max(a.y, b.y);
+    const NbRect rect = {x, y, nb_max(nb_min(a.x + a.width, b.x + b.width) - x, 0),
+                         nb_max(nb_min(a.y + a.height, b.y + b.height) - y, 0)};
+
+    return rect;
+}
+
 /* From the start of the component's plane to the group of bytes that holds pixel (x, y). */
 ptrdiff_t nb_picture_offset(const NbPicture *picture, int component, int x, int y);
 

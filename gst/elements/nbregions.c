@@ -94,16 +94,10 @@ static Patch flood(Search *search, guint first)
 /* Cropping after the classifier leaves tiles outside the frame. */
 static gboolean clip(NbRect *rect, const GstNbResult *part)
 {
-    int width, height;
+    NbRect frame = {0};
 
-    gst_nb_result_get_frame_size(part, &width, &height);
-
-    int right = MIN(rect->x + rect->width, width), bottom = MIN(rect->y + rect->height, height);
-
-    rect->x = MAX(rect->x, 0);
-    rect->y = MAX(rect->y, 0);
-    rect->width = right - rect->x;
-    rect->height = bottom - rect->y;
+    gst_nb_result_get_frame_size(part, &frame.width, &frame.height);
+    *rect = nb_rect_intersect(*rect, frame);
     return rect->width > 0 && rect->height > 0;
 }
 

@@ -100,10 +100,7 @@ gsize nb_comparison_baseline_size(const NbComparison *comparison)
 
 static NbRect clip(int left, int top, int right, int bottom, NbRect bounds)
 {
-    const int x = MAX(left, bounds.x), y = MAX(top, bounds.y);
-
-    return (NbRect){x, y, MIN(right, bounds.x + bounds.width) - x,
-                    MIN(bottom, bounds.y + bounds.height) - y};
+    return nb_rect_intersect((NbRect){left, top, right - left, bottom - top}, bounds);
 }
 
 /* In the picture. */

@@ -43,14 +43,6 @@ static GstNbResult *get_part(GstNbResult *result, guint index)
     return index < n_regions ? gst_nb_result_get_region(result, n_regions - 1 - index) : NULL;
 }
 
-static NbRect clip(NbRect rect, int width, int height)
-{
-    const int left = MAX(rect.x, 0), right = MIN(rect.x + rect.width, width);
-    const int top = MAX(rect.y, 0), bottom = MIN(rect.y + rect.height, height);
-
-    return (NbRect){left, top, MAX(right - left, 0), MAX(bottom - top, 0)};
-}
-
 /* Within some rows, from `top`, and counted from there. */
 static NbRect get_bounds(const GstNbResult *part, int top, int width, int height)
 {
@@ -58,12 +50,12 @@ static NbRect get_bounds(const GstNbResult *part, int top, int width, int height
 
     gst_nb_result_get_rect(part, &rect.x, &rect.y, &rect.width, &rect.height);
     rect.y -= top;
-    return clip(rect, width, height);
+    return nb_rect_intersect(rect, (NbRect){0, 0, width, height});
 }
 
 static void fill(const NbByteMap *map, NbRect rect, guint8 value)
 {
-    rect = clip(rect, map->width, map->height);
+    rect = nb_rect_intersect(rect, (NbRect){0, 0, map->width, map->height});
     for (int y = rect.y; rect.width && y < rect.y + rect.height; y++)
         memset(map->bytes + y * map->stride + rect.x, value, rect.width);
 }
@@ -87,7 +79,7 @@ static void fill_tiles(const GstNbResult *part, const NbMaskValues *values, int 
     for (guint row = 0; row < gst_nb_result_get_rows(part); row++, labels += columns) {
         const NbRect all = get_tiles(part, 0, row, columns, top);
 
-        if (clip(all, map->width, map->height).height == 0)
+        if (nb_rect_intersect(all, (NbRect){0, 0, map->width, map->height}).height == 0)
             continue;
         for (guint i = 0, n; i < columns; i += n) {
             for (n = 1; i + n < columns && labels[i + n] == labels[i];)
