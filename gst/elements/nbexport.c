@@ -149,7 +149,7 @@ static GBytes *list_labels(const GstNbResult *result)
 {
     GString *labels = g_string_new(NULL);
     for (guint i = 0; i <= result->n_regions; i++) {
-        const NbPart *part = i == 0 ? result->part : &result->regions[i - 1];
+        const NbPart *part = nb_result_part(result, i);
         g_string_append_c(g_string_append(labels, i == 0 ? "" : part->name), '\0');
         g_string_append_c(
             g_string_append(labels, gst_nb_result_get_label_name(result, part->label)), '\0');

@@ -118,11 +118,16 @@ static gboolean move(Placement *placement, GQuark type, gconstpointer data)
     return GST_META_TRANSFORM_IS_COPY(type);
 }
 
+static GstNbMeta *next_meta(GstBuffer *buffer, gpointer *state)
+{
+    return (GstNbMeta *)gst_buffer_iterate_meta_filtered(buffer, state, GST_NB_META_API_TYPE);
+}
+
+/* Results that were copied from different buffers belong to the inputs of a compositor. */
 static void note_composing(GstBuffer *buffer, GstNbMeta *added)
 {
     gpointer state = NULL;
-    for (GstNbMeta *other; (other = (GstNbMeta *)gst_buffer_iterate_meta_filtered(
-                                buffer, &state, GST_NB_META_API_TYPE));) {
+    for (GstNbMeta *other; (other = next_meta(buffer, &state));) {
         if (other->copied_from && other->copied_from != added->copied_from)
             other->is_inset = added->is_inset = TRUE;
     }
@@ -226,8 +231,7 @@ void gst_buffer_add_nb_result(GstBuffer *buffer, GstNbResult *result)
     }
     GstNbMeta *meta = add_meta(buffer, result, &placement);
     gpointer state = NULL;
-    for (const GstNbMeta *other; meta && (other = (GstNbMeta *)gst_buffer_iterate_meta_filtered(
-                                              buffer, &state, GST_NB_META_API_TYPE));) {
+    for (const GstNbMeta *other; meta && (other = next_meta(buffer, &state));) {
         if (other != meta)
             meta->order = MAX(meta->order, other->order + 1);
     }
@@ -237,8 +241,7 @@ static const GstNbMeta *find_meta(GstBuffer *buffer, const gchar *result_id)
 {
     const GstNbMeta *latest = NULL, *meta;
     gpointer state = NULL;
-    while ((meta = (GstNbMeta *)gst_buffer_iterate_meta_filtered(buffer, &state,
-                                                                 GST_NB_META_API_TYPE))) {
+    while ((meta = next_meta(buffer, &state))) {
         if (!meta->result ||
             (result_id ? g_strcmp0(meta->result->info->id, result_id) != 0 : meta->is_inset))
             continue;

@@ -89,6 +89,12 @@ typedef struct NbResultShape {
     guint optional_planes; /* A bit for each NbPlane. */
 } NbResultShape;
 
+/* Index 0 is the frame, and 1 to n_regions are its regions. */
+static inline NbPart *nb_result_part(const GstNbResult *result, guint index)
+{
+    return index ? &result->regions[index - 1] : result->part;
+}
+
 static inline gsize nb_part_n_samples(const NbPart *part)
 {
     return (gsize)part->columns * part->rows;

@@ -20,16 +20,11 @@
 #define MAX_SIDE (1 << 20)
 #define MAX_ANOMALY 1e6
 
-static const NbPart *get_part(const GstNbResult *result, guint index)
-{
-    return index ? &result->regions[index - 1] : result->part;
-}
-
 static gsize count_samples(const GstNbResult *result)
 {
     gsize n = 0;
     for (guint i = 0; i <= result->n_regions; i++)
-        n += nb_part_n_samples(get_part(result, i));
+        n += nb_part_n_samples(nb_result_part(result, i));
     return n;
 }
 
@@ -47,7 +42,7 @@ static GVariant *write_shape(const GstNbResult *result)
     for (NbPlane p = 0; p < NB_N_PLANES; p++)
         planes |= (guint)(result->part->planes[p] != NULL) << p;
     return g_variant_new(SHAPE, result->part->rect.width, result->part->rect.height,
-                         get_part(result, result->n_regions)->tile_size, planes,
+                         nb_result_part(result, result->n_regions)->tile_size, planes,
                          result->regions != NULL, &regions);
 }
 
@@ -64,8 +59,8 @@ GVariant *nb_result_to_variant(const GstNbResult *result)
             &planes, g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, plane, plane ? size : 0, 1));
     }
     for (guint i = 0; i <= result->n_regions; i++)
-        g_variant_builder_add(&parts, "(td)", get_part(result, i)->untypical_pixels,
-                              (double)get_part(result, i)->anomaly);
+        g_variant_builder_add(&parts, "(td)", nb_result_part(result, i)->untypical_pixels,
+                              (double)nb_result_part(result, i)->anomaly);
     return g_variant_new("(" NAMES_FORMAT STAMP "@" SHAPE "aaya(td))", info->id ? info->id : "",
                          info->model, info->classes, info->devices, info->roi_list, info->good,
                          stamp->frame, stamp->pts, stamp->utc, stamp->reused, result->unfamiliar,
@@ -164,12 +159,11 @@ static void sum_up(GstNbResult *result, GVariant *parts)
     for (guint i = 0; i <= result->n_regions; i++) {
         double anomaly;
         g_variant_get_child(parts, i, "(td)", NULL, &anomaly);
-        ((NbPart *)get_part(result, i))->anomaly = (float)fmin(fmax(anomaly, 0), MAX_ANOMALY);
+        nb_result_part(result, i)->anomaly = (float)fmin(fmax(anomaly, 0), MAX_ANOMALY);
     }
     nb_result_sum_up(result, NULL);
     for (guint i = 0; i <= result->n_regions; i++)
-        g_variant_get_child(parts, i, "(td)", &((NbPart *)get_part(result, i))->untypical_pixels,
-                            NULL);
+        g_variant_get_child(parts, i, "(td)", &nb_result_part(result, i)->untypical_pixels, NULL);
 }
 
 GstNbResult *nb_result_from_variant(GVariant *variant)

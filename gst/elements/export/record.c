@@ -194,7 +194,7 @@ static guint64 estimate_size(const GstNbResult *result, NbExportFormat format, G
     const guint64 row = ROW_BYTES + (source ? strlen(source) : 0) + longest_label;
     const guint64 tile = LABEL_BYTES + (detail == GST_NB_DETAIL_FULL ? 2 * SHARE_BYTES : 0);
     for (guint i = 0; i <= result->n_regions; i++) {
-        const NbPart *part = i == 0 ? result->part : &result->regions[i - 1];
+        const NbPart *part = nb_result_part(result, i);
         const guint64 name = part->name ? strlen(part->name) : 0;
         const guint64 n_tiles = detail == GST_NB_DETAIL_SUMMARY ? 0 : nb_part_n_samples(part);
         if (format == NB_EXPORT_JSONL)
