@@ -60,4 +60,5 @@ static inline NbOutputArrays nb_output_arrays(const NbOutput *output, guint n_cl
 NB_API gboolean nb_area_clip(NbRect *rect, int width, int height);
 
 /* How many samples the engine gives, skipped tiles included. */
+NB_API gsize nb_area_n_samples(const NbArea *area, const NbInput *input, const NbRecipe *recipe);
 NB_API gsize nb_input_n_samples(const NbInput *input, const NbRecipe *recipe);

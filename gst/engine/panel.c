@@ -14,7 +14,7 @@ static NbAxis sample_axis(int origin, int length, int size)
     return (NbAxis){origin, origin + length - 1, (int)((gint64)length * NB_STEP_ONE / size), size};
 }
 
-NbView nb_row_view(const NbRow *row, const NbPicture *picture, const NbNetworkUse *use)
+static NbView row_view(const NbRow *row, const NbPicture *picture, const NbNetworkUse *use)
 {
     const NbRect rect = row->strip.rect;
 
@@ -27,7 +27,7 @@ NbView nb_row_view(const NbRow *row, const NbPicture *picture, const NbNetworkUs
 
 NbRect nb_row_cells(const NbRow *row, const NbPicture *picture, const NbNetworkUse *use)
 {
-    const NbView view = nb_row_view(row, picture, use);
+    const NbView view = row_view(row, picture, use);
     const NbStrip *strip = &row->strip;
     const int side = use->maps[use->n_layers].side;
     const NbRect first = nb_strip_slot(strip, strip->margin);
@@ -41,7 +41,7 @@ NbRect nb_row_cells(const NbRow *row, const NbPicture *picture, const NbNetworkU
 
 NbPanel nb_panel_begin(const NbPlan *plan, const NbRow *row, const NbNetworkUse *use)
 {
-    return (NbPanel){row, 1, nb_row_view(row, nb_plan_picture(plan, row), use), row->cells,
+    return (NbPanel){row, 1, row_view(row, nb_plan_picture(plan, row), use), row->cells,
                      row->cells.height};
 }
 

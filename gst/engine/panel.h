@@ -12,8 +12,6 @@ typedef struct NbPanel {
     int tallest;  /* The most rows of cells that one of them has. */
 } NbPanel;
 
-NbView nb_row_view(const NbRow *row, const NbPicture *picture, const NbNetworkUse *use);
-
 /* The cells that the row's samples take their features from. */
 NbRect nb_row_cells(const NbRow *row, const NbPicture *picture, const NbNetworkUse *use);
 

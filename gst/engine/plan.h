@@ -26,7 +26,6 @@ void nb_plan_init(NbPlan *plan);
 void nb_plan_clear(NbPlan *plan);
 void nb_plan_make(NbPlan *plan, const NbInput *input, const NbRecipe *recipe,
                   const NbMeasuring *measuring);
-gsize nb_area_n_samples(const NbArea *area, const NbInput *input, const NbRecipe *recipe);
 
 /* At most `n` of the samples of a row without a margin, from its `first` on; there may be none. */
 NbRow nb_row_part(const NbRow *row, int first, int n);

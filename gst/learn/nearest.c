@@ -63,14 +63,13 @@ static void fit_components(NbModel *model, const NbDataset *dataset, gsize n)
 
 static void standardise(NbModel *model, const NbDataset *dataset)
 {
-    const NbRecipe *recipe = &dataset->recipe;
+    NbNetworkUse use;
 
     nb_transform_standardise(model, dataset);
-    if (!nb_recipe_network(recipe))
+    nb_recipe_use_network(&dataset->recipe, &use);
+    if (!use.network)
         return;
-    const NbSet set = recipe->sets & 1U << NB_SET_NET ? NB_SET_NET : NB_SET_NET_LARGE;
-
-    for (guint f = nb_recipe_measuring(recipe).first_feature[set]; f < model->n_features; f++)
+    for (guint f = use.first_feature; f < model->n_features; f++)
         model->scale[f] = MIN(model->scale[f], 1 / LEAST_DEVIATION);
 }
 

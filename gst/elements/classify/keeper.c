@@ -13,14 +13,6 @@ void nb_forget_changes(NbTileState *state)
     nb_tile_state_forget_block(state, NB_TILE_KEPT);
 }
 
-static gsize count_samples(const NbInput *input, guint area, const NbRecipe *recipe)
-{
-    NbInput one = *input;
-    one.areas += area;
-    one.n_areas = 1;
-    return nb_input_n_samples(&one, recipe);
-}
-
 static gsize get_sample_size(const NbOutputArrays *arrays)
 {
     gsize size = 0;
@@ -38,7 +30,7 @@ static gboolean check_memory(const NbInput *input, const NbRecipe *recipe, gsize
             continue;
         const NbComparison comparison = nb_comparison_plan(input, i, recipe);
         bytes += nb_comparison_baseline_size(&comparison) +
-                 count_samples(input, i, recipe) * sample_size;
+                 nb_area_n_samples(&input->areas[i], input, recipe) * sample_size;
     }
     return nb_check_memory(bytes, error, "change-threshold on %u area%s", input->n_areas,
                            input->n_areas == 1 ? "" : "s");
@@ -78,19 +70,20 @@ gboolean nb_classify_changes(NbEngine *engine, NbModel *model, const NbInput *in
     g_autofree guint8 *stale = g_malloc(nb_input_n_samples(input, recipe));
     g_autofree NbArea *areas = g_memdup2(input->areas, input->n_areas * sizeof(NbArea));
     gboolean is_new;
-    for (gsize i = 0, first = 0; i < input->n_areas; first += count_samples(input, i++, recipe)) {
+    for (gsize i = 0, first = 0; i < input->n_areas; i++) {
         const NbComparison comparison = nb_comparison_plan(input, i, recipe);
         NbBaseline *baseline = nb_tile_state_get(state, i, NB_TILE_BASELINE,
                                                  nb_comparison_baseline_size(&comparison), &is_new);
         nb_find_changes(&comparison, threshold, baseline, is_new, stale + first);
         areas[i].wanted = stale + first;
+        first += nb_area_n_samples(&areas[i], input, recipe);
     }
 
     NbInput changed = *input;
     changed.areas = areas;
     nb_engine_classify(engine, model, &changed, output);
     for (guint i = 0; i < input->n_areas; i++) {
-        const gsize n = count_samples(input, i, recipe);
+        const gsize n = nb_area_n_samples(&input->areas[i], input, recipe);
         guint8 *kept = nb_tile_state_get(state, i, NB_TILE_KEPT, n * sample_size, &is_new);
         exchange(&arrays, areas[i].wanted - stale, n, is_new ? NULL : areas[i].wanted, kept);
     }

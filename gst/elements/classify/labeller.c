@@ -139,16 +139,16 @@ static gboolean check_memory(const NbRegion *regions, guint n_regions, const NbR
 static gboolean check_network_memory(NbLabeller *self, const NbResultShape *shape, GError **error)
 {
     const NbRecipe *recipe = &self->model->recipe;
-    if (!recipe->network || !shape->tile_size)
+    NbNetworkUse use;
+    nb_recipe_use_network(recipe, &use);
+    if (!use.network || !shape->tile_size)
         return TRUE;
     const double scale = nb_recipe_scale(recipe);
-    const guint depth = nb_recipe_depth(recipe);
-    double bytes = 0, side = NB_INPUT_SIDE;
-    for (guint i = 0; i < depth; i++) {
-        const NbLayer *layer = &recipe->network->layers[i];
-        side *= layer->stride;
-        bytes += shape->width * scale / side * layer->n_outputs * NB_GROUP *
-                 (MAP_ROWS + (i + 1 == depth ? shape->tile_size * scale / side : 0));
+    double bytes = 0;
+    for (int i = 1; i <= use.n_layers; i++) {
+        const NbMapShape map = use.maps[i];
+        bytes += shape->width * scale / map.side * map.n_groups * NB_GROUP *
+                 (MAP_ROWS + (i == use.n_layers ? shape->tile_size * scale / map.side : 0));
     }
     NbEngineStats stats;
     nb_engine_get_stats(self->engine, &stats);
