@@ -6,8 +6,6 @@
 #include <math.h>
 
 #define CIRCLE_CORNERS 32
-/* Each region has a copy of both, so long ones would multiply a small file. */
-#define MAX_NAME_BYTES 1024
 
 /* Why a shape is left out. */
 typedef enum Gap {
@@ -51,10 +49,11 @@ static gboolean add_region(Reader *reader, GError **error)
         return leave_out(reader, GAP_NO_AREA, error);
     if (kind == NB_REGIONS_EXAMPLES && *region.name == '\0')
         return nb_fail(error, NB_ERROR_INVALID, "it has no label");
-    if (MAX(strlen(region.name), strlen(region.file)) > MAX_NAME_BYTES)
+    /* Each region gets a copy of both names, so long ones would multiply a small file. */
+    if (MAX(strlen(region.name), strlen(region.file)) > NB_MAX_NAME_BYTES)
         return nb_fail(error, NB_ERROR_LIMIT,
                        "its label or its picture's name is past the limit of %d bytes",
-                       MAX_NAME_BYTES);
+                       NB_MAX_NAME_BYTES);
     region.name = g_strdup(kind == NB_REGIONS_UNLABELLED ? "" : region.name);
     region.file = *region.file ? g_strdup(region.file) : NULL;
     const gboolean valid =

@@ -24,9 +24,7 @@ void nb_transform_standardise(NbModel *model, const NbDataset *dataset)
 void nb_transform_whiten(NbModel *model, const NbDataset *dataset, double ridge)
 {
     g_autoptr(NbModel) reduction = nb_model_new();
-    g_autoptr(NbDataset) reduced = dataset->n_features > NB_MAX_WHITENED_FEATURES
-                                       ? nb_principal_reduce(dataset, 0, reduction)
-                                       : NULL;
+    g_autoptr(NbDataset) reduced = nb_principal_reduce(dataset, 0, reduction);
     g_autoptr(NbSamples) rows =
         nb_samples_new(reduced ? reduced : dataset, NULL, NB_FOLD_NONE, MAX_ROWS);
     g_autoptr(NbWhitened) whitened = nb_whitened_new(model, rows, ridge, NULL);
@@ -61,8 +59,7 @@ void nb_transform_apply(const NbModel *model, const float *values, const NbSampl
     }
 }
 
-/* Replaces the components by `n` orthonormal rows, sums of rows[n_rows][feature] with the weights
- * [n][n_rows]. */
+/* Replaces the components by weights[axis][n_rows] * rows[n_rows][feature], made orthonormal. */
 static void combine(NbModel *reduction, NbFactor weights, const float *rows, gsize n_rows)
 {
     const gsize width = reduction->n_features;
@@ -100,6 +97,8 @@ static void find_components(NbModel *reduction, const NbSamples *rows, guint64 s
 
 NbDataset *nb_principal_reduce(const NbDataset *dataset, guint64 seed, NbModel *reduction)
 {
+    if (dataset->n_features <= NB_MAX_WHITENED_FEATURES)
+        return NULL;
     const gsize most = MIN(MAX_PRINCIPAL_ROWS, MAX_PRINCIPAL_VALUES / dataset->n_features);
     g_autoptr(NbSamples) rows = nb_samples_new(dataset, NULL, NB_FOLD_NONE, most);
     const guint n = MIN(rows->n, MAX_COMPONENTS);

@@ -24,7 +24,8 @@ NB_API void nb_transform_apply(const NbModel *model, const float *values, const 
                                gsize n, float *axes);
 
 /* Returns the dataset with mixtures of its leading principal components as features, and sets
- * `reduction` to the transform that gives them; the rows of its matrix are orthonormal. */
+ * `reduction` to the transform that gives them; the rows of its matrix are orthonormal. Returns
+ * NULL if the features are few enough to whiten as they are. */
 NbDataset *nb_principal_reduce(const NbDataset *dataset, guint64 seed, NbModel *reduction);
 
 /* Turns the transform of a model that was fitted to reduced features into one of the original

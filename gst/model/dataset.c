@@ -244,10 +244,8 @@ NbDataset *nb_dataset_parse(const void *data, gsize size, GError **error)
     dataset->grouped = nb_metadata_get_flag(&file, "grouped");
     dataset->n_samples = dataset->capacity = n_samples;
     list_tensors(dataset, tensors);
-    for (guint i = 0; i < N_TENSORS; i++) {
-        if (!nb_safetensors_load(&file, &tensors[i], error))
-            return NULL;
-    }
+    if (!nb_safetensors_load(&file, tensors, N_TENSORS, error))
+        return NULL;
     if (!dataset->looks && dataset->recipe.sets && n_samples > 0)
         dataset->looks = nb_looks_new_any();
     return check_dataset(dataset, error) ? g_steal_pointer(&dataset) : NULL;

@@ -326,10 +326,8 @@ static NbModel *read_model(const NbSafetensors *file, GError **error)
     if (!read_metadata(file, model, error) || !check_counts(model, error))
         return NULL;
     list_tensors(model, tensors);
-    for (guint i = 0; i < N_TENSORS; i++) {
-        if (!nb_safetensors_load(file, &tensors[i], error))
-            return NULL;
-    }
+    if (!nb_safetensors_load(file, tensors, N_TENSORS, error))
+        return NULL;
     return nb_model_check(model, error) ? g_steal_pointer(&model) : NULL;
 }
 

@@ -8,7 +8,6 @@
 #include <glib.h>
 
 #define NB_UNKNOWN_NAME "unknown"
-#define NB_MAX_NAME_BYTES 1024
 
 /* Refuses an empty or overlong name, one that is not UTF-8 or has control characters, and
  * "unknown". */

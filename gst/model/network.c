@@ -176,13 +176,11 @@ const NbNetwork *nb_network_read(const NbSafetensors *file, GError **error)
     }
     network->n_layers = (int)n_layers;
     nb_network_list_tensors(network, tensors);
-    if (!nb_safetensors_load(file, &tensors[0], error) || !add_layers(network, error))
+    if (!nb_safetensors_load(file, tensors, 1, error) || !add_layers(network, error))
         return NULL;
     nb_network_list_tensors(network, tensors);
-    for (int i = 1; i < NB_NETWORK_TENSORS; i++) {
-        if (!nb_safetensors_load(file, &tensors[i], error))
-            return NULL;
-    }
+    if (!nb_safetensors_load(file, tensors + 1, NB_NETWORK_TENSORS - 1, error))
+        return NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&known_lock);
 
     for (const GSList *link = known; link; link = link->next) {

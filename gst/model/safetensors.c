@@ -264,7 +264,7 @@ gboolean nb_safetensors_verify(const NbSafetensors *file, GError **error)
     return TRUE;
 }
 
-gboolean nb_safetensors_load(const NbSafetensors *file, const NbTensor *tensor, GError **error)
+static gboolean load_tensor(const NbSafetensors *file, const NbTensor *tensor, GError **error)
 {
     JsonObject *entry = get_object(json_node_get_object(file->root), tensor->name);
     guint64 shape[2] = {0}, span[2] = {0};
@@ -289,6 +289,16 @@ gboolean nb_safetensors_load(const NbSafetensors *file, const NbTensor *tensor, 
         return nb_fail(error, NB_ERROR_FAILED, "there is not enough memory to read it");
     memcpy(copy, file->bytes + file->data_start + span[0], span[1] - span[0]);
     memcpy(tensor->field, &copy, sizeof(copy));
+    return TRUE;
+}
+
+gboolean nb_safetensors_load(const NbSafetensors *file, const NbTensor *tensors, guint n_tensors,
+                             GError **error)
+{
+    for (guint i = 0; i < n_tensors; i++) {
+        if (!load_tensor(file, &tensors[i], error))
+            return FALSE;
+    }
     return TRUE;
 }
 

@@ -57,8 +57,9 @@ gboolean nb_safetensors_verify(const NbSafetensors *file, GError **error);
 /* A value of the metadata, or NULL. */
 const char *nb_safetensors_get(const NbSafetensors *file, const char *key);
 
-/* Sets the tensor's field to a copy of its data, which must have the expected type and shape. */
-gboolean nb_safetensors_load(const NbSafetensors *file, const NbTensor *tensor, GError **error);
+/* Sets each tensor's field to a copy of its data, which must have the expected type and shape. */
+gboolean nb_safetensors_load(const NbSafetensors *file, const NbTensor *tensors, guint n_tensors,
+                             GError **error);
 
 /* Adds the checksum to `metadata`, and replaces `path` whole or leaves it as it was. The same
  * arguments give the same bytes. */

@@ -284,9 +284,7 @@ static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const 
 {
     const guint64 seed = validation.caller->seed;
     g_autoptr(NbModel) reduction = nb_model_new();
-    g_autoptr(NbDataset) reduced = model->n_features > NB_MAX_WHITENED_FEATURES
-                                       ? nb_principal_reduce(validation.dataset, seed, reduction)
-                                       : NULL;
+    g_autoptr(NbDataset) reduced = nb_principal_reduce(validation.dataset, seed, reduction);
     g_autofree float *drift = reduced ? NULL : find_drift(validation.dataset);
     const gboolean planes = suits_planes(validation.dataset);
     const Shape shape = choose_shape(validation.dataset, drift, seed);
@@ -305,9 +303,7 @@ static NbHoldout *fit_default(NbModel *model, NbHoldoutParams validation, const 
 
 NbHoldout *nb_bayes_try(const NbDataset *dataset, const NbFitParams *params, NbModel *calibration)
 {
-    g_autoptr(NbDataset) reduced = dataset->n_features > NB_MAX_WHITENED_FEATURES
-                                       ? nb_principal_reduce(dataset, params->seed, calibration)
-                                       : NULL;
+    g_autoptr(NbDataset) reduced = nb_principal_reduce(dataset, params->seed, calibration);
     g_autoptr(NbFolds) folds = nb_folds_new(dataset, NB_DEFAULT_FOLDS, params->seed);
     const guint n_axes = MIN(dataset->n_classes - 1, MAX_AXES);
     NbHoldout *holdout = nb_holdout_run(&(NbHoldoutParams){
