@@ -83,6 +83,14 @@ static void test_long_records(void)
     assert_outcome(make_harness(save_many_classes(500), coverage), 8, "a frame's record");
 }
 
+/* The probabilities take 67 MB, and their text up to 117 MB. */
+static void test_records_of_probabilities(void)
+{
+    const char *many = save_many_classes(3), *rest = "probabilities=true ! nbexport detail=full";
+    assert_outcome(make_harness(many, rest), 256, NULL);
+    assert_outcome(make_harness(many, rest), 2048, "a frame's record");
+}
+
 int main(int argc, char **argv)
 {
     nb_test_init(&argc, &argv);
@@ -90,5 +98,6 @@ int main(int argc, char **argv)
     nb_test_add(test_smoothing_many_classes);
     nb_test_add(test_overlapping_zones);
     nb_test_add(test_long_records);
+    nb_test_add(test_records_of_probabilities);
     return nb_test_run();
 }

@@ -192,7 +192,10 @@ static guint64 estimate_size(const GstNbResult *result, NbExportFormat format, G
         coverage += strlen(*name) + 1 + SHARE_BYTES;
     }
     const guint64 row = ROW_BYTES + (source ? strlen(source) : 0) + longest_label;
-    const guint64 tile = LABEL_BYTES + (detail == GST_NB_DETAIL_FULL ? 2 * SHARE_BYTES : 0);
+    /* The confidence, the anomaly and any probabilities. */
+    const guint n_shares =
+        2 + (result->part->planes[NB_PLANE_PROBABILITIES] ? result->info->n_classes : 0);
+    const guint64 tile = LABEL_BYTES + (detail == GST_NB_DETAIL_FULL ? n_shares * SHARE_BYTES : 0);
     for (guint i = 0; i <= result->n_regions; i++) {
         const NbPart *part = nb_result_part(result, i);
         const guint64 name = part->name ? strlen(part->name) : 0;
