@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+#define SPACE " \t\r\n"
+
 /* The parser recurses without bound, and takes comments, single quotes and assignments, in which
  * brackets could hide from this count. Returns where the text goes wrong, or NULL. */
 static const char *check_limits(const char *text, GError **error)
@@ -33,11 +35,11 @@ static const char *check_limits(const char *text, GError **error)
         } else if (*at == ']' || *at == '}') {
             if (--depth > 0)
                 continue;
-            at += 1 + strspn(at + 1, " \t\n");
+            at += 1 + strspn(at + 1, SPACE);
             if (*at)
                 g_set_error(error, NB_ERROR, NB_ERROR_INVALID, "there is more after the JSON ends");
             return *at ? at : NULL;
-        } else if (!g_ascii_isalnum(*at) && !strchr(":+-. \t\n", *at)) {
+        } else if (!g_ascii_isalnum(*at) && !strchr(":+-." SPACE, *at)) {
             g_set_error(error, NB_ERROR, NB_ERROR_INVALID, "not valid JSON: a stray \"%.*s\"",
                         (int)(g_utf8_next_char(at) - at), at);
             return at;

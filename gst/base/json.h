@@ -10,7 +10,7 @@
 /* Each takes about 130 bytes in memory. */
 #define NB_MAX_JSON_VALUES 4000000
 
-/* The root of decoded text. Errors name `path` and the line. */
+/* The root of UTF-8 text. Errors name `path` and the line. */
 NB_API JsonNode *nb_json_parse(const char *text, const char *path, GError **error);
 
 /* These take any node, or NULL, and give nothing for one of another type. */

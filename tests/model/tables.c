@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Text, CSV and regions files, in the forms that people save them in. */
 #include "base/csv.h"
+#include "base/json.h"
 #include "base/region.h"
 #include "base/text.h"
 
@@ -411,6 +412,14 @@ static void test_saved_regions_read_back(void)
     g_rmdir(folder);
 }
 
+/* The service passes a request's body as it came. */
+static void test_json_may_have_windows_line_ends(void)
+{
+    g_autoptr(JsonNode) root = nb_json_parse("{\r\n\"a\": 1\r\n}\r\n", "request", NULL);
+
+    g_assert_cmpfloat(nb_json_number(nb_json_member(root, "a")), ==, 1);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -432,5 +441,6 @@ int main(int argc, char **argv)
     g_test_add_func("/regions/zones-are-named-or-numbered", test_zones_are_named_or_numbered);
     g_test_add_func("/regions/limit-is-per-frame", test_the_region_limit_is_per_frame);
     g_test_add_func("/regions/saved-read-back", test_saved_regions_read_back);
+    g_test_add_func("/json/windows-line-ends", test_json_may_have_windows_line_ends);
     return g_test_run();
 }
