@@ -112,6 +112,13 @@ static char *describe_recipe(const NbRecipe *recipe)
 
     g_string_append_printf(text, " --blocks %ux%u --features %s", recipe->block_columns,
                            recipe->block_rows, sets);
+    if (nb_recipe_network(recipe)) {
+        if (recipe->scope == NB_SCOPE_WHOLE)
+            g_string_append_printf(text, " --size %u", nb_recipe_size(recipe));
+        else
+            g_string_append_printf(text, " --scale %g", nb_recipe_scale(recipe));
+        g_string_append_printf(text, " --depth %u", nb_recipe_depth(recipe));
+    }
     if (range)
         g_string_append_printf(text, " --range %s", range);
     if (bands)
@@ -128,8 +135,9 @@ static gboolean check_joinable(const NbDataset *dataset, const NbDataset *other,
         g_autofree char *theirs = describe_recipe(&other->recipe);
 
         return nb_fail(error, NB_ERROR_INVALID,
-                       "features of different recipes cannot be joined: (%s) and (%s)", ours,
-                       theirs);
+                       "features of different recipes cannot be joined: (%s) and (%s)%s", ours,
+                       theirs,
+                       g_str_equal(ours, theirs) ? ", whose networks have different weights" : "");
     }
     /* Of equal width, both readings agree. */
     if (dataset->recipe.from_zero != other->recipe.from_zero && dataset->n_samples > 0 &&

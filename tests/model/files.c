@@ -231,6 +231,21 @@ static void test_bounds_follow_the_logarithm(void)
     g_assert_true(isinf(bounds[1]));
 }
 
+static void test_refused_join_names_the_scales(void)
+{
+    NbRecipe recipe = NB_RECIPE_DEFAULT;
+    g_autoptr(GError) error = NULL;
+
+    g_assert_true(nb_recipe_parse_sets(&recipe, "net", NULL));
+    g_autoptr(NbDataset) first = nb_dataset_new(&recipe, nb_recipe_n_features(&recipe));
+
+    recipe.scale = 0.5F;
+    g_autoptr(NbDataset) second = nb_dataset_new(&recipe, first->n_features);
+
+    g_assert_false(nb_dataset_join(first, second, &error));
+    g_assert_true(g_pattern_match_simple("*--scale 1 *--scale 0.5 *", error->message));
+}
+
 static void test_datasets_join_by_name(void)
 {
     g_autoptr(NbDataset) first = make_dataset("sky", "grass");
@@ -443,6 +458,7 @@ int main(int argc, char **argv)
     g_test_add_func("/model/unchanged-file-is-shared", test_unchanged_file_is_shared);
     g_test_add_func("/model/bounds-follow-the-logarithm", test_bounds_follow_the_logarithm);
     g_test_add_func("/dataset/join-by-name", test_datasets_join_by_name);
+    g_test_add_func("/dataset/refused-join-names-the-scales", test_refused_join_names_the_scales);
     g_test_add_func("/dataset/narrower-is-padded", test_narrower_dataset_is_padded_unless_in_doubt);
     g_test_add_func("/dataset/class-names-and-their-limit", test_class_names_and_their_limit);
     g_test_add_func("/save/failure-keeps-the-old-file", test_failed_save_keeps_the_old_file);
