@@ -316,6 +316,23 @@ static void test_a_deleted_row_leaves_the_saved_model_behind(void)
     g_assert_cmpstr(kept, ==, rows);
 }
 
+static void test_keeps_the_features_of_rows_drawn_on_another_size(void)
+{
+    const char *examples = nb_test_write("large.csv", "label,x,y,w,h,frame_width,frame_height\n"
+                                                      "grass,0,0,64,64,128,96\n"
+                                                      "road,64,0,64,64,128,96\n");
+    g_auto(Rig) first = set_up("examples=%s", examples);
+
+    nb_test_path("large.csv.nbf");
+    await(&first, 2);
+    g_assert_true(act(&first, "save"));
+
+    g_auto(Rig) second = set_up("examples=%s", examples);
+
+    g_assert_false(is_unsaved(&second));
+    assert_classified(&second, "bbaa/bbaa/abab", "bbaa/bbaa/abab");
+}
+
 static void test_autosave_keeps_each_change_with_its_input(void)
 {
     const char *examples = nb_test_path("auto.csv");
@@ -505,6 +522,7 @@ int main(int argc, char **argv)
     nb_test_add(test_goes_on_without_the_old_frames);
     nb_test_add(test_follows_an_edited_examples_file);
     nb_test_add(test_a_deleted_row_leaves_the_saved_model_behind);
+    nb_test_add(test_keeps_the_features_of_rows_drawn_on_another_size);
     nb_test_add(test_autosave_keeps_each_change_with_its_input);
     nb_test_add(test_stays_once_if_it_cannot_save_on_quitting);
     nb_test_add(test_a_corrupted_frame_is_not_taught);

@@ -44,6 +44,7 @@ static NbLessonExample *append(NbLesson *lesson, const NbRegion *region)
     NbLessonExample *example = g_new0(NbLessonExample, 1);
 
     example->region = *region;
+    example->listed = region->rect;
     example->region.name = g_strdup(region->name);
     example->region.file = g_strdup(region->file);
     example->region.corners = g_memdup2(region->corners, region->n_corners * sizeof(NbPoint));
@@ -60,6 +61,7 @@ NbLesson *nb_lesson_copy(const NbLesson *lesson)
         const NbLessonExample *from = lesson->examples->pdata[i];
         NbLessonExample *to = append(copy, &from->region);
 
+        to->listed = from->listed;
         to->n_samples = from->n_samples;
         to->features = g_memdup2(from->features, from->n_samples * row_size);
         nb_looks_join(&to->looks, from->looks);
@@ -173,17 +175,18 @@ static char *get_features_path(const char *path)
 
 /* A row's features are the group whose number is a hash of the row's place. So rows may be
  * sorted, removed and renamed in a spreadsheet, and none gets another's features. */
-static guint32 *number_groups(const NbLesson *lesson)
+static guint32 *number_groups(const NbLesson *lesson, gboolean as_listed)
 {
     guint32 *groups = g_new(guint32, lesson->examples->len);
     g_autoptr(GHashTable) taken = g_hash_table_new(g_int_hash, g_int_equal);
 
     for (guint i = 0; i < lesson->examples->len; i++) {
-        const NbRegion *region = &((const NbLessonExample *)lesson->examples->pdata[i])->region;
-        g_autofree char *row =
-            g_strdup_printf("%d %d %d %d %u %" G_GUINT64_FORMAT " %s", region->rect.x,
-                            region->rect.y, region->rect.width, region->rect.height,
-                            region->n_corners, region->frame, region->file ? region->file : "");
+        const NbLessonExample *example = lesson->examples->pdata[i];
+        const NbRegion *region = &example->region;
+        const NbRect rect = as_listed ? example->listed : region->rect;
+        g_autofree char *row = g_strdup_printf("%d %d %d %d %u %" G_GUINT64_FORMAT " %s", rect.x,
+                                               rect.y, rect.width, rect.height, region->n_corners,
+                                               region->frame, region->file ? region->file : "");
         g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, row, -1);
 
         digest[7] = '\0';
@@ -235,7 +238,7 @@ static gboolean add_examples(NbLesson *lesson, const GArray *rows, const NbDatas
 
 static void match_groups(NbLesson *lesson, const NbDataset *saved)
 {
-    g_autofree guint32 *groups = number_groups(lesson);
+    g_autofree guint32 *groups = number_groups(lesson, TRUE);
     g_autoptr(GHashTable) waiting = g_hash_table_new(g_int_hash, g_int_equal);
 
     for (guint i = 0; i < lesson->examples->len; i++)
@@ -334,10 +337,10 @@ gboolean nb_lesson_save(const NbLesson *lesson, const char *path, GError **error
 {
     const gboolean has_rows = !is_features_path(path);
     g_autofree char *features_path = get_features_path(path);
-    g_autofree guint32 *groups = has_rows ? number_groups(lesson) : NULL;
-    g_autoptr(NbDataset) dataset = nb_lesson_to_dataset(lesson, groups);
     const gboolean keeps_rows =
         g_strcmp0(lesson->rows_path, path) == 0 && g_file_test(path, G_FILE_TEST_EXISTS);
+    g_autofree guint32 *groups = has_rows ? number_groups(lesson, keeps_rows) : NULL;
+    g_autoptr(NbDataset) dataset = nb_lesson_to_dataset(lesson, groups);
 
     if (dataset->n_samples == 0)
         g_unlink(features_path);

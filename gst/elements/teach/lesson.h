@@ -7,6 +7,7 @@
 
 typedef struct NbLessonExample {
     NbRegion region; /* Named by its class. Empty if only its features were saved. */
+    NbRect listed;   /* As its row has it, before the region was fitted to its frame. */
     guint n_samples; /* 0 while it waits for its frame. */
     float *features; /* [sample][feature] */
     NbLooks *looks;  /* Of its frame; once saved, of all the lesson's. */
