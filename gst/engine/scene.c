@@ -31,7 +31,9 @@ gboolean nb_has_data(const guint8 *presence, int width, NbRect sample)
 {
     gint64 n_present = 0;
 
-    for (int y = sample.y; presence && y < sample.y + sample.height; y++) {
+    if (!presence)
+        return TRUE;
+    for (int y = sample.y; y < sample.y + sample.height; y++) {
         const guint8 *row = presence + (gsize)y * width + sample.x;
         int n = 0;
 
@@ -41,7 +43,7 @@ gboolean nb_has_data(const guint8 *presence, int width, NbRect sample)
             n += row[x] == NB_PRESENT;
         n_present += n;
     }
-    return !presence || 2 * n_present >= (gint64)sample.width * sample.height;
+    return 2 * n_present >= (gint64)sample.width * sample.height;
 }
 
 /* The pixels of some tiles of a grid that lies over `rect`. */

@@ -54,6 +54,5 @@ void nb_network_init_c(NbKernels *kernels)
 {
     kernels->look = look_at_row;
     kernels->convolve = convolve;
-    kernels->convolve_two_rows = NULL;
     kernels->pool = pool_cells;
 }

@@ -65,10 +65,8 @@ static NbRect get_bounds(const NbPainter *painter, const GstNbResult *region)
 
 static gboolean is_in_view(const NbPainter *painter, NbRect rect)
 {
-    const NbRect *view = &painter->view;
-
-    return MAX(rect.x, view->x) < MIN(rect.x + rect.width, view->x + view->width) &&
-           MAX(rect.y, view->y) < MIN(rect.y + rect.height, view->y + view->height);
+    rect = nb_rect_intersect(rect, painter->view);
+    return rect.width > 0 && rect.height > 0;
 }
 
 static void draw_each_region(NbPainter *painter, GstNbResult *result, DrawRegionFunc *draw)
