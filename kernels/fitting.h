@@ -52,8 +52,7 @@ static void add_squares(float *sums, const float *terms, float origin, size_t n)
     UPDATE(sums, terms, n, old + (in - origin) * (in - origin));
 }
 
-/* Eight vectors of sums at a time. It does without fma, which processors that run the plain C lack.
- */
+/* Eight vectors of sums at a time. No fma: processors that run the plain C lack it. */
 static void multiply(const float *const rows[NB_PRODUCT_ROWS], size_t step, const float *panel,
                      size_t n, float block[NB_PRODUCT_ROWS][NB_PRODUCT_COLUMNS])
 {

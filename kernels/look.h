@@ -10,7 +10,7 @@
 #define LOOK_POSITIONS 128
 #define LOOK_PIXELS (LOOK_POSITIONS * NB_INPUT_SIDE)
 
-/* What the taps come to where each pixel is the mean of a square. */
+/* The fast case of resampling, where each pixel is the mean of a square. */
 NB_INLINE void average_squares(const uint8_t *restrict from, ptrdiff_t stride, const int step,
                                const int side, int n, uint8_t *restrict line)
 {
@@ -24,7 +24,7 @@ NB_INLINE void average_squares(const uint8_t *restrict from, ptrdiff_t stride, c
     }
 }
 
-/* Makes as many of the pixels as that holds for, and gives their number. */
+/* Makes as many pixels as that case covers, and returns their number. */
 static int shrink_line(const NbLook *look, int plane, NbTaps down, int x, int n, uint8_t *line)
 {
     const NbAxis across = look->view.across;

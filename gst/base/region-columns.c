@@ -10,7 +10,7 @@
 #define PICTURE "(image|img|im|picture|pic|photo|video|clip|file)"
 #define NUMBER "(no|nr|num|number|id|idx|index)"
 
-/* A corner that is named as one comes before x and y, which some tools give the centre. */
+/* Names such as xmin are preferred to a plain x, which some tools use for the centre. */
 #define AT(x, corner) x "(" corner ")|(" corner ")" x
 #define START(x, line, side)                                                                       \
     PART(AT(x, "min|tl|(top|upper)left(corner)?") "|b" x "|" AT(line, "min"))                      \
@@ -27,7 +27,7 @@
 #define LABELS "label " CLASSES
 #define POLYGONS "polygon poly|polygonpoints|vertices|wkt"
 #define OUTLINES "geom(etry)?|segmentation|points|coords|coordinates|contour|corners"
-/* So many rows are compared with the pictures' names. */
+/* How many rows are searched for the names of pictures. */
 #define N_TRIED_ROWS 200
 
 /* As nb_csv_column() takes them. */
@@ -66,7 +66,8 @@ typedef enum Harm {
     HARM_LISTED,  /* One of `values`. */
 } Harm;
 
-/* Unused columns that matter, unless the column `instead` is there. */
+/* Columns that are not read, but may change what a row means. A row with a harmful value in one is
+ * refused, unless the table has the column `instead`. */
 static const struct {
     const char *pattern;
     Harm harm;
@@ -260,7 +261,8 @@ static guint count_pictures(NbCsv *csv, const NbRegionContext *context, guint *c
     return n_rows;
 }
 
-/* So does an unused column that mostly names the pictures at hand. But numbers may by chance. */
+/* An unused column is also the file column if most of its rows name known pictures. A column of
+ * numbers may match by chance, so that is an error instead. */
 static gboolean find_file_by_pictures(NbRegionColumns *columns, NbCsv *csv,
                                       const NbRegionContext *context, GError **error)
 {

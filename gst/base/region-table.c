@@ -274,8 +274,8 @@ static gboolean read_region(const Reader *reader, GError **error)
     return TRUE;
 }
 
-/* Adds the row to the sums. Gives how many of its numbers were the sum so far; -1 if one differs.
- */
+/* Adds the row to the sums. Returns how many of its numbers equal the sums of the rows above, or -1
+ * if any differs. */
 static int add_to_sums(const Reader *reader, double *sums)
 {
     int n_equal = has_polygon(reader) ? -1 : 0;
@@ -372,8 +372,8 @@ static gboolean is_called(const Reader *reader, NbColumn column, const char *pat
            nb_csv_column_is(reader->csv, reader->columns->index[column], pattern);
 }
 
-/* Label Studio gives per cent beside original_width, and users turn that into pixels under the same
- * names: only how far the rows reach tells which. */
+/* Label Studio writes per cent, with a column original_width. Users may convert the numbers to
+ * pixels and keep the titles, so the largest coordinate decides. */
 static gboolean find_percent(const Reader *reader)
 {
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(NbPoint));

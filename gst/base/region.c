@@ -6,7 +6,7 @@
 
 /* Far outside any frame, and far from overflowing an int. */
 #define MAX_COORDINATE 1e6
-/* The same, in sizes of the frame that a region was drawn on. */
+/* How far a region may reach, in widths or heights of the picture that it was drawn on. */
 #define MAX_FRAMES_AWAY 10
 /* Sizes are rounded, as from 1080 to 1088. */
 #define MAX_DISTORTION 0.02
@@ -51,7 +51,8 @@ static void scale_polygon(NbRegion *region, NbPoint scale)
 {
     NbPoint span[2];
 
-    /* To a millionth of a pixel, or an edge that lands on one could take in the next. */
+    /* Rounded to a millionth of a pixel, so that an error in the last bit cannot widen the bounds
+     * by a whole pixel. */
     for (NbPoint *at = region->corners; at < region->corners + region->n_corners; at++)
         *at = (NbPoint){round(at->x * scale.x * 1e6) / 1e6, round(at->y * scale.y * 1e6) / 1e6};
     nb_points_span(region->corners, region->n_corners, span);

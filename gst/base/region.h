@@ -7,7 +7,8 @@
 
 #define NB_MAX_POLYGON_CORNERS 4096
 
-/* The frame that a region has if it was given in parts of the picture; no real one is as large. */
+/* The frame_width and frame_height of a region that was given in fractions or per cent. No real
+ * frame is this large. */
 #define NB_RELATIVE_SIDE 100000
 
 typedef struct NbPoint {

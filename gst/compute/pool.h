@@ -15,8 +15,8 @@ typedef struct NbLoop {
     void (*run_slice)(struct NbLoop *loop, guint item, guint slice);
     guint n_slices;
     guint least_chunk; /* The fewest items that a thread should take at once; at least 1. */
-    /* For items that gain much from their neighbours: each thread then takes one range, of equal
-     * work. [item + 1] is the work of all items up to it. NULL otherwise. */
+    /* Set if neighbouring items share work, so that each thread should take one range of equal
+     * cost. work[i] is the cost of all items before i. */
     const double *work;
 } NbLoop;
 

@@ -17,7 +17,7 @@
 #define PATIENCE 1.5
 #define LEAST_PATIENCE_SECONDS 200e-6
 
-/* A run of items that gain from their neighbours costs as much as a few more would. */
+/* Where neighbouring items share work, starting a run costs as much as a few items. */
 #define LEAST_RUN_OF_NEIGHBOURS 32
 
 #define SPIN_SECONDS 500e-6

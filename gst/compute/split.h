@@ -38,7 +38,7 @@ typedef struct NbSplit {
     guint n_items;
     const double *work;
     guint n_threads;
-    /* Where each claim has a cost of its own: the items that make that cost small. Otherwise 1. */
+    /* The fewest items that make a claim worth its fixed cost; 1 if it has none. */
     guint least_run;
     guint n_devices;
     NbAssignment assignments[NB_MAX_DEVICES];

@@ -23,7 +23,7 @@ static inline gboolean nb_anomaly_needs_probabilities(const NbModel *model)
 NB_API void nb_rate_samples(const NbModel *model, const NbOutput *output, gsize n,
                             float *anomalies);
 
-/* Of the frame or region that has these samples. */
+/* The anomaly of the frame or region that has these samples. */
 NB_API float nb_rate_part(const NbModel *model, const gint16 *labels, const float *anomalies,
                           gsize n);
 

@@ -8,8 +8,8 @@
 
 #include <string.h>
 
-/* Most of what a network sees of its surroundings lies in the nearest part of its reach. While
- * things keep moving, tiles further from them wait, unless the change is many thresholds large. */
+/* A tile's features depend mostly on the nearest 1 / NEAR_PART of a network's reach. Tiles farther
+ * from a change may wait a few frames, unless it is LARGE_CHANGE times the threshold. */
 #define NEAR_PART 5
 #define MOST_FRAMES_TO_WAIT 7
 #define LARGE_CHANGE 16
@@ -160,7 +160,7 @@ static gboolean has_changed(const Search *search, NbRect cells, double threshold
     return (double)MAX(luma, 2 * chroma) >= threshold * pixels.width * pixels.height;
 }
 
-/* Around those cells of a changed tile that have changed themselves, as some must have. */
+/* The bounds of the changed cells in a changed tile. There is always at least one. */
 static NbRect find_changed_part(const Search *search, NbRect cells, double threshold)
 {
     int left = cells.x + cells.width, top = cells.y + cells.height, right = 0, bottom = 0;
@@ -260,7 +260,7 @@ static void lay_out_tiles(Search *search)
     search->rows = nb_ceil_div(search->top * NB_CELL + rect.height, height);
 }
 
-/* All at once, since tiles side by side share most of a network's work. */
+/* Makes all waiting tiles stale in one frame, since neighbours share most of a network's work. */
 static void catch_up(Search *search, NbBaseline *baseline)
 {
     if (baseline->n_frames_to_wait > 0) {

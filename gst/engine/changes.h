@@ -10,7 +10,7 @@ typedef struct NbComparison {
     const NbArea *area;
     NbRect rect; /* The area, and the cells within reach; the first may start before the picture. */
     int tile_width, tile_height; /* With scope whole, the area is one tile. */
-    int reach, near; /* How far a tile's result depends on the pixels around it; and mostly. */
+    int reach, near; /* In pixels: all that a tile depends on, and the part that matters most. */
 } NbComparison;
 
 /* The pixels that each tile was last classified on. It lies in the caller's memory. */
@@ -20,9 +20,9 @@ typedef struct NbBaseline NbBaseline;
 NB_API NbComparison nb_comparison_plan(const NbInput *input, guint area, const NbRecipe *recipe);
 NB_API gsize nb_comparison_baseline_size(const NbComparison *comparison);
 
-/* A tile has changed if its luma or its chroma differs from the baseline by `threshold` on average.
- * Fills stale[sample] with whether the area wants it and it has changed, or has the changed part of
- * another within reach; past `near`, that may show only a few frames later. Stale tiles' pixels go
- * into the baseline. One that `is_new` holds zeros, and then every tile has changed. */
+/* A tile has changed if its luma or chroma differs from the baseline by `threshold` on average.
+ * Sets stale[sample] for each wanted tile that has changed, or has a change within `reach`; one
+ * beyond `near` may count a few frames later. The stale tiles' pixels are copied into the baseline.
+ * If `is_new`, the baseline must hold zeros, and every tile counts as changed. */
 NB_API void nb_find_changes(const NbComparison *comparison, double threshold, NbBaseline *baseline,
                             gboolean is_new, guint8 *stale);

@@ -49,8 +49,7 @@ void nb_reject_unsure(const NbDecider *decider, const NbOutput *output, gsize n)
         labels[i] |= -((output->confidence[i] < decider->threshold) & (labels[i] >= 0));
 }
 
-/* The model may have been taught on crops, and then it is the regions that resemble its pictures.
- */
+/* A model that was taught on crops resembles the regions, and not the whole frame. */
 gboolean nb_is_unfamiliar(const NbModel *model, const NbPicture *frame, const NbInput *input)
 {
     if (!model->looks || nb_looks_include(model->looks, frame))

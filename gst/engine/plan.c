@@ -132,7 +132,7 @@ static void add_tiles(NbPlan *plan, const NbArea *area, int tile, int margin)
     }
 }
 
-/* A network takes a sample in one piece, so beside it bands are only for the sums' sake. */
+/* A network cannot run in bands. With one, they are used only where sums would overflow. */
 static gboolean needs_bands(const NbInput *input, const NbRecipe *recipe,
                             const NbMeasuring *measuring)
 {

@@ -62,7 +62,8 @@ static double pixel_seconds(const NbMeasuring *measuring)
     return seconds;
 }
 
-/* Finds the row's cells. A short run of them costs more than its share, by what lies beside it. */
+/* Sets the row's cells, and returns the seconds that the network takes for them and their
+ * surroundings. */
 static double plan_network(NbTask *task, guint item)
 {
     const NbNetworkUse *use = &task->network;

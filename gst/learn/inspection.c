@@ -13,14 +13,15 @@
 /* Of each class for one fit, and in a memory. */
 #define MAX_SAMPLES 16000
 #define MAX_BAD_SAMPLES 4000
-/* Of one bad part, lest a few large defects outweigh all small ones. */
+/* The most from one bad part, so that a few large defects do not outweigh all small ones. */
 #define MAX_SAMPLES_A_DEFECT 16
 #define N_CELLS 1024
 /* A quick fit has this many times fewer. */
 #define QUICK_FACTOR 4
 #define QUICK_FOLDS 3
-/* With a network, parts that really differ score above the first. A still scene's frames do not,
- * and show nothing of how it drifts with the next key frame or cloud; the second leaves room. */
+/* With a network, the median score of parts that really differ is above STILL_SCORE. Frames of a
+ * still scene score lower, and do not show how it drifts with the next key frame or cloud.
+ * STILL_THRESHOLD leaves room for that. */
 #define STILL_SCORE 1.2F
 #define STILL_THRESHOLD 1.7F
 

@@ -47,7 +47,8 @@ NB_API NbModel *nb_inspection_fit(const NbInspection *inspection, GError **error
 NB_API GArray *nb_specimen_scores(const GArray *specimens, gboolean bad, gboolean copy,
                                   guint choice);
 
-/* What leaves room for drift, if these held-out scores are of a still scene; else 0. */
+/* The lowest threshold that allows for drift if these held-out scores are of a still scene;
+ * otherwise 0. */
 NB_API float nb_least_threshold(const NbModel *model, const GArray *good);
 
 /* From specimens that were held out. `choice` is a place in nb_peak_choices. */

@@ -13,13 +13,13 @@
 #define MAX_AXES 96
 /* Components with much more variance than this many features are shrunk to one size. */
 #define RIDGE 0.2
-/* Of a network's feature. One that the examples hardly wake would otherwise drown the others. */
+/* The least for a network's feature. One that hardly varies would otherwise drown the others. */
 #define LEAST_DEVIATION 0.1F
 #define MAX_ROWS 4096
 /* All other axes have a variance of 1 together, and the picture is this wide. */
 #define POSITION_SPAN 3
 #define N_NEIGHBOURS 16
-/* Of the mean spacing: what is added to each, since a still scene repeats its samples. */
+/* This part of the mean spacing is added to each, since a still scene repeats its samples. */
 #define LEAST_SPACING 0.1
 
 /* Of the standardised features. */

@@ -17,7 +17,7 @@
 /* Past the largest distance, bounds grow as a power of the level; these limit the exponent. */
 #define LEAST_TAIL 0.05
 #define MOST_TAIL 0.4
-/* The engine rounds otherwise. */
+/* A margin, since the engine rounds differently. */
 #define ROUNDING 1.002F
 /* For other classifiers' mixtures. */
 #define GAUSSIANS 4

@@ -9,9 +9,9 @@
 /* The spread of the scores' logarithms is taken as if so many more parts had shown this one. */
 #define USUAL_SPREAD 0.08
 #define USUAL_PARTS 4
-/* Over the highest score. A few that lie far apart must not put the threshold out of all reach. */
+/* Times the highest score, so that a few scattered scores cannot make the threshold huge. */
 #define MOST_EXTRAPOLATION 1.5
-/* Poor light is the exception, so more of it may pass. */
+/* Poor light is rare, so more false alarms are allowed in it. */
 #define RELIT_FALSE_ALARMS 0.05
 /* A few bad parts do not show how slight the next defect is. */
 #define MOST_RAISE 1.1
@@ -61,8 +61,8 @@ double nb_auroc(const GArray *good, const GArray *bad)
     return good->len && bad->len ? sum / 2 / good->len / bad->len : NAN;
 }
 
-/* What Student's t passes with this chance, by the Cornish-Fisher series (Abramowitz and Stegun,
- * 26.7.5). */
+/* The value that Student's t exceeds with this chance, by the Cornish-Fisher series (Abramowitz and
+ * Stegun, 26.7.5). */
 static double students_t(double chance, double freedom)
 {
     double z = 0;
@@ -88,7 +88,7 @@ static double extrapolate(const GArray *scores, double false_alarms)
     return fmin(exp(mean + reach), MOST_EXTRAPOLATION * score_at(scores, scores->len - 1));
 }
 
-/* A new score passes the k-th highest of n with the chance k / (n + 1), whatever their shape. */
+/* A new score exceeds the k-th highest of n with the chance k / (n + 1), in any distribution. */
 static guint rank_for(const GArray *scores, double false_alarms)
 {
     return MIN((guint)(false_alarms * (scores->len + 1) + 1e-9), scores->len);

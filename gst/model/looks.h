@@ -21,7 +21,7 @@ typedef struct NbLooks {
 NB_API void nb_looks_add(NbLooks **looks, const NbPicture *picture);
 NB_API void nb_looks_join(NbLooks **looks, const NbLooks *other);
 
-/* Those of pictures that were not looked at, and so might have been anything. */
+/* Looks that include every picture, for features whose pictures are not known. */
 NB_API NbLooks *nb_looks_new_any(void);
 
 /* Whether the picture looks about as one of them did. It reads a thousand pixels at most. */

@@ -11,8 +11,8 @@ typedef struct NbFrameClock {
     gboolean has_timestamps;
 } NbFrameClock;
 
-/* The next frame's time, of which only differences have a meaning. With no `timestamp` it follows
- * the last frame by its `duration`, and with none of that by the time that has really passed. */
+/* The next frame's time; only differences between times have a meaning. A frame with no `timestamp`
+ * follows the last by `duration`, or without that by the real time that has passed. */
 static inline GstClockTime nb_frame_clock_tick(NbFrameClock *clock, GstClockTime timestamp,
                                                GstClockTime duration)
 {

@@ -33,7 +33,7 @@ NbMaskValues nb_mask_values_of_classes(void)
     return values;
 }
 
-/* The frame itself if it has no regions; else those, the last one first. NULL after them. */
+/* The regions, last first; or the frame if it has none. NULL past the end. */
 static GstNbResult *get_part(GstNbResult *result, guint index)
 {
     const guint n_regions = gst_nb_result_get_n_regions(result);
@@ -43,7 +43,7 @@ static GstNbResult *get_part(GstNbResult *result, guint index)
     return index < n_regions ? gst_nb_result_get_region(result, n_regions - 1 - index) : NULL;
 }
 
-/* Within some rows, from `top`, and counted from there. */
+/* The part's bounds in a map that starts at row `top` of the frame. */
 static NbRect get_bounds(const GstNbResult *part, int top, int width, int height)
 {
     NbRect rect;
@@ -105,7 +105,7 @@ static void fill_pixels(const GstNbResult *part, const NbMaskValues *values, int
     }
 }
 
-/* Not so a polygon that is one sample, or a grid that was slanted after the classifier. */
+/* FALSE for a polygon that is one sample, or a grid that was slanted after the classifier. */
 static gboolean is_in_rectangles(const GstNbResult *part)
 {
     double grid[6], x, y;

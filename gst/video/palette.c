@@ -25,7 +25,7 @@
 #define BROWN 0x96622d
 #define WHITE 0xf5f7fa
 
-/* Tells black that was picked from 0, which is no colour yet. */
+/* Marks a picked colour, so that black differs from 0, which means no colour yet. */
 #define PICKED (1U << 24)
 
 /* Squared distances: below the first, two colours pass for one; above the second, at a glance. */

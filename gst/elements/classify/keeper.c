@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Keeps the engine's output as it came, so that all later steps see a frame like any other. */
+/* Caches the engine's raw output, so that later steps need not know which samples were reused. */
 #include "elements/classify/keeper.h"
 
 #include "elements/memory.h"

@@ -11,5 +11,5 @@ gboolean nb_classify_changes(NbEngine *engine, NbModel *model, const NbInput *in
                              const NbOutput *output, double threshold, NbTileState *state,
                              GError **error);
 
-/* Needed before the model, the picture's size or colours, or the output's arrays are others. */
+/* Call it when the model, the picture's size or colours, or the output's arrays change. */
 void nb_forget_changes(NbTileState *state);

@@ -170,7 +170,8 @@ static gboolean lay_out(NbLabeller *self, const NbPicture *picture, const GArray
         shape.tile_size = options->tile_size ? options->tile_size : recipe->tile_size;
 
     drop_layout(self);
-    /* A scene's tiles are taken a window at a time. */
+    /* A scene has no planes. It is read a window at a time, so the limits on a frame's area and on
+     * a network's memory do not apply to its tiles. */
     if (((picture->planes[0] || !shape.tile_size) &&
          !nb_regions_check_area(regions, n_regions, shape.width, shape.height, error)) ||
         !check_memory(regions, n_regions, &shape, error) ||

@@ -34,8 +34,8 @@ typedef struct NbLessonRecipe {
 /* The frame of an example that waits for whichever comes next. */
 #define NB_NEXT_FRAME G_MAXUINT64
 
-/* Whether the example is on this input. NULL on either side stands for any, and an absolute `file`
- * goes by every ending of its path. */
+/* Whether the example is on this input. NULL on either side matches any. An absolute `file` also
+ * matches an example whose relative path is its tail. */
 gboolean nb_example_is_on(const NbLessonExample *example, const char *file);
 
 /* A path that ends in .nbf holds the features alone. Any other is a regions file, and the features

@@ -242,8 +242,7 @@ gboolean nb_session_get_fit(NbSession *session, guint known_serial, NbFit *fit)
     return TRUE;
 }
 
-/* An input's absolute path is cut to what lies below the examples' folder, so that both can move.
- */
+/* An input below the examples' folder gets a relative name, so both can move together. */
 static char *name_input(const NbSession *session)
 {
     if (!session->file || !session->examples)
@@ -277,7 +276,7 @@ static gboolean add_example(NbSession *session, NbRegion *region, GError **error
     return added;
 }
 
-/* Takes the locker, and writes without it. A failure leaves the change in the lesson. */
+/* Releases the lock, and then autosaves. If that fails, the change stays in the lesson. */
 static void note_change(NbSession *session, GMutexLocker *locker, const char *done,
                         const char *name, GError **error)
 {

@@ -15,7 +15,7 @@
 #define NEIGHBOURS 0.5F
 #define LEAST_PRIOR 0.01F
 #define LEAST_LIKELIHOOD 1e-4F
-/* What is left of a guess's certainty goes this far to every kind. */
+/* Each kind's prior gains this part of a guess's uncertainty. */
 #define DOUBT 0.3F
 /* The colours of a kind that few guesses name count less: half, with this many. */
 #define FEW_GUESSES 1.0F
@@ -231,7 +231,7 @@ static void share_rows(const NbGuide *guide, int first, int n, gconstpointer dat
     const NbEdges *edges = data;
     const NbEdgeKernels *kernels = &nb_kernels()->edges;
     const gsize columns = guide->columns;
-    /* Then the weights of each kind, which stay 0 for those that are not guessed. */
+    /* A row of totals, then a row of weights for each kind; 0 for kinds not guessed. */
     g_autofree float *totals = g_new0(float, (1 + edges->n_kinds) * columns);
 
     for (int row = first; row < first + n; row++) {

@@ -35,8 +35,8 @@ typedef struct NbEdges NbEdges;
 NB_API NbEdges *nb_edges_new(const NbEdgesShape *shape, guint n_threads);
 NB_API void nb_edges_free(NbEdges *edges);
 
-/* Takes in a picture and guesses[row][column], and keeps neither. Where the picture is as it was,
- * they count for only `rate`, and the earlier ones for the rest; 1 starts afresh. */
+/* Reads a picture and guesses[row][column], and keeps neither. Where the picture has not changed,
+ * the new guesses have the weight `rate` and earlier ones the rest; 1 starts afresh. */
 NB_API void nb_edges_look(NbEdges *edges, const NbPicture *picture, const NbGuess *guesses,
                           float rate);
 

@@ -201,8 +201,7 @@ static void stretch_fits(const NbGuide *guide, int row, gint16 *scratch, gint16 
     }
 }
 
-/* Row `row` here is the pixels from the middle of the row of cells above to the middle of its own.
- */
+/* Here a row is the pixels between the middles of two rows of cells: row - 1 and row. */
 static void apply_rows(const NbGuide *guide, int first, int n, gconstpointer data)
 {
     const Spread *spread = data;

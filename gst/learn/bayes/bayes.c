@@ -22,12 +22,12 @@
 #define MANY_SAMPLES 2000
 #define MORE_AXES 12
 #define MAX_AXES 64
-/* Axes that serve novelty alone: all up to so many features, and else at least these few. */
+/* Limits on the axes that only novelty uses; see count_all_axes(). */
 #define CHEAP_FEATURES 96
 #define AFFORDABLE_FEATURES 192
 #define NOVELTY_AXES 16
 #define ROWS_AN_AXIS 4
-/* A feature. Fewer samples are told apart already, and refining then only learns their noise. */
+/* For each feature. With fewer rows, classes are already apart and refining learns only noise. */
 #define ROWS_TO_REFINE 2
 #define DRIFT 0.3F
 /* In the logarithm of a sample's likelihood. */
@@ -169,8 +169,8 @@ static float *find_drift(const NbDataset *dataset)
     return drift;
 }
 
-/* A sample pays for axes times features. Of many features, the axes that only novelty needs would
- * be most of that, so few are kept unless samples are large or novelty is the model's whole job. */
+/* Scoring a sample costs axes times features. With many features, most of that would go to axes
+ * that only novelty needs. So few are kept, unless samples are whole or there is one class. */
 static guint count_all_axes(const NbDataset *dataset, guint n_mixture_axes)
 {
     const gboolean tiled = dataset->recipe.sets && dataset->recipe.scope == NB_SCOPE_TILES;
@@ -183,8 +183,9 @@ static guint count_all_axes(const NbDataset *dataset, guint n_mixture_axes)
     return dataset->n_features;
 }
 
-/* A network's mean over a whole sample leaves classes apart by planes. A refined mixture gains a
- * point at most there, by fine texture, which is the first thing that compression changes. */
+/* Planes separate the classes well when a network's features are averaged over a whole sample. A
+ * refined mixture gains at most a point of accuracy there, and gets it from fine texture, which
+ * compression changes first. */
 static gboolean suits_planes(const NbDataset *dataset)
 {
     return nb_recipe_network(&dataset->recipe) && dataset->recipe.scope == NB_SCOPE_WHOLE &&
