@@ -112,3 +112,17 @@ def test_the_published_method_trains(nbclassify, train, data, tmp_path):
 def test_glib_has_nothing_to_warn_of(nbclassify, class_folders, tmp_path):
     nbclassify("train", class_folders, "--device", "cpu", "-o", tmp_path / "a.nbm",
                env={"G_DEBUG": "fatal-warnings"})
+
+
+def test_a_class_with_one_odd_picture_is_still_found(nbclassify, data, tmp_path):
+    """The sky is blue in one picture, and white in two. The rectangles are model-labelled."""
+    (tmp_path / "r.csv").write_text(
+        "label,x,y,width,height,file\n"
+        "sky,176,0,208,64,0016E5_00390.jpg\nrest,0,80,128,160,0016E5_00390.jpg\n"
+        "rest,160,112,256,240,0016E5_00390.jpg\nsky,112,0,240,64,0016E5_00840.jpg\n"
+        "rest,0,128,448,224,0016E5_00840.jpg\nsky,144,0,160,32,0016E5_01290.jpg\n"
+        "rest,0,160,480,192,0016E5_01290.jpg\nrest,400,64,80,96,0016E5_01290.jpg\n")
+    examples = [data / "camvid/train/images", "--regions", tmp_path / "r.csv", "--device", "cpu"]
+    nbclassify("train", *examples, "--tile-size", 16, "-o", tmp_path / "m.nbm")
+    result = json.loads(nbclassify("eval", tmp_path / "m.nbm", *examples, "--json").stdout)
+    assert min(each["recall"] for each in result["per_class"]) > 0.9

@@ -122,7 +122,38 @@ static void fit_shape(NbModel *model, const NbSamples *rows, gconstpointer data)
     nb_whitened_set_matrix(whitened, directions, n_axes, MIN(shape->n_all_axes, width), model);
 }
 
-/* Sets the sharpness, and the bias that keeps it from acting on the priors. Returns the loss. */
+/* The bias keeps the sharpness from acting on the priors. */
+static void set_sharpness(NbModel *model, float sharpness, const float *log_priors)
+{
+    model->sharpness = sharpness;
+    model->class_bias = g_renew(float, model->class_bias, model->n_classes);
+    for (guint c = 0; c < model->n_classes; c++)
+        model->class_bias[c] = (1 - sharpness) * log_priors[c];
+}
+
+static double count_mistakes(const NbModel *model, const NbHoldout *holdout)
+{
+    gsize n = 0;
+
+    for (gsize i = 0; i < holdout->n; i++)
+        n += nb_predict(model, holdout->logits + i * model->n_classes) != holdout->labels[i];
+    return (double)n;
+}
+
+/* One fold that is unlike the others can make the best sharpness so low that the priors decide,
+ * and a smaller class is never found. If it costs many more mistakes than 1 does, 1 is used. */
+static void set_harmless_sharpness(NbModel *model, float sharpness, const float *log_priors,
+                                   const NbHoldout *holdout)
+{
+    set_sharpness(model, 1, log_priors);
+    const double allowed = 1.25 * count_mistakes(model, holdout) + 10;
+
+    set_sharpness(model, sharpness, log_priors);
+    if (count_mistakes(model, holdout) > allowed)
+        set_sharpness(model, 1, log_priors);
+}
+
+/* Sets the sharpness and the bias. Returns the loss. */
 static double calibrate(NbModel *model, const NbHoldout *holdout, const NbDataset *dataset)
 {
     const guint n_classes = dataset->n_classes;
@@ -136,15 +167,14 @@ static double calibrate(NbModel *model, const NbHoldout *holdout, const NbDatase
         log_priors[c] = (float)log((double)counts[c] / (double)dataset->n_samples);
     for (gsize i = 0; i < holdout->n * n_classes; i++)
         likelihoods[i] = holdout->logits[i] - log_priors[i % n_classes];
-    model->sharpness =
+    float sharpness =
         nb_calibrate(likelihoods, holdout->labels, holdout->n, n_classes, log_priors, &loss);
+
     /* With one sample a class, whitening takes the spread to be a small part of the distance
      * between classes. Nothing shows that, so it is taken to be as large as that distance. */
     if (dataset->n_samples == n_classes && n_classes > 1)
-        model->sharpness = 1 / (float)(n_classes * dataset->n_features);
-    model->class_bias = g_renew(float, model->class_bias, n_classes);
-    for (guint c = 0; c < n_classes; c++)
-        model->class_bias[c] = (1 - model->sharpness) * log_priors[c];
+        sharpness = 1 / (float)(n_classes * dataset->n_features);
+    set_harmless_sharpness(model, sharpness, log_priors, holdout);
     return loss;
 }
 
