@@ -57,6 +57,11 @@ def test_frames_with_no_timestamps_keep_their_places(run, name):
     assert run(name, f"{H264} -g 50", "--fps", 1)[0] == [0, 30, 60, 90]
 
 
+@pytest.mark.parametrize("name, codec", [("a.avi", "msvideo1"), ("a.mov", "qtrle")])
+def test_codecs_that_paint_over_their_last_frame_keep_their_times(run, name, codec):
+    assert len(run(name, f"-c:v {codec}", "--fps", 1)[0]) == 4
+
+
 def test_a_rate_between_key_frames_is_kept(run):
     frames, stats = run("a.mp4", f"{H264}:bframes=0 -g 50", "--fps", 1)
     assert frames == [0, 30, 60, 90]

@@ -7,6 +7,7 @@
 #include <gst/video/video.h>
 #include <stdatomic.h>
 
+#define DEEP_CODECS "h26[45]|vp9|ffv1|ffvhuff|m?jpeg.*|png|tiff|prores|dnxhd|magicyuv|cfhd|p[gp]m"
 #define DATA_KEY "nb-decoder"
 
 struct NbDecoder {
@@ -250,8 +251,9 @@ void nb_decoder_attach(GstElement *element, NbRate rate, gboolean stamps_arrival
                       NULL);
     /* Some would end the stream at its first broken frame. */
     g_object_set(element, "max-errors", -1, NULL);
-    /* With it, gst-libav crashes on a pixel format that GStreamer lacks, such as 12-bit grey. */
-    if (g_object_class_find_property(G_OBJECT_GET_CLASS(element), "direct-rendering"))
+    /* With it, gst-libav crashes on a pixel format that GStreamer lacks, such as 12-bit grey.
+     * Without it, codecs that paint over their last frame, such as Cinepak, lose their times. */
+    if (g_regex_match_simple("^avdec_(" DEEP_CODECS ")$", decoder->name, 0, 0))
         g_object_set(element, "direct-rendering", FALSE, NULL);
 }
 
