@@ -17,7 +17,7 @@ fi
 # need COUNT ARGUMENT...: with fewer arguments, or --help, shows the recipe's opening comment.
 need() {
     if (($# <= $1)) || [[ ${2:-} == --help ]]; then
-        sed -n '2,/^[^#]/s/^# \?//p' "$0" >&2
+        sed -n '/^# shellcheck/q; 2,$s/^# \?//p' "$0" >&2
         [[ ${2:-} == --help ]] && exit 0
         exit 2
     fi

@@ -5,17 +5,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/compare.h"
+
 /* Where the edge from `a` to `b` crosses the height `y`; NaN if it does not. */
 static double cross_edge(NbPoint a, NbPoint b, double y)
 {
     return (a.y <= y) != (b.y <= y) ? a.x + (y - a.y) * (b.x - a.x) / (b.y - a.y) : NAN;
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    const double x = *(const double *)a, y = *(const double *)b;
-
-    return (x > y) - (x < y);
 }
 
 guint nb_polygon_cross(const NbPoint *corners, guint n_corners, double y, double *crossings)
@@ -26,7 +21,7 @@ guint nb_polygon_cross(const NbPoint *corners, guint n_corners, double y, double
         crossings[n] = cross_edge(corners[from], corners[to], y);
         n += !isnan(crossings[n]);
     }
-    qsort(crossings, n, sizeof *crossings, compare_doubles);
+    qsort(crossings, n, sizeof *crossings, nb_compare_doubles);
     return n;
 }
 

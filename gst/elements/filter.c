@@ -28,11 +28,10 @@ GParamSpec *nb_edges_spec(gboolean by_default)
 
 GParamSpec *nb_edge_threads_spec(void)
 {
-    return g_param_spec_uint(
-        "n-threads", "Threads",
-        "CPU threads that find a frame's edges, the streaming thread included; "
-        "0 follows the affinity mask and the cgroup quota",
-        0, NB_MAX_THREADS, 0, NB_PARAM_READY);
+    return g_param_spec_uint("n-threads", "Threads",
+                             "CPU threads that find a frame's edges, the streaming thread "
+                             "included; 0 is all that the process may use",
+                             0, NB_MAX_THREADS, 0, NB_PARAM_READY);
 }
 
 static gboolean has_class(const GstNbResult *result, const char *name)

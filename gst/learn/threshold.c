@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "base/compare.h"
+
 /* Well above what rounding adds to a distance, for parts that are all the same. */
 #define LEAST_THRESHOLD 0.01
 /* The spread of the scores' logarithms is taken as if so many more parts had shown this one. */
@@ -18,16 +20,9 @@
 #define CONFIDENCE 0.95
 #define HALVINGS 40
 
-static int compare_scores(gconstpointer first, gconstpointer second)
-{
-    const float a = *(const float *)first, b = *(const float *)second;
-
-    return (a > b) - (a < b);
-}
-
 void nb_scores_sort(GArray *scores)
 {
-    g_array_sort(scores, compare_scores);
+    g_array_sort(scores, nb_compare_floats);
 }
 
 static double score_at(const GArray *scores, guint index)

@@ -15,7 +15,8 @@ meta_lib = shared_library('gstnbclassify-1.0',
   'accessors.c', 'classifier.c', 'geometry.c', 'json.c', 'meta.c',
   # Its types stay registered once the plugin has gone.
   link_args: '-Wl,-z,nodelete',
-  include_directories: includes,
+  # The second is for applications, through the pkg-config file of `meson devenv`.
+  include_directories: [includes, 'include'],
   dependencies: meta_deps,
   link_with: meta_private_lib,
   gnu_symbol_visibility: 'hidden',

@@ -10,7 +10,7 @@
 
 #define SUMMARY                                                                                    \
     "Converts an rbf model to LIBSVM's form, or a C-SVC model with the RBF kernel from it.\n"      \
-    "An OUT that ends in .nbm is ours, and any other is LIBSVM's."
+    "OUT is an nbclassify model if its name ends in .nbm, and else a LIBSVM model."
 #define EXAMPLES                                                                                   \
     "  nbclassify convert digits.model digits.nbm\n"                                               \
     "  nbclassify convert yard.nbm yard.model --data test.nbf --transformed test.libsvm"

@@ -181,7 +181,8 @@ def test_a_file_over_http_is_read_once_and_whole(watch, serve, paint, film, tmp_
 
 def test_a_camera_that_is_off_at_the_start_is_waited_for_when_asked(watch, serve, jpeg):
     host = serve(lambda request: request.stream(itertools.repeat(jpeg["g"])), listening=False)
-    assert watch(f"http://{host}/video").wait() == 1
+    process = watch(f"http://{host}/video")
+    assert process.wait() == 1 and "connect" in process.stderr.read()
     process = watch(f"http://{host}/video", "--reconnect", 60, "--frames", 1)
     assert "waiting for it" in process.stderr.readline()
     serve.listen()

@@ -69,10 +69,11 @@ void nb_classify_settings_install(GObjectClass *class, gsize offset)
              "object-class", "Object class",
              "With roi-list, a comma list of the region types to classify (default: all)", NULL,
              NB_PARAM_PLAYING)},
-        {FIELD(zones), g_param_spec_string(
-                           "zones", "Zones",
-                           "A CSV file of named rectangles or polygons; only these are classified",
-                           NULL, NB_PARAM_PLAYING)},
+        {FIELD(zones),
+         g_param_spec_string(
+             "zones", "Zones",
+             "A CSV or JSON file of named rectangles or polygons; only these are classified", NULL,
+             NB_PARAM_PLAYING)},
 
         {FIELD(options.threshold),
          g_param_spec_double("threshold", "Threshold", "Below this confidence a sample is unknown",
@@ -99,8 +100,8 @@ void nb_classify_settings_install(GObjectClass *class, gsize offset)
                              DEFAULT_DEVICE, NB_PARAM_READY)},
         {FIELD(engine.n_threads),
          g_param_spec_uint("n-threads", "Threads",
-                           "CPU threads that work on a frame, the streaming thread included; 0 "
-                           "follows the affinity mask and the cgroup quota",
+                           "CPU threads that work on a frame, the streaming thread included; 0 is "
+                           "all that the process may use",
                            0, NB_MAX_THREADS, 0, NB_PARAM_READY)},
         {FIELD(engine.split),
          g_param_spec_enum("split", "Split", "How a frame is shared out among the devices",

@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+#include "base/compare.h"
+
 gboolean nb_bench_wants(const NbBench *bench, const char *name)
 {
     return !bench->only || g_pattern_match_simple(bench->only, name);
@@ -61,15 +63,10 @@ void nb_results_end(NbResults *results)
     nb_table_free(results->table);
 }
 
-static gint compare_doubles(gconstpointer a, gconstpointer b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 double nb_quantile(const double *values, gsize n, double part)
 {
     g_autofree double *sorted = g_memdup2(values, n * sizeof(double));
 
-    qsort(sorted, n, sizeof(double), compare_doubles);
+    qsort(sorted, n, sizeof(double), nb_compare_doubles);
     return sorted[lround(part * (double)(n - 1))];
 }

@@ -13,6 +13,8 @@
 
 #include <math.h>
 
+#include "base/compare.h"
+
 /* The memory for good pictures, and for bad ones. LEAST_PICTURES are kept whatever their size. */
 static const double max_bytes[2] = {200e6, 100e6};
 #define MAX_PICTURES 1000
@@ -309,13 +311,6 @@ static double count_pixels(const NbParts *parts, gboolean bad, double least_side
     return pixels;
 }
 
-static int compare_doubles(gconstpointer first, gconstpointer second)
-{
-    const double a = *(const double *)first, b = *(const double *)second;
-
-    return (a > b) - (a < b);
-}
-
 static double count_values(const NbParts *parts, const NbRecipe *recipe, gboolean bad)
 {
     if (recipe->scope == NB_SCOPE_WHOLE)
@@ -341,7 +336,7 @@ static guint choose_pictures(const NbParts *parts, const NbRecipe *recipe, gbool
         if (picture_at(parts, i)->bad == bad && !picture_at(parts, i)->annotated.augmented)
             g_array_append_val(draws, picture_at(parts, i)->draw);
     }
-    g_array_sort(draws, compare_doubles);
+    g_array_sort(draws, nb_compare_doubles);
     *limit = n ? g_array_index(draws, double, n - 1) : 0;
     return n;
 }

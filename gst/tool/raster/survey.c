@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "base/compare.h"
+
 #define MAX_SAMPLES (1 << 19)
 #define OUTLYING 0.001 /* Of the samples, at each end. */
 #define SPARE 0.1      /* Of the span, at each end. */
@@ -39,18 +41,11 @@ void nb_survey_add(NbSurvey *survey, double sample)
     g_array_append_val(samples, sample);
 }
 
-static int compare_samples(gconstpointer a, gconstpointer b)
-{
-    const double x = *(const double *)a, y = *(const double *)b;
-
-    return (x > y) - (x < y);
-}
-
 gboolean nb_survey_span(NbSurvey *survey, NbLevels *span)
 {
     if (!survey->samples || survey->samples->len == 0)
         return FALSE;
-    g_array_sort(survey->samples, compare_samples);
+    g_array_sort(survey->samples, nb_compare_doubles);
     const double *sorted = &g_array_index(survey->samples, double, 0);
     const double *end = sorted + survey->samples->len - 1, *first = sorted, *last = end;
 

@@ -91,9 +91,10 @@ static gboolean read_hash(NbConfig *config, char *text, gpointer field, GError *
 
 static gboolean read_broker(NbConfig *config, char *text, gpointer field, GError **error)
 {
-    return read_matching("^mqtts?://(.*@)?([\\w.-]+|\\[[[:xdigit:]:.]+\\])(:\\d{1,5})?/?$",
-                         "write it as mqtt://HOST, or mqtts://USER:PASSWORD@HOST:PORT", text, field,
-                         error);
+    return read_matching(
+        "^mqtts?://(.*@)?([\\w.-]+|\\[[[:xdigit:]:.]+\\])(:\\d{1,5})?/?$",
+        "write it as mqtt://HOST or mqtt://USER:PASSWORD@HOST:PORT; mqtts:// uses TLS", text, field,
+        error);
 }
 
 /* A mistyped address would be taken for a path, and shown with its password. */

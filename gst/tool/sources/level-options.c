@@ -8,8 +8,8 @@ void nb_level_options_add(NbLevelOptions *options, GOptionContext *context)
 {
     const GOptionEntry entries[] = {
         {"range", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options->range,
-         "The values that are black and white in 16-bit or float pictures (default: the model's, "
-         "or found from the examples)",
+         "The values that are black and white in 16-bit or float pictures (default: the model's; "
+         "training finds them)",
          "LOW:HIGH"},
         {"bands", 0, 0, G_OPTION_ARG_STRING, (gpointer)&options->bands,
          "Which bands to read as red, green and blue, counted from 1; one band gives grey",

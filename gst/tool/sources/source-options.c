@@ -13,7 +13,7 @@ void nb_source_options_add(NbSourceOptions *options, GOptionContext *context)
         {"regions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&options->regions,
          "Examples: CSV (label,x,y,width,height), COCO JSON, or a folder of labelme JSON", "FILE"},
         {"masks", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (gpointer)&options->masks,
-         "Folder of PNG masks, named NAME.png or NAME_mask.png", "DIR"},
+         "A folder of masks, with names such as NAME.png or NAME_mask.png", "DIR"},
         {"classes", 0, 0, G_OPTION_ARG_FILENAME, (gpointer)&options->classes,
          "The masks' classes: one name per line, or a table of names with values or colours",
          "FILE"},

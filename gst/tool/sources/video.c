@@ -106,6 +106,11 @@ static void read_bus(NbVideo *video)
         g_set_error(&video->failure, NB_ERROR, NB_ERROR_INVALID,
                     "this GStreamer cannot decode its pixel format; convert it, as with "
                     "ffmpeg -pix_fmt yuv420p10le");
+    /* GStreamer 1.22's HTTP source gives no cause for a refused connection. */
+    else if (flow == GST_FLOW_ERROR && video->pipeline->n_received == 0 &&
+             g_str_equal(G_OBJECT_TYPE_NAME(message->src), "GstSoupHTTPSrc"))
+        g_set_error(&video->failure, NB_ERROR, NB_ERROR_INVALID,
+                    "cannot connect; check its address and port, and that it is on");
     else
         video->failure = nb_gst_message_error(message);
 }
