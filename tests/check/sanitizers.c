@@ -46,6 +46,19 @@ void g_mutex_unlock(GMutex *mutex)
     REAL(g_mutex_unlock)(mutex);
 }
 
+/* A pad's stream lock is one of these. */
+void g_rec_mutex_lock(GRecMutex *mutex)
+{
+    REAL(g_rec_mutex_lock)(mutex);
+    __tsan_acquire(mutex);
+}
+
+void g_rec_mutex_unlock(GRecMutex *mutex)
+{
+    __tsan_release(mutex);
+    REAL(g_rec_mutex_unlock)(mutex);
+}
+
 void g_cond_wait(GCond *condition, GMutex *mutex)
 {
     __tsan_release(mutex);
