@@ -190,7 +190,8 @@ void nb_libsvm_write_number(GString *out, const char *before, float number)
     g_ascii_formatd(text, sizeof text, "%.6g", number);
     if ((float)g_ascii_strtod(text, NULL) != number)
         g_ascii_formatd(text, sizeof text, "%.9g", number);
-    g_string_append(g_string_append(out, before), text);
+    g_string_append(out, before);
+    g_string_append(out, text);
 }
 
 void nb_libsvm_write_row(GString *out, const float *values, guint width, gboolean from_zero)
