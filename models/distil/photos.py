@@ -21,14 +21,15 @@ TO_YUV = [[.299, .587, .114], [-.168736, -.331264, .5], [.5, -.418688, -.081312]
 def read(path: Path) -> tuple[np.ndarray, float]:
     """The photograph and two compressed copies, squeezed into squares, and its aspect ratio."""
     dice = random.Random(path.name)
-    image = ImageOps.exif_transpose(Image.open(path)).convert("RGB")
+    image = Image.open(path).convert("RGB")
+    ImageOps.exif_transpose(image, in_place=True)
     copies = [image.resize((SIDE, SIDE), Image.Resampling.LANCZOS)]
     # WebP is a video codec's key frame, with H.264's kind of prediction and deblocking.
     for codec in ("JPEG", "WEBP"):
         file = io.BytesIO()
         copies[0].save(file, codec, quality=dice.randint(15, 70))
         copies.append(Image.open(file).convert("RGB"))
-    return np.stack(copies), image.width / image.height
+    return np.array(copies), image.width / image.height
 
 
 def mix_channels(matrix: Tensor, pictures: Tensor) -> Tensor:

@@ -33,7 +33,8 @@ def fingerprint(source: pathlib.Path, command: list[str]) -> str:
 
 def check(build: pathlib.Path, options: list[str], source: pathlib.Path, compiler: str) -> bool:
     # The flags that change what the code means; gcc's others may be unknown to clang.
-    flags = [flag for flag in shlex.split(compiler) if re.match(r"-(I|D|std=|m|isystem)", flag)]
+    words = shlex.split(compiler.replace("-isystem ", "-isystem"))
+    flags = [word for word in words if re.match(r"-(I|D|std=|m|isystem)", word)]
     flags = [re.sub("^-I/", "-isystem/", flag) for flag in flags]
     command = ["clang-tidy", "--quiet", *options, str(source), "--", *flags]
     stamp = build / "tidy" / fingerprint(source, command)

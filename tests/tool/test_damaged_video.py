@@ -82,8 +82,8 @@ def test_a_short_clip_that_cannot_be_decoded_does_not_hang(nbclassify, model, ff
 
 @pytest.mark.parametrize("transfer", ["smpte2084", "arib-std-b67"])
 def test_hdr_is_warned_of(nbclassify, run, ffmpeg, tmp_path, transfer):
-    ffmpeg(f"-i in.mkv -frames 3 -pix_fmt yuv420p10le -color_trc {transfer} "
-           "-color_primaries bt2020 -colorspace bt2020nc hdr.mp4")
+    ffmpeg(f"-i in.mkv -frames 3 -pix_fmt yuv420p10le -vf setparams=color_trc={transfer}:"
+           "color_primaries=bt2020:colorspace=bt2020nc hdr.mp4")
     assert run(tmp_path / "hdr.mp4")[1].count("HDR") == 1
     assert "HDR" in measure(nbclassify, tmp_path, tmp_path / "hdr.mp4", "--label", "a").stderr
     assert "HDR" not in run(tmp_path / "in.mkv")[1]

@@ -33,8 +33,9 @@ def clip(tmp_path_factory, paint, film):
 ], ids=["one stray time", "a real gap"])
 def test_it_plays_at_the_pace_of_its_input(nbclassify, model, clip, tmp_path, shift, expected):
     subprocess.run(["ffmpeg", "-v", "error", "-i", clip, "-frames", "6", "-c:v", "libx264", "-bf",
-                    "0", "-bsf:v", f"setts=dts=DTS:pts='PTS+{shift}*1000'", tmp_path / "in.mkv"],
-                   check=True)
+                    "0", tmp_path / "even.mkv"], check=True)
+    subprocess.run(["ffmpeg", "-v", "error", "-i", tmp_path / "even.mkv", "-c", "copy", "-bsf:v",
+                    f"setts=dts=DTS:pts='PTS+{shift}*1000'", tmp_path / "in.mkv"], check=True)
     assert max(times_of(tmp_path / "in.mkv")) > 5
     nbclassify("run", model, tmp_path / "in.mkv", *CPU, "--overlay", tmp_path / "out.mp4")
     assert times_of(tmp_path / "out.mp4") == expected

@@ -124,7 +124,7 @@ def with_gap(path, scene, kind):
     if kind == "alpha":
         return write(path, np.dstack([scene, 255 * ~gap]).astype("u1") * ~gap[..., None])
     dtype, value = {"zero": ("u1", 0), "signed": ("i2", -9999), "nan": ("f4", np.nan)}[kind]
-    return write(path, np.where(gap[..., None], value, scene).astype(dtype),
+    return write(path, np.where(gap[..., None], value, scene.astype(dtype)).astype(dtype),
                  nodata=None if kind == "nan" else value)
 
 
@@ -174,7 +174,8 @@ def test_nodata_and_place_may_lie_in_a_file_beside(run, scene, tmp_path):
 
 
 def test_signed_bytes_and_samples_of_4_bits(nbclassify, scene, tmp_path):
-    signed = write(tmp_path / "a.tif", scene ^ 128, "PIXELTYPE=SIGNEDBYTE")
+    pixels = (scene ^ 128).view("i1" if hasattr(gdal, "GDT_Int8") else "u1")
+    signed = write(tmp_path / "a.tif", pixels, "PIXELTYPE=SIGNEDBYTE")
     found = measure(nbclassify, tmp_path, signed, "--label", "a", "--range=-128:128", *MEANS)
     np.testing.assert_allclose(found.features, tile_means(Image.fromarray(scene)), atol=0.6)
     coarse = write(tmp_path / "b.tif", scene // 16, "NBITS=4")

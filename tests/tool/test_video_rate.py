@@ -34,7 +34,6 @@ def run(nbclassify, model, tmp_path):
 
 @pytest.mark.parametrize("name, encoding", [
     ("a.mp4", f"{H264} -g 30"),
-    ("open.mkv", f"{H264}:open-gop=1 -g 30"),
     ("a.ts", f"{H264} -g 30"),
     ("a.h264", f"{H264} -g 30"),
     ("h265.mp4", f"{H265} -g 30"),
@@ -44,6 +43,12 @@ def run(nbclassify, model, tmp_path):
 def test_frequent_key_frames_are_all_that_is_decoded(run, name, encoding):
     frames, stats = run(name, encoding, "--fps", 1)
     assert frames == [0, 30, 60, 90] and stats["decoded"] == 4
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.ts", "a.h264"])
+@pytest.mark.parametrize("options", [["--fps", 1], ["--keyframes"]], ids=["fps", "keyframes"])
+def test_key_frames_need_not_be_idr(run, name, options):
+    assert run(name, f"{H264}:open-gop=1 -g 30", *options)[0] == [0, 30, 60, 90]
 
 
 def test_frames_that_nothing_refers_to_are_not_decoded(run):

@@ -242,10 +242,15 @@ static NbDecoder *attach_to_output(GstPad *src, NbRate rate)
 void nb_decoder_attach(GstElement *element, NbRate rate, gboolean stamps_arrival)
 {
     NbDecoder *decoder = attach_to_output(GST_VIDEO_DECODER_SRC_PAD(element), rate);
+    GstElementFactory *factory = gst_element_get_factory(element);
 
-    decoder->name = g_intern_string(GST_OBJECT_NAME(gst_element_get_factory(element)));
+    decoder->name = g_intern_string(GST_OBJECT_NAME(factory));
     decoder->sink = GST_VIDEO_DECODER_SINK_PAD(element);
     decoder->stamps_arrival = stamps_arrival;
+    /* gst-libav 1.26 loses a key frame that follows a gap in the frame numbers; 1.22 does not. */
+    decoder->reader.needs_idr =
+        g_str_equal(decoder->name, "avdec_h264") &&
+        gst_plugin_feature_check_version(GST_PLUGIN_FEATURE(factory), 1, 23, 0);
     gst_pad_add_probe(decoder->sink, GST_PAD_PROBE_TYPE_BUFFER, take_packet, decoder, NULL);
     gst_pad_add_probe(decoder->sink, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, follow_event, decoder,
                       NULL);

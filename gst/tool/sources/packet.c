@@ -116,6 +116,9 @@ NbPacketKind nb_packet_read(NbPacketReader *reader, GstBuffer *packet)
 
     if (reader->codec == NB_CODEC_OTHER || !gst_buffer_map(packet, &map, GST_MAP_READ))
         return kind;
+    /* With no PTS, a frame's number is known only by decoding those that are shown before it. */
+    if (kind == NB_PACKET_KEY && (reader->needs_idr || !GST_BUFFER_PTS_IS_VALID(packet)))
+        kind = NB_PACKET_LINKED_KEY;
     if (reader->codec == NB_CODEC_JPEG)
         kind = read_jpeg(reader, map.data, map.size);
     else

@@ -53,6 +53,9 @@ static gboolean should_decode(GstElement *bin, GstPad *pad, GstCaps *caps, NbPip
 static int select_element(GstElement *bin, GstPad *pad, GstCaps *caps, GstElementFactory *factory,
                           NbPipeline *pipeline)
 {
+    /* Each part is already one picture, and jpegparse would end the stream at a broken one. */
+    if (pipeline->is_multipart && g_str_equal(GST_OBJECT_NAME(factory), "jpegparse"))
+        return AUTOPLUG_SKIP;
     if (!nb_is_hardware_decoder(factory))
         return AUTOPLUG_TRY;
     pipeline->uses_hardware = !pipeline->software_only;

@@ -18,6 +18,7 @@
 struct NbThinner {
     NbRate rate;
     NbThinnerOutput output;
+    GstCaps *unwanted; /* Names the metadata on what is decoded only for a later key frame. */
 
     /* Used only by the thread that brings packets. */
     GQueue held;
@@ -46,6 +47,7 @@ NbThinner *nb_thinner_new(NbRate rate, const NbThinnerOutput *output)
 
     thinner->rate = rate;
     thinner->output = *output;
+    thinner->unwanted = gst_caps_new_empty_simple("timestamp/x-nb-unwanted");
     thinner->key_time = thinner->key_interval = thinner->origin = GST_CLOCK_TIME_NONE;
     thinner->last_slot = G_MININT64;
     thinner->skipped = g_array_new(FALSE, FALSE, sizeof(GstClockTime));
@@ -57,6 +59,7 @@ void nb_thinner_free(NbThinner *thinner)
 {
     g_queue_clear_full(&thinner->held, (GDestroyNotify)gst_buffer_unref);
     g_array_unref(thinner->skipped);
+    gst_caps_unref(thinner->unwanted);
     g_mutex_clear(&thinner->lock);
     g_free(thinner);
 }
@@ -164,7 +167,9 @@ static gboolean is_needed(NbThinner *thinner, GstBuffer *packet, NbPacketKind ki
 {
     if (kind == NB_PACKET_KEY)
         thinner->n_to_follow = 0;
-    if (may_be_first(thinner, packet, kind, time)) {
+    if (thinner->rate.keyframes && kind != NB_PACKET_KEY && kind != NB_PACKET_LINKED_KEY) {
+        gst_buffer_add_reference_timestamp_meta(packet, thinner->unwanted, 0, GST_CLOCK_TIME_NONE);
+    } else if (may_be_first(thinner, packet, kind, time)) {
         if (kind != NB_PACKET_KEY && !GST_BUFFER_PTS_IS_VALID(packet))
             thinner->n_to_follow = N_RECENT;
         return TRUE;
@@ -182,7 +187,7 @@ GstFlowReturn nb_thinner_add_packet(NbThinner *thinner, GstBuffer *packet, NbPac
 
     if (kind == NB_PACKET_KEY) {
         note_key(thinner, time);
-    } else if (kind == NB_PACKET_CUT_OFF || thinner->rate.keyframes ||
+    } else if (kind == NB_PACKET_CUT_OFF ||
                (time < thinner->restart_time && thinner->restart_time - time < GST_SECOND)) {
         skip(thinner, packet);
         return GST_FLOW_OK;
@@ -218,7 +223,8 @@ gboolean nb_thinner_add_frame(NbThinner *thinner, GstBuffer *frame, guint64 *num
     const gint64 last_slot = thinner->last_slot;
 
     *number = take_number(thinner, GST_BUFFER_PTS(frame));
-    if (GST_BUFFER_FLAG_IS_SET(frame, GST_BUFFER_FLAG_CORRUPTED))
+    if (GST_BUFFER_FLAG_IS_SET(frame, GST_BUFFER_FLAG_CORRUPTED) ||
+        gst_buffer_get_reference_timestamp_meta(frame, thinner->unwanted))
         return FALSE;
     if (thinner->rate.fps == 0)
         return TRUE;

@@ -18,7 +18,7 @@ typedef struct NbThinnerOutput {
 NbThinner *nb_thinner_new(NbRate rate, const NbThinnerOutput *output);
 void nb_thinner_free(NbThinner *thinner);
 
-/* Takes a packet, to decode it now, later or never. */
+/* Takes a writable packet, to decode it now, later or never. */
 GstFlowReturn nb_thinner_add_packet(NbThinner *thinner, GstBuffer *packet, NbPacketKind kind);
 
 /* Decodes the packets that were put off, as before a change of caps. */
