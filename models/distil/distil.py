@@ -35,10 +35,13 @@ def standardize(x: Tensor) -> Tensor:
 class Teacher:
     """Gives the standardized tokens of some of its blocks, one for each cell of 16 pixels."""
 
-    def __init__(self, name: str, photos: Photos):
+    def __init__(self, name: str, blocks: list[int], photos: Photos):
+        self.blocks = blocks
         self.type = torch.float16 if photos.device == "cuda" else torch.float32
         self.model = Dinov2Model.from_pretrained(name).to(photos.device, self.type).eval()
-        self.width = self.model.config.hidden_size
+        self.width, depth = self.model.config.hidden_size, self.model.config.num_hidden_layers
+        if not all(1 <= block <= depth for block in blocks):
+            raise SystemExit(f"--blocks: the teacher has blocks 1 to {depth}")
         self.zero = torch.tensor([.485, .456, .406], device=photos.device).view(3, 1, 1)
         self.spread = torch.tensor([.229, .224, .225], device=photos.device).view(3, 1, 1)
         # The student cannot know where a cell lies, so the mean is taken for each place.
@@ -52,7 +55,7 @@ class Teacher:
         pixels = (F.interpolate(crops, side, mode="bilinear") - self.zero) / self.spread
         states = self.model(pixels.to(self.type), output_hidden_states=True).hidden_states
         return torch.cat([F.layer_norm(states[block], (self.width,))
-                          for block in (EARLY_BLOCK, *BLOCKS)], 2)
+                          for block in (EARLY_BLOCK, *self.blocks)], 2)
 
     def answer(self, crops: Tensor) -> list[Tensor]:
         """The early block's cells, the other blocks' cells, and the crop as a whole."""
@@ -76,12 +79,13 @@ def orthogonalize(matrix: Tensor) -> Tensor:
 class Pupil:
     """A student with its heads, its optimizers and its own stream on the GPU."""
 
-    def __init__(self, shape: str, width: int, device: str):
+    def __init__(self, shape: str, teacher: Teacher, device: str):
+        width, n_blocks = teacher.width, len(teacher.blocks)
         self.student = Student(shape).to(device)
         early, last = (self.student.layers[i].channels for i in (self.student.early, -1))
         self.heads = nn.ModuleList([nn.Conv2d(early, width, 2, 2),
-                                    nn.Linear(last, len(BLOCKS) * width),
-                                    nn.Linear(last, (len(BLOCKS) + 1) * width)]).to(device)
+                                    nn.Linear(last, n_blocks * width),
+                                    nn.Linear(last, (n_blocks + 1) * width)]).to(device)
         self.device = device
         self.rate, self.adam_rate = (torch.zeros((), device=device) for _ in range(2))
         self.losses = torch.zeros(4, device=device)
@@ -202,6 +206,8 @@ def main() -> None:
                         help=f"a network to make, such as net '{SHIPPED['net']}' "
                         "(default: the two that are shipped)")
     parser.add_argument("--teacher", default="facebook/dinov2-small", help="a name or a folder")
+    parser.add_argument("--blocks", type=int, nargs="+", default=list(BLOCKS), metavar="N",
+                        help="the teacher's blocks for the last layer (default: %(default)s)")
     parser.add_argument("--rare", default="", metavar="TEXT",
                         help="draw photographs less often if their path holds this")
     parser.add_argument("--minutes", type=float, default=8.5)
@@ -213,8 +219,8 @@ def main() -> None:
     torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
     device = "cuda" if torch.cuda.is_available() else "cpu"
     photos = Photos(options.photos, options.rare, options.batch, device)
-    teacher = Teacher(options.teacher, photos)
-    pupils = {name: Pupil(shape, teacher.width, device)
+    teacher = Teacher(options.teacher, options.blocks, photos)
+    pupils = {name: Pupil(shape, teacher, device)
               for name, shape in options.shape or SHIPPED.items()}
     distil(pupils, teacher, photos, options.minutes * 60, options.output)
 
