@@ -85,9 +85,16 @@ static void take_opinion(NbPhoto *photo, NbOpinion *opinion)
 
 static void fit(NbCourse *course);
 
-static void run_job(gpointer job)
+static void run_job(gpointer data)
 {
-    nb_fitting_run(&((Job *)job)->fitting);
+    Job *job = data;
+
+    /* The course that took its place may have been fitted first, into the same file. */
+    if (job->course->is_closed) {
+        g_clear_pointer(&job->fitting.model_path, g_free);
+        job->fitting.n_examples = 0;
+    }
+    nb_fitting_run(&job->fitting);
 }
 
 static void finish_job(gpointer data)
@@ -214,6 +221,7 @@ NbCourse *nb_course_open(const NbWatchConfig *watch, const NbCourse *old, GFunc 
 void nb_course_close(NbCourse *course)
 {
     course->on_model = NULL;
+    course->is_closed = TRUE;
     g_clear_pointer(&course->examples, nb_album_free);
     g_clear_pointer(&course->review, nb_album_free);
     g_rc_box_release_full(course, clear_course);

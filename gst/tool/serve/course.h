@@ -32,6 +32,7 @@ typedef struct NbCourse {
     gint64 last_replaced, retry_at;
     GFunc on_model; /* NULL once closed. */
     gpointer data;
+    _Atomic gboolean is_closed; /* The fitting thread reads it too. */
 } NbCourse;
 
 /* `on_model` is called with the course and `data` after `model` has changed. `old` is the
