@@ -195,8 +195,10 @@ static gboolean evaluate(char **arguments, const EvalOptions *options, NbSourceO
     g_autoptr(NbManifest) manifest = engine ? nb_manifest_new(arguments + 1, sources, error) : NULL;
     g_autoptr(NbVerdicts) verdicts = NULL;
 
-    if (manifest)
+    if (manifest) {
         manifest->regions_last = model->alarm.n_peaks > 0;
+        manifest->model = model;
+    }
     if (!manifest || (nb_verdicts_apply(model, manifest) &&
                       !(verdicts = nb_verdicts_new(manifest, &sources->recipe, engine, model,
                                                    options->report != NULL, error))))

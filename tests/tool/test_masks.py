@@ -187,3 +187,20 @@ def test_classes_may_have_such_names_and_masks_among_them(nbclassify, paint, sav
         save(f"set/{name}.png", paint(["g"]))
     found = measure(nbclassify, tmp_path, tmp_path / "set")
     assert found.counts == {"bus": 2, "train": 1} and "left out 2 masks" in found.stderr
+
+
+@pytest.mark.parametrize("taught_thin, n_poles", [(True, 2), (False, 0)])
+def test_eval_labels_tiles_as_the_model_was_taught(nbclassify, data_set, tmp_path, taught_thin,
+                                                   n_poles):
+    def street(*values):
+        mask = tiles(*values)
+        mask.paste(2, (0, 0, 12, 32))
+        mask.paste(2, (32, 0, 44, 32))
+        return data_set("road\nwall\npole\n", mask)
+
+    scene = [0] * 8 + [1] * 8
+    sources = street(*scene) if taught_thin else street(*scene * 4, 2)
+    nbclassify("train", *sources, "--device", "cpu", "-o", tmp_path / "a.nbm")
+    done = nbclassify("eval", tmp_path / "a.nbm", *street(*scene), "--device", "cpu", "--json")
+    counts = {row["class"]: row["samples"] for row in json.loads(done.stdout)["per_class"]}
+    assert counts["pole"] == n_poles and counts["road"] == 8 - n_poles

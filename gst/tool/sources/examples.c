@@ -132,8 +132,11 @@ static gboolean finish_classes(NbDataset *dataset, const NbManifest *manifest,
                            ? ": no tile of any readable mask is a fifth labelled with "
                              "the values or colours of --classes"
                            : "");
-    for (guint label = 0;
-         manifest->classes && !options->keep_empty_classes && label < manifest->classes->n_names;
+    /* Judging a model of tiles loses nothing: its pixel IoU counts every class. */
+    const gboolean may_lack =
+        options->keep_empty_classes || (manifest->model && dataset->recipe.scope == NB_SCOPE_TILES);
+
+    for (guint label = 0; manifest->classes && !may_lack && label < manifest->classes->n_names;
          label++) {
         if (counts[label] == 0 && manifest->classes->n_pixels[label] > 0)
             return nb_fail(error, NB_ERROR_INVALID,

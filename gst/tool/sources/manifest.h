@@ -4,6 +4,7 @@
 
 #include "base/region.h"
 #include "model/dataset.h"
+#include "model/model.h"
 #include "tool/sources/classes.h"
 #include "tool/sources/inputs.h"
 #include "tool/sources/source-options.h"
@@ -37,6 +38,8 @@ typedef struct NbManifest {
 
     /* For the caller to set: regions that name no frame hold for all of a video, as zones do. */
     gboolean regions_last;
+    /* Likewise, or NULL: the model to be judged, so that tiles are labelled as it was taught. */
+    const NbModel *model;
 } NbManifest;
 
 /* Borrows from `options`. */

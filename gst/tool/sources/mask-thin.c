@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds the classes of masks that are thinner than a tile, as cracks and wires are. */
+#include "model/names.h"
 #include "tool/print.h"
 #include "tool/sources/manifest.h"
 #include "tool/sources/mask.h"
@@ -43,12 +44,27 @@ static gboolean is_rare(const NbClasses *classes, guint label)
            (double)classes->n_pixels[label] < RARE_SHARE * (double)most;
 }
 
+/* A class that was taught as thin has a larger share of the tiles than of the pixels. */
+static gboolean was_taught_by_majority(const NbModel *model, const NbClasses *classes, guint label)
+{
+    const int own = model ? nb_class_index(model->classes, classes->names[label]) : -1;
+    double n_tiles = 0, n_pixels = 0;
+
+    if (own < 0 || !model->class_samples)
+        return FALSE;
+    for (guint c = 0; c < model->n_classes; c++)
+        n_tiles += (double)model->class_samples[c];
+    for (guint c = 0; c < classes->n_names; c++)
+        n_pixels += (double)classes->n_pixels[c];
+    return (double)model->class_samples[own] / n_tiles <
+           (double)classes->n_pixels[label] / n_pixels;
+}
+
 void nb_manifest_find_thin_classes(const NbManifest *manifest, guint tile_size)
 {
     NbClasses *classes = manifest->classes;
-    const double least = nb_classes_background_share(classes) >= BACKGROUND_SHARE
-                             ? LEAST_KEPT_ON_BACKGROUND
-                             : LEAST_KEPT;
+    const gboolean on_background = nb_classes_background_share(classes) >= BACKGROUND_SHARE;
+    const double least = on_background ? LEAST_KEPT_ON_BACKGROUND : LEAST_KEPT;
     gboolean any_rare = FALSE;
     Tally tally = {0};
 
@@ -63,8 +79,9 @@ void nb_manifest_find_thin_classes(const NbManifest *manifest, guint tile_size)
         g_free(mask.labels);
     }
     for (guint c = 0; c < classes->n_names; c++) {
-        classes->thin[c] =
-            is_rare(classes, c) && (double)tally.n_kept[c] < least * (double)tally.n_pixels[c];
+        classes->thin[c] = is_rare(classes, c) &&
+                           (double)tally.n_kept[c] < least * (double)tally.n_pixels[c] &&
+                           (on_background || !was_taught_by_majority(manifest->model, classes, c));
         if (classes->thin[c])
             nb_message("\"%s\" is thinner than a tile, so it takes every tile that it crosses",
                        classes->names[c]);
