@@ -146,7 +146,11 @@ NB_INLINE int nb_full_luma(const NbInputColour *colour, int luma, int from_chrom
  * factor. */
 NB_INLINE int nb_luma_input(int y)
 {
-    return nb_min(nb_min(y * 5 >> 2, (y * 5 >> 3) + 21), (y * 9 >> 5) + 56);
+    /* In 16 bits, of which a vector holds twice as many. */
+    const short dark = (short)(y * 5 >> 2), middle = (short)((y * 5 >> 3) + 21);
+    const short bright = (short)((y * 9 >> 5) + 56), lower = (short)(dark < middle ? dark : middle);
+
+    return lower < bright ? lower : bright;
 }
 
 /* Weak colours keep all their steps. */

@@ -9,6 +9,7 @@
  *   four_inputs()        four bytes in every lane
  *   add_dot()            with the instruction for dot products
  *   add_parts(), widen() without it
+ *   ADD_WIDEST_PARTS()   if it likes, its own add_products() for the widest patch without it
  *   scale_sums()         rounds to the nearest
  *   pack_outputs()       four vectors of sums -> one of bytes, plus the shortcut, from 0 to 127 */
 #pragma once
@@ -48,6 +49,12 @@ NB_INLINE void add_products(const Patch patch, const uint8_t *in, int n_columns,
     const int n_parts = patch.dot ? 0 : patch.width * n_vectors;
     Parts parts[MOST_WIDTH][MOST_VECTORS];
 
+#ifdef ADD_WIDEST_PARTS
+    if (!patch.dot && patch.width == MOST_WIDTH) {
+        ADD_WIDEST_PARTS(patch.stride, in, n_columns, weights, sums);
+        return;
+    }
+#endif
     EACH (i, n_parts)
         parts[i / n_vectors][i % n_vectors] = (Parts){0};
     do {

@@ -5,9 +5,11 @@
 #include "kernels/cells-to-features.h"
 #include "kernels/kernels.h"
 #include "kernels/look.h"
+#include "kernels/x86/widest-parts.h"
 
 #define MOST_GROUPS 1
 #define PATCH_UNIT(dot) 2
+#define ADD_WIDEST_PARTS add_widest_parts
 #define X86(name) _mm256_##name
 #define REGISTER "x"
 #define DOT "%{vex%} vpdpbusd"
