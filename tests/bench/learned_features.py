@@ -147,9 +147,10 @@ def dark(work):
 
 
 def video(work):
-    for name, side in [("eurosat", 64), ("ucmerced", 256)]:
+    enlarged = [("net-large --size 128", 4), ("net-large --size 128 --augment codec", None)]
+    for name, side, more in [("eurosat", 64, enlarged), ("ucmerced", 256, [])]:
         mosaic = make_mosaic(work, (DATA / name / "test").glob("*/*.jpg"), side)
-        for features, most in [("detail", None), ("net", 4), ("net-large", 4)]:
+        for features, most in [("detail", None), ("net", 4), ("net-large", 4), *more]:
             model, _ = train(work, split(name, "train"), f"{WHOLE} --features {features}")
             stills = evaluate(model, *split(name, "test"))["accuracy"]
             check(f"{name} {WHOLE} --features {features}", stills)
