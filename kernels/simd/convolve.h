@@ -172,26 +172,38 @@ NB_INLINE void make_groups(PatchFunc *make, const bool dot, const int stride, co
 
         for (; span->n - x > widest - unit; x += widest)
             make((Patch){dot, stride, n_groups, widest}, work, span, x, group);
-        if (n_groups < 3 && span->n - x > unit)
+        /* At most once. After an if and an else, Clang would join both calls into one of no
+         * known width. */
+        for (; n_groups < 3 && span->n - x > unit; x += 2 * unit)
             make((Patch){dot, stride, n_groups, 2 * unit}, work, span, x, group);
-        else if (span->n > x)
+        if (span->n > x)
             make((Patch){dot, stride, n_groups, unit}, work, span, x, group);
     }
+}
+
+/* Not a loop: Clang would unroll it too late to know the counts of the loops inside. */
+NB_INLINE void pick_groups(PatchFunc *make, const bool dot, const int stride, int n_groups,
+                           const NbConvolution *work, int group)
+{
+    if (MOST_GROUPS < 3 || n_groups == 1)
+        make_groups(make, dot, stride, 1, work, group);
+    else if (n_groups == 2)
+        make_groups(make, dot, stride, 2, work, group);
+    else
+        make_groups(make, dot, stride, 3, work, group);
 }
 
 NB_INLINE void make_layer(PatchFunc *make, const bool dot, const int most_stride,
                           const NbConvolution *work)
 {
-    const int n_outputs = work->layer->n_outputs, n_kinds = most_stride * MOST_GROUPS;
+    const int n_outputs = work->layer->n_outputs;
 
     for (int group = 0, n; group < n_outputs; group += n) {
         n = nb_min(n_outputs - group == 3 ? 3 : nb_min(n_outputs - group, 2), MOST_GROUPS);
-        EACH (kind, n_kinds) {
-            const int stride = 1 + (int)kind % most_stride, n_groups = 1 + (int)kind / most_stride;
-
-            if (stride == work->layer->stride && n_groups == n)
-                make_groups(make, dot, stride, n_groups, work, group);
-        }
+        if (most_stride == 1 || work->layer->stride == 1)
+            pick_groups(make, dot, 1, n, work, group);
+        else
+            pick_groups(make, dot, 2, n, work, group);
     }
 }
 
