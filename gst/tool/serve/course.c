@@ -90,7 +90,7 @@ static void run_job(gpointer data)
     Job *job = data;
 
     /* The course that took its place may have been fitted first, into the same file. */
-    if (job->course->is_closed) {
+    if (!job->course->on_model) {
         g_clear_pointer(&job->fitting.model_path, g_free);
         job->fitting.n_examples = 0;
     }
@@ -221,7 +221,6 @@ NbCourse *nb_course_open(const NbWatchConfig *watch, const NbCourse *old, GFunc 
 void nb_course_close(NbCourse *course)
 {
     course->on_model = NULL;
-    course->is_closed = TRUE;
     g_clear_pointer(&course->examples, nb_album_free);
     g_clear_pointer(&course->review, nb_album_free);
     g_rc_box_release_full(course, clear_course);

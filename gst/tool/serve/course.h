@@ -30,9 +30,8 @@ typedef struct NbCourse {
     NbFileWatch model_file;
     GArray *dismissed; /* The last NbThumbnail that were deleted from review. */
     gint64 last_replaced, retry_at;
-    GFunc on_model; /* NULL once closed. */
+    _Atomic(GFunc) on_model; /* NULL once closed, which the fitting thread asks too. */
     gpointer data;
-    _Atomic gboolean is_closed; /* The fitting thread reads it too. */
 } NbCourse;
 
 /* `on_model` is called with the course and `data` after `model` has changed. `old` is the
