@@ -265,13 +265,18 @@ guint nb_classes_commonest(const NbClasses *classes)
     return commonest;
 }
 
-double nb_classes_background_share(const NbClasses *classes)
+double nb_classes_share(const NbClasses *classes, guint label)
 {
     guint64 total = 0;
 
     for (guint c = 0; c < classes->n_names; c++)
         total += classes->n_pixels[c];
-    return (double)classes->n_pixels[nb_classes_commonest(classes)] / (double)MAX(total, 1);
+    return (double)classes->n_pixels[label] / (double)MAX(total, 1);
+}
+
+double nb_classes_background_share(const NbClasses *classes)
+{
+    return nb_classes_share(classes, nb_classes_commonest(classes));
 }
 
 void nb_classes_free(NbClasses *classes)

@@ -38,8 +38,9 @@ NbClasses *nb_classes_load(const char *path, GError **error);
 /* The same from decoded text; `path` only names it in errors. */
 NbClasses *nb_classes_parse(const char *text, const char *path, GError **error);
 
-/* These two need the survey. The second is the commonest class's share of the labelled pixels. */
+/* These need the survey. Shares are of the labelled pixels, and the commonest is the background. */
 guint nb_classes_commonest(const NbClasses *classes);
+double nb_classes_share(const NbClasses *classes, guint label);
 double nb_classes_background_share(const NbClasses *classes);
 
 void nb_classes_free(NbClasses *classes);

@@ -48,16 +48,13 @@ static gboolean is_rare(const NbClasses *classes, guint label)
 static gboolean was_taught_by_majority(const NbModel *model, const NbClasses *classes, guint label)
 {
     const int own = model ? nb_class_index(model->classes, classes->names[label]) : -1;
-    double n_tiles = 0, n_pixels = 0;
+    double n_tiles = 0;
 
     if (own < 0 || !model->class_samples)
         return FALSE;
     for (guint c = 0; c < model->n_classes; c++)
         n_tiles += (double)model->class_samples[c];
-    for (guint c = 0; c < classes->n_names; c++)
-        n_pixels += (double)classes->n_pixels[c];
-    return (double)model->class_samples[own] / n_tiles <
-           (double)classes->n_pixels[label] / n_pixels;
+    return (double)model->class_samples[own] / n_tiles < nb_classes_share(classes, label);
 }
 
 void nb_manifest_find_thin_classes(const NbManifest *manifest, guint tile_size)
