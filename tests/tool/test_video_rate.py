@@ -9,6 +9,11 @@ H264 = "-c:v libx264 -preset veryfast -x264-params scenecut=0:b-adapt=0"
 H265 = "-c:v libx265 -preset ultrafast -x265-params log-level=none:scenecut=0:b-adapt=0"
 
 
+def needs_idr():
+    return subprocess.run(["gst-inspect-1.0", "--exists", "--atleast-version=1.23.0",
+                           "avdec_h264"]).returncode == 0
+
+
 @pytest.fixture
 def run(nbclassify, model, tmp_path):
     """run(name, encoding, options...) on four seconds at 30 frames. Checks that each record is the
@@ -34,6 +39,8 @@ def run(nbclassify, model, tmp_path):
 
 @pytest.mark.parametrize("name, encoding", [
     ("a.mp4", f"{H264} -g 30"),
+    pytest.param("open.mkv", f"{H264}:open-gop=1 -g 30", marks=pytest.mark.skipif(
+        "needs_idr()", reason="this avdec_h264 needs the frames before a key frame")),
     ("a.ts", f"{H264} -g 30"),
     ("a.h264", f"{H264} -g 30"),
     ("h265.mp4", f"{H265} -g 30"),
