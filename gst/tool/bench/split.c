@@ -58,12 +58,14 @@ static const NbFigure figures[] = {
     {NULL, NULL, NULL},
 };
 
-/* Fixed splits in tenths, from the CPU alone to the device alone; then the two that learn. */
+/* Fixed splits in tenths, from the CPU alone to the device alone; then the two that learn, and
+ * the device alone on a frame that is not in the element's memory. */
 enum {
     SWEEP_CPU,
     SWEEP_DEVICE = 10,
     SWEEP_TWO_PHASE,
     SWEEP_LEARNED,
+    SWEEP_OTHER_MEMORY,
     SWEEP_N_TIMES,
 };
 
@@ -82,14 +84,15 @@ typedef struct Comparison {
     const NbBench *bench;
     const NbWorkload *workload;
     GPtrArray *streams; /* In the order of a Sweep's times. */
-    GstBuffer *frame;
+    GstBuffer *frame, *other_frame;
 } Comparison;
 
 static NbStream *new_stream(const Comparison *comparison, int index, GError **error)
 {
     const NbBench *bench = comparison->bench;
     g_autofree char *both = g_strconcat("cpu,", bench->device, NULL);
-    const char *devices = index == SWEEP_CPU ? "cpu" : index == SWEEP_DEVICE ? bench->device : both;
+    const gboolean is_alone = index == SWEEP_DEVICE || index == SWEEP_OTHER_MEMORY;
+    const char *devices = index == SWEEP_CPU ? "cpu" : is_alone ? bench->device : both;
     const NbSplitMode split = index == SWEEP_LEARNED     ? NB_SPLIT_LEARNED
                               : index == SWEEP_TWO_PHASE ? NB_SPLIT_TWO_PHASE
                                                          : NB_SPLIT_FIXED;
@@ -103,12 +106,13 @@ static NbStream *new_stream(const Comparison *comparison, int index, GError **er
 /* The mean, so that what `learned` spends on trials counts. */
 static double mean_time(const Comparison *comparison, int index, double seconds)
 {
+    GstBuffer *frame = index == SWEEP_OTHER_MEMORY ? comparison->other_frame : comparison->frame;
     double total = 0;
     guint n = 0;
 
-    nb_stream_push(comparison->streams->pdata[index], comparison->frame);
+    nb_stream_push(comparison->streams->pdata[index], frame);
     for (; n < LEAST_FRAMES_PER_TURN || total < seconds; n++)
-        total += nb_stream_push(comparison->streams->pdata[index], comparison->frame);
+        total += nb_stream_push(comparison->streams->pdata[index], frame);
     return total / n;
 }
 
@@ -133,8 +137,7 @@ static double settling_frame(const double *first_times, double mean)
     return NAN;
 }
 
-static void report(NbResults *results, const Sweep *sweep, double ordinary,
-                   const double *first_times)
+static void report(NbResults *results, const Sweep *sweep, const double *first_times)
 {
     const double *times = sweep->times, learned = times[SWEEP_LEARNED];
     const double alone = MIN(times[SWEEP_CPU], times[SWEEP_DEVICE]);
@@ -144,9 +147,10 @@ static void report(NbResults *results, const Sweep *sweep, double ordinary,
         best = times[i] < times[best] ? i : best;
     nb_results_add(results, sweep->name,
                    (const double[]){times[SWEEP_CPU] * 1e6, times[SWEEP_DEVICE] * 1e6,
-                                    ordinary * 1e6, times[best] * 1e6, (double)best / SWEEP_DEVICE,
-                                    times[SWEEP_TWO_PHASE] * 1e6, learned * 1e6,
-                                    ideal_time(sweep) / learned, 100 * (1 - learned / alone),
+                                    times[SWEEP_OTHER_MEMORY] * 1e6, times[best] * 1e6,
+                                    (double)best / SWEEP_DEVICE, times[SWEEP_TWO_PHASE] * 1e6,
+                                    learned * 1e6, ideal_time(sweep) / learned,
+                                    100 * (1 - learned / alone),
                                     settling_frame(first_times, learned)});
 }
 
@@ -157,8 +161,8 @@ static gboolean run_workload(NbResults *results, const NbWorkload *workload, Swe
     g_autoptr(GPtrArray) ordinary = nb_workload_frames(workload, results->bench, FALSE, NULL);
     g_autoptr(GPtrArray) ours = NULL;
     g_autoptr(GstAllocator) allocator = NULL;
-    Comparison comparison = {results->bench, workload, streams, ordinary->pdata[0]};
-    double first_times[LEARNING_FRAMES], ordinary_time;
+    Comparison comparison = {results->bench, workload, streams, NULL, ordinary->pdata[0]};
+    double first_times[LEARNING_FRAMES];
 
     for (int i = 0; i < SWEEP_N_TIMES; i++) {
         g_ptr_array_add(streams, new_stream(&comparison, i, error));
@@ -166,8 +170,7 @@ static gboolean run_workload(NbResults *results, const NbWorkload *workload, Swe
             return FALSE;
     }
     for (int i = 0; i < WARM_FRAMES; i++)
-        nb_stream_push(streams->pdata[SWEEP_DEVICE], comparison.frame);
-    ordinary_time = mean_time(&comparison, SWEEP_DEVICE, results->bench->seconds / LEAST_ROUNDS);
+        nb_stream_push(streams->pdata[SWEEP_DEVICE], comparison.other_frame);
     allocator = nb_stream_get_allocator(streams->pdata[SWEEP_DEVICE]);
     ours = nb_workload_frames(workload, results->bench, FALSE, allocator);
     comparison.frame = ours->pdata[0];
@@ -177,7 +180,7 @@ static gboolean run_workload(NbResults *results, const NbWorkload *workload, Swe
     for (int i = 0; i < LEARNING_FRAMES; i++)
         first_times[i] = nb_stream_push(streams->pdata[SWEEP_LEARNED], comparison.frame);
     time_all(&comparison, sweep->times);
-    report(results, sweep, ordinary_time, first_times);
+    report(results, sweep, first_times);
     return nb_streams_check(streams, error);
 }
 
@@ -216,7 +219,7 @@ static double tick_for(const Sweep *sweep)
 {
     double most = 0, tick;
 
-    for (int i = 0; i < SWEEP_N_TIMES; i++)
+    for (int i = 0; i <= SWEEP_LEARNED; i++)
         most = MAX(most, sweep->times[i] * 1e3);
     tick = pow(10, floor(log10(most / 4)));
     for (int i = 0; 4 * tick < most; i++)
