@@ -4,8 +4,12 @@
 #include "engine/opencl/device.h"
 
 #include "compute/pool.h"
+#include "kernels/cpu.h"
 
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #define ALIGNMENT 64
 /* Threads copy this much at a time, at roughly this pace. */
@@ -49,11 +53,31 @@ static gsize arrange(NbClLayout *layout, gboolean keep_strides)
     return size;
 }
 
+/* With memcpy(), a frame takes up to twice as long to reach a GPU across the bus. */
+static void *copy_past_cache(void *to, const void *from, size_t size)
+{
+#ifdef __SSE2__
+    const gsize start = MIN(-(guintptr)to % NB_CACHE_LINE, size);
+    const gsize end = size - (size - start) % NB_CACHE_LINE;
+    const guint8 *in = from;
+    guint8 *out = to;
+
+    memcpy(out, in, start);
+    for (gsize at = start; at < end; at += sizeof(__m128i))
+        _mm_stream_si128((void *)(out + at), _mm_loadu_si128((const void *)(in + at)));
+    memcpy(out + end, in + end, size - end);
+    return to;
+#else
+    return memcpy(to, from, size);
+#endif
+}
+
 /* Its items are the chunks of where the pieces go. */
 typedef struct Copy {
     NbLoop loop;
     const NbClLayout *layout;
     guint8 *to;
+    void *(*bytes)(void *to, const void *from, size_t size);
 } Copy;
 
 static void copy_chunks(NbLoop *loop, guint first, guint count)
@@ -67,10 +91,13 @@ static void copy_chunks(NbLoop *loop, guint first, guint count)
 
         for (gint64 at = MAX((gint64)first * CHUNK_BYTES - piece->to, 0), n; at < end; at += n) {
             n = MIN(run - at % run, end - at);
-            memcpy(copy->to + piece->to + at, piece->start + at / run * piece->stride + at % run,
-                   n);
+            copy->bytes(copy->to + piece->to + at,
+                        piece->start + at / run * piece->stride + at % run, n);
         }
     }
+#ifdef __SSE2__
+    _mm_sfence(); /* Only this orders the stores that go past the cache. */
+#endif
 }
 
 static guint count_chunks(gsize size)
@@ -83,8 +110,10 @@ static gboolean copy_pieces(const NbClLayout *layout, NbDeviceJob *part, guint8 
                             GError **error)
 {
     const guint n_threads = part->job->split.n_threads;
-    Copy copy = {{.run = copy_chunks, .least_chunk = 1}, layout, to};
+    Copy copy = {{.run = copy_chunks, .least_chunk = 1}, layout, to, memcpy};
 
+    if (part->device->info->discrete)
+        copy.bytes = copy_past_cache;
     if (!nb_command_enter(&part->command, error))
         return FALSE;
     nb_pool_run(&copy.loop, chunks, chunks.count * SECONDS_PER_CHUNK, n_threads, n_threads);
